@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.16)
+project(ffnn VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Feed-forward neural network trainer for multi-core CPUs and clusters")
+
+option(FFNN_CSV "Read CSV files (needs libcsv)" ON)
+option(FFNN_TESTS "Build the unit tests (needs cmocka)" OFF)
+option(FFNN_WERROR "Treat warnings as errors" OFF)
+set(FFNN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+# The compiler may not fuse multiply-adds on its own: results would depend on where a loop is cut.
+add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(FFNN_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(FFNN_SANITIZE)
+  add_compile_options(-fsanitize=${FFNN_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${FFNN_SANITIZE})
+endif()
+
+add_subdirectory(src)
+if(FFNN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

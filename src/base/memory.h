@@ -1,0 +1,28 @@
+/* Memory pools: an object allocates from its pool and frees it all at once. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/status.h"
+
+enum { CACHE_LINE = 64 };
+
+/* A zeroed pool is empty. */
+typedef struct {
+    struct pool_block *blocks;
+} pool;
+
+/* Points `*(void **)pointer` at `count` zeroed items that start on a cache line. A large block
+ * is mapped untouched, so each page lands on the NUMA node of the thread that first uses it. */
+status pool_allocate(pool *p, void *pointer, size_t count, size_t size);
+#define ALLOCATE(p, pointer, count) pool_allocate(p, &(pointer), count, sizeof *(pointer))
+
+/* printf into a string that the pool owns. */
+status pool_format(pool *p, const char **text, const char *format, ...) PRINTF_LIKE(3, 4);
+void pool_free(pool *p);
+
+/* Grows the malloc'ed array `*(void **)pointer`, by doubling, to hold `count` items. */
+status array_reserve(void *pointer, size_t *capacity, size_t count, size_t size);
+#define RESERVE(pointer, capacity, count) \
+    array_reserve(&(pointer), &(capacity), count, sizeof *(pointer))

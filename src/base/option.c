@@ -1,0 +1,164 @@
+/* Options' values, read from text. */
+#include "base/option.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool option_read_number(const char *text, double *value)
+{
+    char *end = NULL;
+    *value = strtod(text, &end);
+    return end != text && end[strspn(end, " ")] == '\0' && isfinite(*value);
+}
+
+number_text number_describe(double value)
+{
+    number_text n;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(n.text, sizeof n.text, "%.*g", digits, value);
+        if (strtod(n.text, NULL) == value)
+            break;
+    }
+    return n;
+}
+
+static status parse_switch(const char *text, bool *field)
+{
+    *field = strcasecmp(text, "on") == 0 || strcasecmp(text, "true") == 0;
+    if (*field || strcasecmp(text, "off") == 0 || strcasecmp(text, "false") == 0)
+        return STATUS_OK;
+    return REFUSE("on or off");
+}
+
+static status parse_number(const option *o, const char *text, void *field)
+{
+    bool whole = o->type == OPTION_COUNT;
+    double value = 0;
+    if (!option_read_number(text, &value) || value < o->low || value > o->high ||
+        (whole && value != floor(value)))
+        return REFUSE("a %snumber from %.15g to %.15g", whole ? "whole " : "", o->low, o->high);
+    if (whole)
+        *(size_t *)field = (size_t)value;
+    else
+        *(double *)field = value;
+    return STATUS_OK;
+}
+
+static status parse_choice(const option *o, const char *text, int *field)
+{
+    for (int i = 0; o->choices[i]; i++)
+        if (strcasecmp(text, o->choices[i]) == 0) {
+            *field = i;
+            return STATUS_OK;
+        }
+    status_set_message("%s", o->choices[0]);
+    for (int i = 1; o->choices[i]; i++)
+        status_set_message("%s%s%s", status_message(), o->choices[i + 1] ? ", " : " or ",
+                           o->choices[i]);
+    return STATUS_BAD_INPUT;
+}
+
+static status parse_text(const char *text, char **field)
+{
+    if (!*text)
+        return REFUSE("a value");
+    free(*field);
+    *field = strdup(text);
+    return *field ? STATUS_OK : FAIL("out of memory");
+}
+
+static status parse_list(const char *text, names *field)
+{
+    char item[OPTION_TEXT_SIZE];
+    do {
+        size_t length = 0;
+        for (text += strspn(text, " "); *text && *text != ','; text++) {
+            if (length == sizeof item)
+                return REFUSE("items of at most %zu bytes", sizeof item);
+            text += text[0] == '\\' && text[1] == ',';
+            item[length++] = *text;
+        }
+        while (length && item[length - 1] == ' ')
+            length--;
+        if (length)
+            TRY(names_add_bytes(field, item, length));
+    } while (*text++);
+    return STATUS_OK;
+}
+
+/* A refusal's message is just what the option takes. */
+static status parse_value(const option *o, const char *text, void *field)
+{
+    switch (o->type) {
+    case OPTION_FLAG:
+    case OPTION_SWITCH:
+        return parse_switch(text, field);
+    case OPTION_COUNT:
+    case OPTION_REAL:
+        return parse_number(o, text, field);
+    case OPTION_CHOICE:
+        return parse_choice(o, text, field);
+    case OPTION_TEXT:
+        return parse_text(text, field);
+    case OPTION_LIST:
+        return parse_list(text, field);
+    default:
+        return o->parse(text, field);
+    }
+}
+
+status option_parse(const option *o, const char *text, void *field)
+{
+    status s = parse_value(o, text, field);
+    if (s == STATUS_BAD_INPUT)
+        return REFUSE("--%s takes %s, not '%s'", o->name, status_message(), text);
+    return s;
+}
+
+static status refuse_unknown(const option_group *groups, const char *name)
+{
+    names known = {0};
+    const char *nearest = NULL;
+    for (const option_group *g = groups; g->title; g++)
+        for (const option *o = g->options; o->name && !names_add(&known, o->name); o++)
+            if (!nearest && *name && strncmp(o->name, name, strlen(name)) == 0)
+                nearest = o->name;
+    if (!nearest)
+        nearest = names_nearest(&known, name);
+    if (nearest)
+        status_set_message("unknown option --%s; did you mean --%s?", name, nearest);
+    else
+        status_set_message("unknown option --%s; --help lists the options", name);
+    names_free(&known);
+    return STATUS_BAD_INPUT;
+}
+
+status option_find(const option_group *groups, const char *name, const option_group **group,
+                   const option **found)
+{
+    for (*group = groups; (*group)->title; ++*group)
+        for (*found = (*group)->options; (*found)->name; ++*found)
+            if (strcmp((*found)->name, name) == 0)
+                return STATUS_OK;
+    return refuse_unknown(groups, name);
+}
+
+void option_clear(const option *o, void *field)
+{
+    if (o->type == OPTION_LIST)
+        names_free(field);
+    if (o->type == OPTION_TEXT) {
+        free(*(char **)field);
+        *(char **)field = NULL;
+    }
+}
+
+void options_free(const option_group *groups, void *values)
+{
+    for (const option_group *g = groups; g->title; g++)
+        for (const option *o = g->options; o->name; o++)
+            option_clear(o, option_field(g, o, values));
+}

@@ -1,0 +1,61 @@
+/* Counter-based random numbers: each is a function of a key and a position, with no state, so it
+ * is the same on whichever rank or thread computes it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/sizes.h"
+
+/* Keeps the uses of one seed apart. */
+typedef enum {
+    RANDOM_WEIGHTS = 1,
+    RANDOM_ORDER,
+    RANDOM_DROPOUT,
+    RANDOM_SPLIT,
+    RANDOM_SAMPLE,
+    RANDOM_EXAMPLE
+} random_use;
+
+/* The SplitMix64 generator seeded with `key`, at `position`. The result also serves as a key. */
+static inline uint64_t random_at(uint64_t key, uint64_t position)
+{
+    uint64_t x = key + (position + 1) * 0x9e3779b97f4a7c15U;
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9U;
+    x = (x ^ x >> 27) * 0x94d049bb133111ebU;
+    return x ^ x >> 31;
+}
+
+static inline uint64_t random_key(uint64_t seed, random_use use)
+{
+    return random_at(random_at(seed, 0), use);
+}
+
+/* Uniform in [0, 1). */
+static inline double random_unit(uint64_t key, uint64_t position)
+{
+    return (double)(random_at(key, position) >> 11) * 0x1p-53;
+}
+
+/* Uniform in [0, bound). */
+static inline size_t random_below(uint64_t key, uint64_t position, size_t bound)
+{
+    return (size_t)(__extension__(unsigned __int128) random_at(key, position) * bound >> 64);
+}
+
+/* A choice of exactly `picks` of `rows` rows: one at random from each of `picks` equal runs. */
+typedef struct {
+    uint64_t key;
+    size_t picks, rows;
+} random_choice;
+
+/* Whether `row` is chosen. `*run` becomes the run that holds it. */
+static inline bool random_chooses(const random_choice *c, size_t row, size_t *run)
+{
+    if (c->picks == 0)
+        return false;
+    *run = size_scale(row, c->picks, c->rows);
+    size_t begin = c->rows - size_scale(c->picks - *run, c->rows, c->picks);
+    size_t end = c->rows - size_scale(c->picks - *run - 1, c->rows, c->picks);
+    return row == begin + random_below(c->key, *run, end - begin);
+}

@@ -1,0 +1,151 @@
+/* What all of our HDF5 files share. */
+#include "store/container.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "store/store.h"
+
+void store_start(void)
+{
+    /* Nothing is written in place, so locks protect nothing; on NFS and Lustre they fail. */
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+    /* HDF5's exit handler crashes on a file whose close failed, as on a full disk. */
+    H5dont_atexit();
+    H5open();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
+status container_write_failure(const container *c)
+{
+    return FAIL("cannot write %s: %s", c->place.path, errno ? strerror(errno) : "HDF5 failed");
+}
+
+status container_create(container *c, const char *path, const char *format)
+{
+    c->file = H5I_INVALID_HID;
+    TRY(replacement_begin(&c->place, path));
+    errno = 0;
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    /* The 1.8 format checksums its object headers, and every HDF5 in use reads it. */
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+    H5Pset_fclose_degree(access, H5F_CLOSE_SEMI);
+    c->file = H5Fcreate(c->place.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    H5Pclose(access);
+    if (c->file >= 0 && attribute_write_text(c->file, "format", format) &&
+        attribute_write_integer(c->file, "format_version", STORE_FORMAT_VERSION))
+        return STATUS_OK;
+    status s = container_write_failure(c);
+    container_abandon(c);
+    return s;
+}
+
+status container_commit(container *c)
+{
+    errno = 0;
+    herr_t closed = H5Fclose(c->file);
+    c->file = H5I_INVALID_HID; /* a failed close must not be tried again */
+    if (closed >= 0)
+        return replacement_commit(&c->place);
+    status s = container_write_failure(c);
+    replacement_abandon(&c->place);
+    return s;
+}
+
+void container_abandon(container *c)
+{
+    if (c->file > 0)
+        H5Fclose(c->file);
+    c->file = H5I_INVALID_HID;
+    replacement_abandon(&c->place);
+}
+
+status container_check_version(hid_t file, const char *path)
+{
+    int64_t version = 0;
+    if (!attribute_read_integer(file, "format_version", &version) || version < 1)
+        return REFUSE("%s is damaged: it has no valid format_version", path);
+    if (version > STORE_FORMAT_VERSION)
+        return REFUSE("%s has format version %lld, and this ffnn reads up to version %d: "
+                      "use a newer ffnn",
+                      path, (long long)version, STORE_FORMAT_VERSION);
+    return STATUS_OK;
+}
+
+static bool attribute_write(hid_t object, const char *name, hid_t type, const void *value)
+{
+    hid_t space = H5Screate(H5S_SCALAR);
+    hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = attribute >= 0 && H5Awrite(attribute, type, value) >= 0;
+    H5Sclose(space);
+    return attribute >= 0 && H5Aclose(attribute) >= 0 && written;
+}
+
+/* Fixed-length, because the heap of variable-length strings has no checksum. */
+bool attribute_write_text(hid_t object, const char *name, const char *text)
+{
+    hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, strlen(text) + 1);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    bool written = attribute_write(object, name, type, text);
+    H5Tclose(type);
+    return written;
+}
+
+bool attribute_write_integer(hid_t object, const char *name, int64_t value)
+{
+    return attribute_write(object, name, H5T_NATIVE_INT64, &value);
+}
+
+/* The attribute, if it holds exactly one element. */
+static hid_t open_single(hid_t object, const char *name)
+{
+    if (H5Aexists(object, name) <= 0)
+        return H5I_INVALID_HID;
+    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+    hid_t space = H5Aget_space(attribute);
+    bool single = H5Sget_simple_extent_npoints(space) == 1;
+    H5Sclose(space);
+    if (single)
+        return attribute;
+    H5Aclose(attribute);
+    return H5I_INVALID_HID;
+}
+
+static bool read_string(hid_t attribute, hid_t type, char *text, size_t size)
+{
+    if (H5Tis_variable_str(type) <= 0)
+        return H5Tset_size(type, size) >= 0 && H5Tset_strpad(type, H5T_STR_NULLTERM) >= 0 &&
+               H5Aread(attribute, type, text) >= 0;
+    char *variable = NULL;
+    if (H5Aread(attribute, type, &variable) < 0)
+        return false;
+    snprintf(text, size, "%s", variable ? variable : "");
+    H5free_memory(variable);
+    return true;
+}
+
+bool attribute_read_text(hid_t object, const char *name, char *text, size_t size)
+{
+    hid_t attribute = open_single(object, name);
+    if (attribute < 0)
+        return false;
+    hid_t stored = H5Aget_type(attribute), type = H5Tcopy(stored);
+    bool read = H5Tget_class(type) == H5T_STRING && read_string(attribute, type, text, size);
+    H5Tclose(type);
+    H5Tclose(stored);
+    H5Aclose(attribute);
+    return read;
+}
+
+bool attribute_read_integer(hid_t object, const char *name, int64_t *value)
+{
+    hid_t attribute = open_single(object, name);
+    if (attribute < 0)
+        return false;
+    bool read = H5Aread(attribute, H5T_NATIVE_INT64, value) >= 0;
+    H5Aclose(attribute);
+    return read;
+}

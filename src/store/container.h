@@ -1,0 +1,38 @@
+/* What all of our HDF5 files share: atomic creation, attributes and the format stamp.
+ * Only src/store includes this, and with it <hdf5.h>. */
+#pragma once
+
+#include <hdf5.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "store/file.h"
+
+typedef struct {
+    hid_t file;
+    replacement place;
+} container;
+
+/* Starts a draft with the root attributes `format` and `format_version`. */
+status container_create(container *c, const char *path, const char *format);
+
+/* Closes the draft, whose objects must all be closed, and puts it in place. */
+status container_commit(container *c);
+
+/* Discards the draft. Harmless after a commit or a failed creation. */
+void container_abandon(container *c);
+
+/* The failure for an HDF5 write that just went wrong, with the system's reason. */
+status container_write_failure(const container *c);
+
+/* Refuses a file of ours that a newer release wrote. */
+status container_check_version(hid_t file, const char *path);
+
+bool attribute_write_text(hid_t object, const char *name, const char *text);
+bool attribute_write_integer(hid_t object, const char *name, int64_t value);
+
+/* False unless it is one string, of fixed or variable length. A longer one is cut to fit. */
+bool attribute_read_text(hid_t object, const char *name, char *text, size_t size);
+
+/* False unless it is one number. */
+bool attribute_read_integer(hid_t object, const char *name, int64_t *value);

@@ -1,0 +1,134 @@
+/* Whole files: reading them, and replacing them atomically. */
+#include "store/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define DRAFT_MARK ".ffnn-draft-"
+
+static status cannot_write(const char *path)
+{
+    return FAIL("cannot write %s: %s", path, strerror(errno));
+}
+
+status replacement_begin(replacement *r, const char *path)
+{
+    r->draft[0] = '\0';
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode))
+        return REFUSE("cannot replace %s: it is not an ordinary file", path);
+    if (!exists || !realpath(path, r->path)) /* through a link, replace what it points to */
+        snprintf(r->path, sizeof r->path, "%s", path);
+    char draft[PATH_MAX];
+    if (snprintf(draft, sizeof draft, "%s" DRAFT_MARK "%d", r->path, getpid()) >= PATH_MAX)
+        return REFUSE("cannot write %s: the path is too long", path);
+    unlink(draft);
+    mode_t mode = exists ? (old.st_mode & 0666) | 0600 : 0666;
+    int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (file < 0)
+        return cannot_write(path);
+    close(file);
+    memcpy(r->draft, draft, sizeof draft);
+    return STATUS_OK;
+}
+
+/* Some file systems cannot sync a folder, and say so with EINVAL. */
+static bool sync_path(const char *path)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool synced = fsync(file) == 0 || errno == EINVAL;
+    return close(file) == 0 && synced;
+}
+
+status replacement_commit(replacement *r)
+{
+    if (!sync_path(r->draft) || rename(r->draft, r->path)) {
+        status s = cannot_write(r->path);
+        replacement_abandon(r);
+        return s;
+    }
+    bool synced = sync_path(dirname(r->draft));
+    r->draft[0] = '\0';
+    return synced ? STATUS_OK : cannot_write(r->path);
+}
+
+void replacement_abandon(replacement *r)
+{
+    if (r->draft[0])
+        unlink(r->draft);
+    r->draft[0] = '\0';
+}
+
+void replacement_sweep(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return;
+    for (const struct dirent *e = readdir(entries); e; e = readdir(entries))
+        if (strstr(e->d_name, DRAFT_MARK))
+            unlinkat(dirfd(entries), e->d_name, 0);
+    closedir(entries);
+}
+
+status file_write(const char *path, const void *bytes, size_t size)
+{
+    replacement r;
+    TRY(replacement_begin(&r, path));
+    FILE *file = fopen(r.draft, "we");
+    bool written = file && fwrite(bytes, 1, size, file) == size;
+    if (file && fclose(file) == 0 && written)
+        return replacement_commit(&r);
+    status s = cannot_write(path);
+    replacement_abandon(&r);
+    return s;
+}
+
+static status read_open_file(pool *p, FILE *file, const char *path, file_image *image)
+{
+    struct stat about;
+    if (fstat(fileno(file), &about) || !S_ISREG(about.st_mode))
+        return REFUSE("cannot read %s: it is not an ordinary file", path);
+    image->size = (size_t)about.st_size;
+    TRY(ALLOCATE(p, image->bytes, image->size + 1));
+    if (fread(image->bytes, 1, image->size, file) != image->size)
+        return FAIL("cannot read %s: %s", path, strerror(errno));
+    return STATUS_OK;
+}
+
+status file_read(pool *p, const char *path, file_image *image)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return REFUSE("cannot read %s: %s", path, strerror(errno));
+    status s = read_open_file(p, file, path, image);
+    fclose(file);
+    return s;
+}
+
+bool file_same(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}

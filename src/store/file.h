@@ -1,0 +1,41 @@
+/* Files that are replaced whole or not at all: write a draft, fsync, rename, fsync the folder. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/memory.h"
+
+typedef struct {
+    char path[PATH_MAX];  /* where the file belongs */
+    char draft[PATH_MAX]; /* where to write it meanwhile; empty once it is gone */
+} replacement;
+
+/* Creates the empty draft beside `path`, which shows that the folder can be written. */
+status replacement_begin(replacement *r, const char *path);
+
+/* Puts the written and closed draft in place, durably. Whatever fails, the old file is intact. */
+status replacement_commit(replacement *r);
+
+/* Removes the draft, if there still is one. */
+void replacement_abandon(replacement *r);
+
+/* Removes the drafts that killed processes left in a folder that the caller alone writes. */
+void replacement_sweep(const char *folder);
+
+/* Replaces a file with these bytes. */
+status file_write(const char *path, const void *bytes, size_t size);
+
+/* A whole file, with a NUL after it. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} file_image;
+
+status file_read(pool *p, const char *path, file_image *image);
+
+/* Whether both paths exist and lead to one file, by whatever links. */
+bool file_same(const char *a, const char *b);
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
