@@ -1,0 +1,40 @@
+"""Running ffnn's programs from tests."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("FFNN_BIN", ROOT / "build" / "bin")).resolve()
+
+# Tests run side by side and start more ranks than there are cores, so nothing may spin.
+ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMP_WAIT_POLICY": "passive",
+}
+
+
+def command(program, *arguments, ranks=None):
+    launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks else []
+    return [*launcher, str(BIN / program), *map(str, arguments)]
+
+
+def environment(ranks=None, **extra):
+    # Open MPI leaks from plug-ins that it has unloaded, which no suppression can name.
+    leaks = {"ASAN_OPTIONS": "detect_leaks=0"} if ranks else {}
+    return {**os.environ, **ENVIRONMENT, **leaks, **extra}
+
+
+def run(program, *arguments, code=0, ranks=None, env=None, **options):
+    """Runs a program to its end and checks its exit code."""
+    result = subprocess.run(
+        command(program, *arguments, ranks=ranks),
+        env=environment(ranks, **(env or {})),
+        capture_output=True, text=True, timeout=300, **options,
+    )
+    assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr, result.stderr
+    assert result.returncode == code, result.stdout + result.stderr
+    return result
