@@ -1,0 +1,1 @@
+"""Measures ffnn beside its peers. scripts/benchmark.sh runs it."""

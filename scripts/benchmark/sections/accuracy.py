@@ -1,0 +1,102 @@
+"""The quality of the models that default settings give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import geometric_mean, mean
+
+import pandas
+
+from benchmark import datasets, race, report, tables, training
+from benchmark.bench import Bench, Command, Table
+from benchmark.peers import sklearn_defaults
+from benchmark.training import Layout, Run
+
+TUNED = "--hidden 512,256 --dropout 0.2 --label-smoothing 0.1 --epochs 40"
+FASHION_RUNS = (("--precision fp32", 1, 0.9), ("--precision bf16", 1, 0.9),
+                ("--precision fp32", 8, 0.9), ("--precision bf16", 8, 0.9),
+                (TUNED, 1, 0.91))  # options, ranks, target
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Mean test errors on one table."""
+
+    metric: str
+    ours: float
+    mlp: float
+    boosting: float
+    seconds: float  # ffnn's
+
+
+def table_runs(bench: Bench, table: Table, seeds: int, options: Command = ()) -> list[Run]:
+    return [training.train(bench, table.train, ["--target", table.target, "--test-data", table.test,
+                                                "--seed", seed, *options])
+            for seed in range(seeds)]
+
+
+def errors(bench: Bench, table: Table, seeds: int) -> Errors:
+    report.note(table.name)
+    runs = table_runs(bench, table, seeds)
+    tests = [run.summary["test"] for run in runs]
+    regression = "rmse" in tests[0]
+    ours = mean(test["rmse"] if regression else 1 - test["accuracy"] for test in tests)
+    # A classifier with no mistakes counts half of one, so that every ratio is defined.
+    floor = 0 if regression else 0.5 / tests[0]["rows"]
+    ours, mlp, boosting = (max(error, floor) for error in (
+        ours, *sklearn_defaults.mean_errors(table, regression, range(seeds))))
+    return Errors("RMSE" if regression else "error rate", ours, mlp, boosting,
+                  mean(run.seconds for run in runs))
+
+
+def print_tables(bench: Bench, title: str, chosen: Sequence[Table]) -> None:
+    found = {table.name: errors(bench, table, bench.seeds) for table in chosen}
+    over_mlp = geometric_mean(e.ours / e.mlp for e in found.values())
+    over_boosting = geometric_mean(e.ours / e.boosting for e in found.values())
+    report.table(
+        [f"{title}, mean of {bench.seeds} seeds", "ffnn", "MLP", "HistGradientBoosting",
+         "Over MLP (target)", "Over boosting (target)", "ffnn, s"],
+        [*([f"{name}, {e.metric}", *map(report.figure, (e.ours, e.mlp, e.boosting)),
+            report.ratio(e.ours, e.mlp, most=1.1), report.ratio(e.ours, e.boosting),
+            report.figure(e.seconds)] for name, e in found.items()),
+         ["Geometric mean", "", "", "", report.judged(over_mlp, most=0.8),
+          report.judged(over_boosting, most=1), ""]])
+
+
+def print_fashion(bench: Bench) -> None:
+    def row(options: str, ranks: int, target: float) -> list[str]:
+        report.note(f"Fashion-MNIST {options}, {ranks} ranks")
+        runs = [training.train(bench, datasets.fashion(bench, "train"),
+                               [*options.split(), "--test-data", datasets.fashion(bench, "t10k"),
+                                "--seed", seed], Layout(ranks=ranks))
+                for seed in range(bench.long_seeds)]
+        accuracy = mean(run.summary["test"]["accuracy"] for run in runs)
+        return [f"`{options}`", str(ranks), report.judged(accuracy, target, style=".4f"),
+                report.figure(mean(run.seconds for run in runs))]
+
+    report.table([f"Fashion-MNIST, mean of {bench.long_seeds} seeds", "Ranks",
+                  "Test accuracy (target)", "Seconds"], [row(*run) for run in FASHION_RUNS])
+
+
+def print_borehole(bench: Bench) -> None:
+    table = tables.borehole(bench)
+    deviation = pandas.read_csv(table.test)[table.target].std()
+    default = errors(bench, table, bench.long_seeds)
+    runs = table_runs(bench, table, bench.long_seeds, ["--preset", "surrogate"])
+    rmse = mean(run.summary["test"]["rmse"] for run in runs)
+    report.table(
+        [f"Borehole, mean of {bench.long_seeds} seeds", "RMSE over the deviation (target)",
+         "Seconds (target)"],
+        [["`--preset surrogate`", report.ratio(rmse, deviation, most=3e-4, style=".1e"),
+          report.judged(mean(run.seconds for run in runs), most=60, style=".1f")],
+         ["No preset, with the MLP's error as its target",
+          report.ratio(default.ours, deviation, most=default.mlp / deviation, style=".1e"),
+          report.figure(default.seconds)]])
+
+
+def run(bench: Bench) -> None:
+    if bench.tables:
+        print_tables(bench, "Given tables", bench.tables)
+    print_tables(bench, "scikit-learn's tables", tables.bundled(bench))
+    print_borehole(bench)
+    print_fashion(bench)
+    race.run(bench)
