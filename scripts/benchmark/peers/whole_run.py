@@ -14,7 +14,7 @@ from benchmark.recipe import Array, Recipe
 SCHEDULES: dict[str, Callable[[Array], Array]] = {
     "constant": np.ones_like,
     "linear": lambda done: 1 - done,
-    "cosine": lambda done: np.square(np.cos(np.pi / 2 * done)),
+    "cosine": lambda done: np.asarray(1 + np.cos(np.pi * done)) / 2,
 }
 SAMPLE_ROWS = 5000  # enough for the scaling's statistics
 
