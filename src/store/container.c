@@ -42,16 +42,22 @@ status container_create(container *c, const char *path, const char *format)
     return s;
 }
 
-status container_commit(container *c)
+status container_close(container *c)
 {
     errno = 0;
     herr_t closed = H5Fclose(c->file);
     c->file = H5I_INVALID_HID; /* a failed close must not be tried again */
     if (closed >= 0)
-        return replacement_commit(&c->place);
+        return STATUS_OK;
     status s = container_write_failure(c);
     replacement_abandon(&c->place);
     return s;
+}
+
+status container_commit(container *c)
+{
+    TRY(container_close(c));
+    return replacement_commit(&c->place);
 }
 
 void container_abandon(container *c)

@@ -16,7 +16,8 @@ typedef struct {
 /* Starts a draft with the root attributes `format` and `format_version`. */
 status container_create(container *c, const char *path, const char *format);
 
-/* Closes the draft, whose objects must all be closed, and puts it in place. */
+/* Closes the draft, whose objects must all be closed. A commit also puts it in place. */
+status container_close(container *c);
 status container_commit(container *c);
 
 /* Discards the draft. Harmless after a commit or a failed creation. */

@@ -1,0 +1,180 @@
+/* The arithmetic, as one table of functions per instruction set.
+ * Kernels never allocate, start threads or communicate. Every element of a result is computed in
+ * an order that does not depend on how the work around it is divided. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/sizes.h"
+#include "base/status.h"
+
+/* Floats in the widest vector. Arrays are padded with zeros to a multiple of this. */
+enum { PADDING = 16 };
+
+/* A view of 32-bit words, whose columns are cut into panels of `width`. A word is a float, or in
+ * a bf16 product two values that follow each other along the summed index. */
+typedef struct {
+    float *data;
+    size_t row_stride, column_stride;
+    size_t width, panel_stride; /* the width is a power of two */
+} matrix;
+
+/* The width of a matrix that is not cut. */
+#define MATRIX_UNCUT ((size_t)1 << 62)
+
+static inline float *matrix_at(const matrix *m, size_t row, size_t column)
+{
+    return m->data + row * m->row_stride + (column >> __builtin_ctzl(m->width)) * m->panel_stride +
+           (column & (m->width - 1)) * m->column_stride;
+}
+
+/* The part of `m` from this row and column on. The column starts a panel. */
+static inline matrix matrix_from(matrix m, size_t row, size_t column)
+{
+    m.data = matrix_at(&m, row, column);
+    return m;
+}
+
+static inline matrix matrix_by_rows(const float *data, size_t stride)
+{
+    return (matrix){(float *)data, stride, 1, MATRIX_UNCUT, 0};
+}
+
+static inline matrix matrix_by_columns(const float *data, size_t stride)
+{
+    return (matrix){(float *)data, 1, stride, MATRIX_UNCUT, 0};
+}
+
+/* out = left x right, added to `bias` (one per row) or to `out` itself if asked.
+ * Vectors run along the rows of `right` and `out`, so `columns` is rounded up to whole vectors. */
+typedef struct {
+    matrix out, left, right;
+    size_t rows, depth, columns; /* depth in words */
+    const float *bias;
+    bool accumulate, bf16;
+} product;
+
+typedef enum {
+    ACTIVATION_RELU,
+    ACTIVATION_LEAKY_RELU,
+    ACTIVATION_SIGMOID,
+    ACTIVATION_TANH,
+    ACTIVATION_GELU,
+    ACTIVATION_SILU,
+    ACTIVATION_IDENTITY,
+    ACTIVATION_SOFTPLUS,
+    ACTIVATION_EXP,
+    ACTIVATION_SOFTMAX /* the one that is not elementwise */
+} activation;
+
+typedef enum {
+    LOSS_CROSS_ENTROPY,
+    LOSS_MSE,
+    LOSS_MAE,
+    LOSS_HUBER,
+    LOSS_POISSON,
+    LOSS_QUANTILE
+} loss_kind;
+
+/* What a network's last layer is turned into, and how that is scored. */
+typedef struct {
+    loss_kind loss;
+    activation output;
+    float quantile, smoothing;
+} objective;
+
+/* One panel of samples: value[feature][width], a sample in each column. */
+typedef struct {
+    float *value;
+    size_t features, width;
+} panel;
+
+/* What layer norm keeps for its backward pass, for one panel. */
+typedef struct {
+    float *normal;            /* [features][width] */
+    float *inverse_deviation; /* [width] */
+    const float *gain, *shift;
+} layer_norm;
+
+typedef struct {
+    const uint32_t *sample_keys; /* [width] */
+    uint32_t first_unit;         /* numbers the panel's first feature across the network */
+    float probability;
+} dropout;
+
+typedef enum { UPDATE_SGD, UPDATE_MOMENTUM, UPDATE_NESTEROV, UPDATE_ADAMW } update_kind;
+
+typedef struct {
+    update_kind kind;
+    float rate, decay, gradient_scale;
+    float beta1, beta2; /* beta1 is SGD's momentum too */
+    float rest1, rest2; /* 1 - beta, taken before rounding */
+    float correction1, correction2; /* 1 / (1 - beta1^t) and 1 / sqrt(1 - beta2^t) */
+} update_rule;
+
+/* A rectangle of parameters, with their optimiser state laid out alike. */
+typedef struct {
+    float *weight, *first, *second;
+    const float *gradient;
+    size_t rows, columns, stride, gradient_stride;
+} update_block;
+
+typedef enum { ISA_AUTO, ISA_AVX512, ISA_AVX2, ISA_NEON, ISA_PORTABLE } isa;
+
+/* A `count` is rounded up to whole vectors. */
+typedef struct {
+    isa isa;
+    bool native_bf16;
+    size_t lanes, tile_width; /* floats in a vector, and in a row of the register tile */
+
+    void (*multiply)(const product *p);
+    /* One sample: out = bias + in x by_input, with the bits that `multiply` gives. */
+    void (*multiply_row)(float *out, const float *in, const matrix *by_input, const float *bias,
+                         size_t inputs, size_t outputs);
+
+    /* to[feature][sample] = rows[sample][offset + feature], for one vector of samples. It may
+     * read a vector past a row's end. `by_sample`, if given, gets a copy as from `transpose`. */
+    void (*gather)(const matrix *to, const matrix *by_sample, bool bf16, const float *const *rows,
+                   size_t offset, size_t features, size_t first_sample);
+    /* to[column][row] = from[row][column], in whole vectors; in bf16, `to` pairs its rows. */
+    void (*transpose)(const matrix *to, const matrix *from, bool bf16, range rows, range columns);
+    /* bf16 words from two arrays side by side, and from neighbours in one array. */
+    void (*pair)(float *words, const float *low, const float *high, size_t count);
+    void (*narrow)(float *words, const float *values, size_t count);
+
+    /* value = a(value), and slope = a'(value) unless it is NULL. */
+    void (*activate)(activation a, float *value, float *slope, size_t count);
+    /* The same for a last layer, where softmax is possible. */
+    void (*activate_output)(activation a, panel z);
+    void (*drop)(panel a, float *slope, const dropout *d);
+    void (*normalise)(panel z, const layer_norm *n);
+    /* From `delta`, the gradient by layer norm's output, to the gradient by its input. */
+    void (*normalise_backward)(panel result, const float *delta, const layer_norm *n);
+    /* losses[sample] = weight * loss, and z becomes its gradient. Class targets are one index. */
+    void (*loss)(const objective *o, panel z, const float *targets, const float *weights,
+                 float *losses);
+
+    /* out = x * y, and out = a x + b y. */
+    void (*multiply_each)(float *out, const float *x, const float *y, size_t count);
+    void (*combine)(float *out, float a, const float *x, float b, const float *y, size_t count);
+    /* sums[row] += the sum over a row of x, or of x * y if y is given. */
+    void (*add_row_sums)(float *sums, const matrix *x, const matrix *y, size_t rows,
+                         size_t columns);
+    void (*update)(const update_rule *r, const update_block *b);
+} kernels;
+
+extern const char *const isa_names[];
+
+/* Every table in this build, best first, whether or not this CPU can run it. Ends with NULL. */
+extern const kernels *const kernel_tables[];
+bool kernels_can_run(const kernels *k);
+
+/* The best table that this CPU runs. */
+const kernels *kernels_best(void);
+
+/* Denormals are a hundred times slower than other numbers, so kernels run with them flushed to
+ * zero, and with no traps. The mode belongs to the calling thread. Returns the one to restore. */
+uint64_t float_mode_enter(void);
+void float_mode_restore(uint64_t mode);

@@ -1,0 +1,62 @@
+/* The vector types, and what the compiler can do with them on any instruction set.
+ *
+ * Each instruction set's header adds vec_splat, vec_fma (a b + c), vec_sqrt, vec_transpose, and
+ * vec_at_least and vec_at_most, which keep a NaN in `x` so that divergence cannot hide. Every one
+ * is exactly rounded: estimates such as rsqrt differ between CPU makers, and ranks would drift. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define INLINE static inline __attribute__((always_inline, unused))
+#define UNROLL _Pragma("GCC unroll 16")
+
+enum { LANES = SIMD_LANES, TILE_VECTORS = SIMD_TILE_VECTORS, TILE_WIDTH = LANES * TILE_VECTORS };
+
+typedef float vec __attribute__((vector_size(4 * SIMD_LANES)));
+typedef uint32_t bits __attribute__((vector_size(4 * SIMD_LANES)));
+typedef int32_t mask __attribute__((vector_size(4 * SIMD_LANES))); /* a comparison's result */
+typedef uint16_t halves __attribute__((vector_size(2 * SIMD_LANES)));
+typedef vec unaligned_vec __attribute__((aligned(4), may_alias));
+
+INLINE vec vec_load(const void *from)
+{
+    return *(const unaligned_vec *)from;
+}
+
+INLINE void vec_store(void *to, vec x)
+{
+    *(unaligned_vec *)to = x;
+}
+
+INLINE vec vec_select(mask choose, vec yes, vec no)
+{
+    return (vec)((choose & (mask)yes) | (~choose & (mask)no));
+}
+
+/* x where `keep` holds, and 0 elsewhere. */
+INLINE vec vec_keep(mask keep, vec x)
+{
+    return (vec)(keep & (mask)x);
+}
+
+INLINE vec vec_abs(vec x)
+{
+    return (vec)((bits)x & 0x7fffffffU);
+}
+
+INLINE mask vec_first_lanes(size_t count)
+{
+    mask lane = {0};
+    UNROLL for (int i = 0; i < LANES; i++)
+        lane[i] = i;
+    return lane < (int32_t)count;
+}
+
+INLINE float vec_sum(vec x)
+{
+    UNROLL for (int half = LANES / 2; half; half /= 2)
+        UNROLL for (int i = 0; i < half; i++)
+            x[i] += x[i + half];
+    return x[0];
+}

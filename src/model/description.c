@@ -1,0 +1,170 @@
+/* Everything about a model that is not an array of numbers, as JSON. */
+#include "model/description.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DESCRIPTION_FIELDS "{s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o}"
+#define COLUMN_FIELDS "{s:s, s:s, s:I, s:o}"
+
+json_t *json_from_names(const names *n)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < n->count; i++)
+        if (json_array_append_new(array, json_string(n->items[i]))) {
+            json_decref(array);
+            return NULL;
+        }
+    return array;
+}
+
+status json_to_text(json_t *value, pool *memory, const char **text)
+{
+    char *dumped = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    status s = dumped ? pool_format(memory, text, "%s\n", dumped)
+                      : REFUSE("a name, label or path is not UTF-8 text");
+    free(dumped);
+    json_decref(value);
+    return s;
+}
+
+static json_t *write_columns(const columns *list)
+{
+    json_t *array = json_array();
+    for (const column *c = list->items; c < list->items + list->count; c++)
+        if (json_array_append_new(array, json_pack(COLUMN_FIELDS, "name", c->name, "kind",
+                                                   column_kind_names[c->kind], "width",
+                                                   (json_int_t)c->width, "levels",
+                                                   json_from_names(&c->levels)))) {
+            json_decref(array);
+            return NULL;
+        }
+    return array;
+}
+
+status description_write(const model *m, pool *memory, const char **text)
+{
+    const network *n = &m->network;
+    json_t *sizes = json_pack("[I]", (json_int_t)n->layers[0].inputs);
+    for (size_t i = 0; i < n->layer_count; i++)
+        json_array_append_new(sizes, json_integer((json_int_t)n->layers[i].outputs));
+    // clang-format off
+    return json_to_text(json_pack(DESCRIPTION_FIELDS,
+        "task", task_names[m->targets.task],
+        "loss", loss_names[m->objective.loss],
+        "quantile", (double)m->objective.quantile,
+        "activation", activation_names[n->activation],
+        "output_activation", activation_names[m->objective.output],
+        "layer_norm", n->layer_norm,
+        "soft_clip", m->features.soft_clip,
+        "sizes", sizes,
+        "inputs", write_columns(&m->schema.inputs),
+        "targets", write_columns(&m->schema.targets),
+        "labels", json_from_names(&m->targets.labels),
+        "weight", m->weight_name ? json_string(m->weight_name) : json_null()), memory, text);
+    // clang-format on
+}
+
+/* `*choice` is an enum whose names these are. */
+static bool read_choice(const char *const *choices, const char *name, void *choice)
+{
+    for (int i = 0; choices[i]; i++)
+        if (strcmp(choices[i], name) == 0) {
+            memcpy(choice, &i, sizeof i);
+            return true;
+        }
+    return false;
+}
+
+static bool read_names(const json_t *array, names *n)
+{
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        if (!text || names_add(n, text))
+            return false;
+    }
+    return json_is_array(array);
+}
+
+static bool read_column(json_t *object, columns *list)
+{
+    column c = {0};
+    const char *kind = NULL;
+    json_int_t width = 0;
+    json_t *levels = NULL;
+    bool valid = json_unpack(object, COLUMN_FIELDS, "name", &c.name, "kind", &kind, "width", &width,
+                             "levels", &levels) == 0 &&
+                 read_choice(column_kind_names, kind, &c.kind) && read_names(levels, &c.levels) &&
+                 width >= 1 && width <= (c.kind == COLUMN_CATEGORY ? 1 : MOST_UNITS);
+    c.width = (size_t)width;
+    valid = valid && columns_add(list, &c) == STATUS_OK;
+    names_free(&c.levels);
+    return valid;
+}
+
+static bool read_columns(const json_t *array, columns *list)
+{
+    for (size_t i = 0; i < json_array_size(array); i++)
+        if (!read_column(json_array_get(array, i), list))
+            return false;
+    return list->count > 0;
+}
+
+static bool read_network(const json_t *array, activation hidden, bool layer_norm, network *n)
+{
+    size_t sizes[MOST_HIDDEN_LAYERS + 2], count = json_array_size(array);
+    if (count < 2 || count > COUNT_OF(sizes) || hidden > ACTIVATION_SILU)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        sizes[i] = (size_t)json_integer_value(json_array_get(array, i));
+        if (sizes[i] < 1 || sizes[i] > MOST_UNITS)
+            return false;
+    }
+    *n = network_shape(sizes, count - 1, hidden, layer_norm);
+    return true;
+}
+
+static bool outputs_fit_targets(const model *m)
+{
+    const target_coder *t = &m->targets;
+    bool classes = t->task == TASK_CLASSIFICATION;
+    return t->labels.count == network_outputs(&m->network) &&
+           (t->labels.count == t->value_count || (classes && t->value_count == 1)) &&
+           classes == (m->objective.output == ACTIVATION_SOFTMAX) &&
+           (t->task == TASK_REGRESSION) == (m->objective.loss != LOSS_CROSS_ENTROPY);
+}
+
+static bool read_fields(model *m, json_t *root)
+{
+    const char *task_name = NULL, *loss = NULL, *hidden_name = NULL, *output = NULL;
+    json_t *sizes = NULL, *inputs = NULL, *targets = NULL, *labels = NULL, *weight = NULL;
+    double quantile = 0;
+    int layer_norm = 0, soft_clip = 0;
+    activation hidden = ACTIVATION_RELU;
+    if (json_unpack(root, DESCRIPTION_FIELDS, "task", &task_name, "loss", &loss, "quantile",
+                    &quantile, "activation", &hidden_name, "output_activation", &output,
+                    "layer_norm", &layer_norm, "soft_clip", &soft_clip, "sizes", &sizes, "inputs",
+                    &inputs, "targets", &targets, "labels", &labels, "weight", &weight))
+        return false;
+    m->objective.quantile = (float)quantile;
+    m->features.soft_clip = soft_clip;
+    if (json_is_string(weight) &&
+        pool_format(&m->memory, &m->weight_name, "%s", json_string_value(weight)))
+        return false;
+    return read_choice(task_names, task_name, &m->targets.task) &&
+           read_choice(loss_names, loss, &m->objective.loss) &&
+           read_choice(activation_names, hidden_name, &hidden) &&
+           read_choice(activation_names, output, &m->objective.output) &&
+           read_network(sizes, hidden, layer_norm, &m->network) &&
+           read_columns(inputs, &m->schema.inputs) && read_columns(targets, &m->schema.targets) &&
+           read_names(labels, &m->targets.labels);
+}
+
+bool description_read(model *m, const char *text)
+{
+    json_t *root = json_loads(text, 0, NULL);
+    bool valid = read_fields(m, root);
+    json_decref(root);
+    m->targets.value_count = m->schema.targets.width;
+    return valid && outputs_fit_targets(m);
+}

@@ -1,0 +1,90 @@
+/* The model file. docs/formats.md describes it. */
+#include "model/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/description.h"
+
+const char *const loss_names[] = {"cross-entropy", "mse",      "mae", "huber",
+                                  "poisson",       "quantile", NULL};
+
+static status exchange_description(model *m, archive *a)
+{
+    pool scratch = {0};
+    const char *text = NULL;
+    status s = archive_is_writing(a) ? description_write(m, &scratch, &text) : STATUS_OK;
+    if (s == STATUS_OK)
+        s = archive_text(a, "/description", &scratch, &text);
+    if (s == STATUS_OK && !archive_is_writing(a) && !description_read(m, text))
+        s = archive_damaged(a, "its description is incomplete or disagrees with itself");
+    pool_free(&scratch);
+    return s;
+}
+
+status model_exchange(model *m, archive *a)
+{
+    TRY(exchange_description(m, a));
+    TRY(archive_check_room(a, (double)m->network.weight_count + (double)m->schema.inputs.width));
+    TRY(featuriser_exchange(&m->features, a, &m->memory, &m->schema.inputs));
+    if (m->features.input_count != m->network.layers[0].inputs)
+        return archive_damaged(a, "its features do not fit its first layer");
+    TRY(targets_exchange(&m->targets, a, &m->memory));
+    if (!archive_is_writing(a))
+        TRY(ALLOCATE(&m->memory, m->parameters, m->network.parameter_count));
+    return network_exchange(&m->network, a, "/layers", m->parameters);
+}
+
+static status write_model(archive *a, void *m)
+{
+    return model_exchange(m, a);
+}
+
+status model_save(const model *m, const float *parameters, const char *path)
+{
+    model view = *m;
+    view.parameters = (float *)parameters;
+    replacement draft;
+    TRY(archive_write(path, MODEL_FORMAT, write_model, &view, &draft));
+    return replacement_commit(&draft);
+}
+
+static status read_model(archive *a, void *m)
+{
+    const char *format = archive_format(a);
+    if (strcmp(format, MODEL_FORMAT) != 0 && strcmp(format, CHECKPOINT_FORMAT) != 0)
+        return REFUSE("%s is not a model or a checkpoint: its format is '%s'", archive_path(a),
+                      format);
+    return model_exchange(m, a);
+}
+
+status model_load_image(model *m, const file_image *image, const char *path)
+{
+    return archive_read(image, path, read_model, m);
+}
+
+status model_locate(pool *memory, const char *path, const char **file)
+{
+    return pool_format(memory, file, "%s%s", path, file_is_folder(path) ? "/" MODEL_FILE : "");
+}
+
+status model_load(model *m, const char *path)
+{
+    pool scratch = {0};
+    file_image image;
+    status s = model_locate(&scratch, path, &path);
+    if (s == STATUS_OK)
+        s = file_read(&scratch, path, &image);
+    if (s == STATUS_OK)
+        s = model_load_image(m, &image, path);
+    pool_free(&scratch);
+    return s;
+}
+
+void model_free(model *m)
+{
+    schema_free(&m->schema);
+    names_free(&m->targets.labels);
+    pool_free(&m->memory);
+    *m = (model){0};
+}

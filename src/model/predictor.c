@@ -1,0 +1,115 @@
+/* Runs many rows through a model. */
+#include "model/predictor.h"
+
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+
+enum {
+    GROUP_ROWS = 128,         /* enough to pay for reading the weights, and few enough for L2 */
+    THREAD_PRODUCTS = 2000000 /* multiply-adds that repay waking a thread */
+};
+
+static size_t useful_threads(const model *m, size_t threads, size_t rows)
+{
+    size_t by_work = size_scale(rows, m->network.weight_count, THREAD_PRODUCTS);
+    return size_clamp(size_min(by_work, rows / PADDING), 1, threads);
+}
+
+status predictor_start(predictor *p, const model *m, const kernels *k, size_t threads, size_t rows)
+{
+    *p = (predictor){.model = m, .threads = useful_threads(m, threads, rows)};
+    size_t capacity = size_clamp(divide_up(rows, p->threads), 1, GROUP_ROWS);
+    TRY(ALLOCATE(&p->memory, p->passes, p->threads));
+    TRY(ALLOCATE(&p->memory, p->slots, p->threads));
+    for (size_t t = 0; t < p->threads; t++) {
+        pass *each = &p->passes[t];
+        *each = (pass){.kernels = k,
+                       .network = &m->network,
+                       .features = &m->features,
+                       .purpose = PASS_PREDICT,
+                       .capacity = capacity,
+                       .width = pass_panel_width(k, capacity),
+                       .target_count = targets_slot_count(&m->targets)};
+        TRY(pass_allocate(each, &p->memory));
+        TRY(ALLOCATE(&p->memory, p->slots[t], each->capacity * m->features.slot_count + PADDING));
+        for (size_t i = 0; i < each->capacity; i++)
+            each->weights[i] = 1;
+    }
+    return STATUS_OK;
+}
+
+/* The loss and the output activation both overwrite z, so the loss gets a copy. */
+static void finish_group(const model *m, const pass *p, const prediction *job, range rows)
+{
+    const stage *out = pass_output(p);
+    for (size_t first = 0; first < range_length(rows); first += p->width) {
+        panel z = pass_panel(p, out, first);
+        size_t count = size_min(p->width, range_length(rows) - first);
+        if (job->losses) {
+            panel copy = {matrix_at(&out->slope, 0, first), z.features, z.width};
+            memcpy(copy.value, z.value, z.features * z.width * sizeof(float));
+            p->kernels->loss(&m->objective, copy, matrix_at(&p->targets, 0, first), p->weights,
+                             p->losses);
+            memcpy(job->losses + rows.begin + first, p->losses, count * sizeof(float));
+        }
+        p->kernels->activate_output(m->objective.output, z);
+        for (size_t i = 0; i < count; i++)
+            targets_decode(&m->targets, z.value + i, z.width,
+                           job->outputs + (rows.begin + first + i) * z.features);
+    }
+}
+
+static size_t run_group(const predictor *all, size_t thread, const prediction *job, range rows)
+{
+    const model *m = all->model;
+    pass *p = &all->passes[thread];
+    size_t count = range_length(rows), outputs = network_outputs(&m->network), unusable = 0;
+    share whole = {{0, round_up(count, p->width)}, 0, 1};
+    bool rejected[GROUP_ROWS] = {false};
+    for (size_t i = 0; i < whole.samples.end; i++) {
+        float *slots = all->slots[thread] + i * m->features.slot_count;
+        size_t row = rows.begin + i;
+        p->rows[i] = i >= count ? p->blank_row : job->raw ? slots : job->encoded + row * job->stride;
+        if (i < count && job->raw) {
+            size_t bad =
+                featuriser_encode(&m->features, job->raw + row * m->features.value_count, slots);
+            rejected[i] = bad && job->rejects;
+            unusable += bad;
+        }
+    }
+    p->target_count = job->losses ? targets_slot_count(&m->targets) : 0;
+    pass_forward(p, job->parameters ? job->parameters : m->parameters, &whole);
+    finish_group(m, p, job, rows);
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; rejected[i] && j < outputs; j++)
+            job->outputs[(rows.begin + i) * outputs + j] = NAN;
+    return unusable;
+}
+
+static size_t run_part(const predictor *p, const prediction *job, size_t thread, size_t threads)
+{
+    uint64_t mode = float_mode_enter();
+    const pass *mine = &p->passes[thread];
+    range rows = range_part(job->count, mine->width, thread, threads);
+    size_t unusable = 0;
+    for (size_t at = rows.begin; at < rows.end; at += mine->capacity)
+        unusable += run_group(p, thread, job, (range){at, size_min(at + mine->capacity, rows.end)});
+    float_mode_restore(mode);
+    return unusable;
+}
+
+size_t predictor_run(const predictor *p, const prediction *job)
+{
+    size_t unusable = 0;
+    if (useful_threads(p->model, p->threads, job->count) == 1)
+        return run_part(p, job, 0, 1);
+#pragma omp parallel num_threads(p->threads) reduction(+ : unusable)
+    unusable += run_part(p, job, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
+    return unusable;
+}
+
+void predictor_free(predictor *p)
+{
+    pool_free(&p->memory);
+}

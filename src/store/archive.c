@@ -1,0 +1,249 @@
+/* Named, checksummed arrays and texts in an HDF5 file.
+ *
+ * Every dataset is contiguous. HDF5 then checksums all of the file's structure itself, which it
+ * does not do for a chunk index, and each dataset's `crc32` attribute covers its values. */
+#include "store/archive.h"
+
+#include <errno.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "store/container.h"
+
+struct archive {
+    container container;
+    bool writing;
+    const char *path;
+    char format[32];
+    size_t size; /* of the file being read */
+};
+
+/* An array in memory: `rows` runs of `columns` elements, `stride` apart. */
+typedef struct {
+    const char *name;
+    void *values;
+    hid_t type;
+    int rank;
+    size_t rows, columns, stride;
+} item;
+
+bool archive_is_writing(const archive *a)
+{
+    return a->writing;
+}
+
+const char *archive_format(const archive *a)
+{
+    return a->format;
+}
+
+const char *archive_path(const archive *a)
+{
+    return a->path;
+}
+
+status archive_damaged(const archive *a, const char *format, ...)
+{
+    char reason[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    return REFUSE("%s is damaged: %s", a->path, reason);
+}
+
+status archive_check_room(const archive *a, double values)
+{
+    if (a->writing || values * sizeof(float) <= (double)a->size)
+        return STATUS_OK;
+    return archive_damaged(a, "it describes more values than it holds");
+}
+
+static int64_t item_checksum(const item *i)
+{
+    size_t size = H5Tget_size(i->type);
+    uLong sum = 0;
+    for (size_t row = 0; row < i->rows; row++)
+        sum = crc32_z(sum, (const Bytef *)i->values + row * i->stride * size, i->columns * size);
+    return (int64_t)sum;
+}
+
+static bool item_transfer(const archive *a, const item *i, hid_t set)
+{
+    if (i->rows * i->columns == 0)
+        return true;
+    hid_t memory = H5Screate_simple(2, (hsize_t[]){i->rows, i->stride}, NULL);
+    H5Sselect_hyperslab(memory, H5S_SELECT_SET, (hsize_t[]){0, 0}, NULL,
+                        (hsize_t[]){i->rows, i->columns}, NULL);
+    herr_t result = a->writing ? H5Dwrite(set, i->type, memory, H5S_ALL, H5P_DEFAULT, i->values)
+                               : H5Dread(set, i->type, memory, H5S_ALL, H5P_DEFAULT, i->values);
+    H5Sclose(memory);
+    return result >= 0;
+}
+
+static hid_t item_space(const item *i)
+{
+    const hsize_t shape[] = {i->rows, i->columns};
+    return i->rank ? H5Screate_simple(i->rank, shape + 2 - i->rank, NULL) : H5Screate(H5S_SCALAR);
+}
+
+static status item_write(archive *a, const item *i)
+{
+    errno = 0;
+    hid_t space = item_space(i), links = H5Pcreate(H5P_LINK_CREATE);
+    H5Pset_create_intermediate_group(links, 1);
+    hid_t set =
+        H5Dcreate2(a->container.file, i->name, i->type, space, links, H5P_DEFAULT, H5P_DEFAULT);
+    bool written = set >= 0 && item_transfer(a, i, set) &&
+                   attribute_write_integer(set, "crc32", item_checksum(i));
+    written &= set >= 0 && H5Dclose(set) >= 0;
+    status s = written ? STATUS_OK : container_write_failure(&a->container);
+    H5Pclose(links);
+    H5Sclose(space);
+    return s;
+}
+
+static bool item_fits(const item *i, hid_t set)
+{
+    hid_t space = H5Dget_space(set);
+    hsize_t shape[] = {1, 1};
+    bool fits = H5Sget_simple_extent_ndims(space) == i->rank &&
+                H5Sget_simple_extent_dims(space, shape + 2 - i->rank, NULL) >= 0;
+    H5Sclose(space);
+    return fits && shape[0] == i->rows && shape[1] == i->columns;
+}
+
+static status item_read(archive *a, const item *i)
+{
+    hid_t set = H5Dopen2(a->container.file, i->name, H5P_DEFAULT);
+    if (set < 0)
+        return archive_damaged(a, "%s is missing or unreadable", i->name);
+    int64_t checksum = 0;
+    status s = STATUS_OK;
+    if (!item_fits(i, set))
+        s = archive_damaged(a, "the shape of %s disagrees with the rest of the file", i->name);
+    else if (!item_transfer(a, i, set) || !attribute_read_integer(set, "crc32", &checksum) ||
+             checksum != item_checksum(i))
+        s = archive_damaged(a, "%s does not match its checksum", i->name);
+    H5Dclose(set);
+    return s;
+}
+
+static bool item_is_finite(const item *i)
+{
+    bool single = H5Tget_size(i->type) == sizeof(float);
+    int broken = 0;
+    for (size_t row = 0; row < i->rows; row++)
+        for (size_t at = row * i->stride; at < row * i->stride + i->columns; at++)
+            broken |= single ? !isfinite(((float *)i->values)[at])
+                             : !isfinite(((double *)i->values)[at]);
+    return !broken;
+}
+
+static status exchange_numbers(archive *a, const item *i)
+{
+    if (a->writing)
+        return item_write(a, i);
+    TRY(item_read(a, i));
+    return item_is_finite(i) ? STATUS_OK : archive_damaged(a, "%s is not finite", i->name);
+}
+
+status archive_matrix(archive *a, const char *name, float *values, size_t rows, size_t columns,
+                      size_t stride)
+{
+    return exchange_numbers(a, &(item){name, values, H5T_NATIVE_FLOAT, 2, rows, columns, stride});
+}
+
+status archive_floats(archive *a, const char *name, float *values, size_t count)
+{
+    return exchange_numbers(a, &(item){name, values, H5T_NATIVE_FLOAT, 1, 1, count, count});
+}
+
+status archive_doubles(archive *a, const char *name, double *values, size_t count)
+{
+    return exchange_numbers(a, &(item){name, values, H5T_NATIVE_DOUBLE, 1, 1, count, count});
+}
+
+/* The bytes in a stored text, or 0 if there is no such text. */
+static size_t text_size(const archive *a, const char *name)
+{
+    hid_t set = H5Dopen2(a->container.file, name, H5P_DEFAULT);
+    if (set < 0)
+        return 0;
+    hid_t type = H5Dget_type(set);
+    size_t size = H5Tget_size(type);
+    H5Tclose(type);
+    H5Dclose(set);
+    return size <= a->size ? size : 0;
+}
+
+status archive_text(archive *a, const char *name, pool *p, const char **text)
+{
+    size_t size = a->writing ? strlen(*text) : text_size(a, name);
+    if (size == 0)
+        return archive_damaged(a, "%s is missing or unreadable", name);
+    if (!a->writing)
+        TRY(ALLOCATE(p, *text, size + 1));
+    item i = {name, (char *)*text, H5Tcopy(H5T_C_S1), 0, 1, 1, 1};
+    H5Tset_size(i.type, size);
+    H5Tset_strpad(i.type, H5T_STR_NULLPAD);
+    H5Tset_cset(i.type, H5T_CSET_UTF8);
+    status s = a->writing ? item_write(a, &i) : item_read(a, &i);
+    H5Tclose(i.type);
+    return s;
+}
+
+status archive_write(const char *path, const char *format, status (*write)(archive *, void *),
+                     void *context, replacement *draft)
+{
+    archive a = {.writing = true, .path = path};
+    TRY(container_create(&a.container, path, format));
+    status s = write(&a, context);
+    if (s == STATUS_OK)
+        s = container_close(&a.container);
+    if (s)
+        container_abandon(&a.container);
+    *draft = a.container.place;
+    return s;
+}
+
+static status read_image(archive *a, const file_image *image, status (*read)(archive *, void *),
+                         void *context)
+{
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_core(access, 1 << 16, 0);
+    H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+    H5Pset_file_image(access, image->size ? image->bytes : NULL, image->size);
+    /* An image needs a name that no file has. */
+    hid_t file = a->container.file = H5Fopen("/dev/null/image", H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    if (file < 0)
+        return REFUSE("%s is damaged or cut short, or is not an HDF5 file", a->path);
+    status s = attribute_read_text(file, "format", a->format, sizeof a->format)
+                   ? container_check_version(file, a->path)
+                   : REFUSE("%s is not a model or a checkpoint, or is damaged", a->path);
+    if (s == STATUS_OK)
+        s = read(a, context);
+    H5Fclose(file);
+    return s;
+}
+
+status archive_read(const file_image *image, const char *path, status (*read)(archive *, void *),
+                    void *context)
+{
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is rarely safe */
+    archive a = {.path = path, .size = image->size};
+    status s = STATUS_OK;
+    pthread_mutex_lock(&one_at_a_time);
+    H5E_BEGIN_TRY
+    {
+        s = read_image(&a, image, read, context);
+    }
+    H5E_END_TRY;
+    pthread_mutex_unlock(&one_at_a_time);
+    return s;
+}

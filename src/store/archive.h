@@ -1,0 +1,39 @@
+/* Models and checkpoints on disk: named arrays and texts in an HDF5 file, each with a checksum.
+ *
+ * The same call writes an item to a new archive or reads it from an opened one, so a file's
+ * layout is spelled out once. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "store/file.h"
+
+typedef struct archive archive;
+
+/* Writes a whole file through `write`, and leaves it as a draft in `*draft` to be committed. */
+status archive_write(const char *path, const char *format, status (*write)(archive *, void *),
+                     void *context, replacement *draft);
+
+/* Reads a file's bytes through `read`. `path` is for messages. Any thread may call this, and
+ * HDF5's settings stay as they were. */
+status archive_read(const file_image *image, const char *path, status (*read)(archive *, void *),
+                    void *context);
+
+bool archive_is_writing(const archive *a);
+const char *archive_format(const archive *a);
+const char *archive_path(const archive *a);
+
+/* The refusal of a file whose contents are wrong. */
+status archive_damaged(const archive *a, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Refuses a count of values that the file is too small to hold, before room is made for them. */
+status archive_check_room(const archive *a, double values);
+
+/* Reading refuses an item of another shape, and any value that is not finite. */
+status archive_matrix(archive *a, const char *name, float *values, size_t rows, size_t columns,
+                      size_t stride);
+status archive_floats(archive *a, const char *name, float *values, size_t count);
+status archive_doubles(archive *a, const char *name, double *values, size_t count);
+
+/* A text that is read belongs to `p`. */
+status archive_text(archive *a, const char *name, pool *p, const char **text);
