@@ -109,8 +109,8 @@ typedef enum { UPDATE_SGD, UPDATE_MOMENTUM, UPDATE_NESTEROV, UPDATE_ADAMW } upda
 typedef struct {
     update_kind kind;
     float rate, decay, gradient_scale;
-    float beta1, beta2; /* beta1 is SGD's momentum too */
-    float rest1, rest2; /* 1 - beta, taken before rounding */
+    float beta1, beta2;             /* beta1 is SGD's momentum too */
+    float rest1, rest2;             /* 1 - beta, taken before rounding */
     float correction1, correction2; /* 1 / (1 - beta1^t) and 1 / sqrt(1 - beta2^t) */
 } update_rule;
 

@@ -106,7 +106,8 @@ void featuriser_expand(const featuriser *f, const float *restrict slots, float *
         return;
     size_t first = f->categories.items[0].input;
     memset(inputs + first, 0, (f->input_count - first) * sizeof *inputs);
-    for (const encoding *e = f->categories.items; e < f->categories.items + f->categories.count; e++)
+    for (const encoding *e = f->categories.items; e < f->categories.items + f->categories.count;
+         e++)
         if (slots[e->slot] >= 0 && e->count)
             inputs[e->input + (size_t)slots[e->slot]] = 1;
 }
@@ -135,15 +136,15 @@ void featuriser_differentiate(const featuriser *f, const double *raw, const floa
         for (size_t value = r->value; value < r->value + r->count; value++) {
             float z = 0;
             scaling_apply(&f->scaling, value, 1, raw, &z);
-            double slope =
-                scaling_slope(&f->scaling, value, raw[value]) * (f->soft_clip ? soft_clip_slope(z) : 1);
+            double slope = scaling_slope(&f->scaling, value, raw[value]) *
+                           (f->soft_clip ? soft_clip_slope(z) : 1);
             by_raw[value] = isnan(z) ? 0 : by_raw[value] * slope;
         }
     for (const encoding *e = f->dates.items; e < f->dates.items + f->dates.count; e++)
         for (size_t i = 0; i < COUNT_OF(date_periods); i++) {
             size_t sine = e->input + 2 * i, cosine = sine + 1;
-            by_raw[e->value] += 2 * M_PI / date_periods[i] *
-                                (by_input[sine * stride] * slots[cosine] -
-                                 by_input[cosine * stride] * slots[sine]);
+            by_raw[e->value] +=
+                2 * M_PI / date_periods[i] *
+                (by_input[sine * stride] * slots[cosine] - by_input[cosine * stride] * slots[sine]);
         }
 }

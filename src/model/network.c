@@ -6,8 +6,9 @@
 
 #include "base/random.h"
 
-const char *const activation_names[] = {"relu",     "leaky-relu", "sigmoid", "tanh",    "gelu", "silu",
-                                        "identity", "softplus",   "exp",     "softmax", NULL};
+const char *const activation_names[] = {"relu", "leaky-relu", "sigmoid",  "tanh",
+                                        "gelu", "silu",       "identity", "softplus",
+                                        "exp",  "softmax",    NULL};
 
 size_t padded_stride(size_t columns)
 {

@@ -35,7 +35,8 @@ static status allocate_stage(pass *p, size_t i, pool *memory)
         size_t width = p->kernels->tile_width;
         while (width > p->kernels->lanes && width / 2 >= units)
             width /= 2;
-        TRY(allocate_panels(memory, &s->by_sample, p->capacity / (pass_is_bf16(p, i) ? 2 : 1), units, width));
+        TRY(allocate_panels(memory, &s->by_sample, p->capacity / (pass_is_bf16(p, i) ? 2 : 1),
+                            units, width));
     }
     if (from_bf16 || pass_is_bf16(p, i))
         TRY(allocate_panels(memory, &s->paired, divide_up(units, 2), p->capacity, p->width));

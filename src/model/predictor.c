@@ -70,7 +70,9 @@ static size_t run_group(const predictor *all, size_t thread, const prediction *j
     for (size_t i = 0; i < whole.samples.end; i++) {
         float *slots = all->slots[thread] + i * m->features.slot_count;
         size_t row = rows.begin + i;
-        p->rows[i] = i >= count ? p->blank_row : job->raw ? slots : job->encoded + row * job->stride;
+        p->rows[i] = i >= count ? p->blank_row
+                     : job->raw ? slots
+                                : job->encoded + row * job->stride;
         if (i < count && job->raw) {
             size_t bad =
                 featuriser_encode(&m->features, job->raw + row * m->features.value_count, slots);

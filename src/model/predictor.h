@@ -17,8 +17,9 @@ typedef struct {
 /* Rows to run, given in one of two forms, and where the results go. */
 typedef struct {
     size_t count;
-    const double *raw;    /* [count][inputs], or NULL */
-    const float *encoded; /* [count][stride]: slots, then the encoded targets if losses are wanted */
+    const double *raw; /* [count][inputs], or NULL */
+    const float
+        *encoded; /* [count][stride]: slots, then the encoded targets if losses are wanted */
     size_t stride;
     bool rejects; /* a raw row with an unusable value gets NaN, rather than being imputed */
     const float *parameters; /* NULL for the model's own */

@@ -139,8 +139,8 @@ static bool item_is_finite(const item *i)
     int broken = 0;
     for (size_t row = 0; row < i->rows; row++)
         for (size_t at = row * i->stride; at < row * i->stride + i->columns; at++)
-            broken |= single ? !isfinite(((float *)i->values)[at])
-                             : !isfinite(((double *)i->values)[at]);
+            broken |=
+                single ? !isfinite(((float *)i->values)[at]) : !isfinite(((double *)i->values)[at]);
     return !broken;
 }
 

@@ -42,11 +42,12 @@ INLINE curve output_loss(const objective *o, vec z, vec target)
     curve a = identity(z);
     if (o->output != ACTIVATION_IDENTITY)
         activate(o->output, (float *)&a.value, (float *)&a.slope, LANES);
-    curve l = o->loss == LOSS_MSE       ? squared_error(a.value, target)
-              : o->loss == LOSS_MAE     ? sloped_error(a.value, target, 1, 1)
-              : o->loss == LOSS_HUBER   ? huber(a.value, target)
-              : o->loss == LOSS_POISSON ? poisson(a.value, target)
-                                        : sloped_error(a.value, target, o->quantile, 1 - o->quantile);
+    curve l = o->loss == LOSS_MSE     ? squared_error(a.value, target)
+              : o->loss == LOSS_MAE   ? sloped_error(a.value, target, 1, 1)
+              : o->loss == LOSS_HUBER ? huber(a.value, target)
+              : o->loss == LOSS_POISSON
+                  ? poisson(a.value, target)
+                  : sloped_error(a.value, target, o->quantile, 1 - o->quantile);
     return (curve){l.value, l.slope * a.slope};
 }
 

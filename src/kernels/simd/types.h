@@ -48,15 +48,13 @@ INLINE vec vec_abs(vec x)
 INLINE mask vec_first_lanes(size_t count)
 {
     mask lane = {0};
-    UNROLL for (int i = 0; i < LANES; i++)
-        lane[i] = i;
+    UNROLL for (int i = 0; i < LANES; i++) lane[i] = i;
     return lane < (int32_t)count;
 }
 
 INLINE float vec_sum(vec x)
 {
-    UNROLL for (int half = LANES / 2; half; half /= 2)
-        UNROLL for (int i = 0; i < half; i++)
-            x[i] += x[i + half];
+    UNROLL for (int half = LANES / 2; half; half /= 2) UNROLL for (int i = 0; i < half; i++) x[i] +=
+        x[i + half];
     return x[0];
 }

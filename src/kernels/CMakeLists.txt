@@ -1,0 +1,22 @@
+add_library(kernels STATIC dispatch.c)
+target_link_libraries(kernels PUBLIC base)
+
+# Compiles table.c over one header in simd/. Only these objects get instruction-set flags.
+function(add_kernel_table name header)
+  add_library(kernels_${name} OBJECT table.c)
+  target_link_libraries(kernels_${name} PRIVATE common)
+  target_compile_definitions(kernels_${name} PRIVATE KERNEL_TABLE=kernels_${name}
+                             SIMD_HEADER="kernels/simd/${header}.h")
+  target_compile_options(kernels_${name} PRIVATE ${ARGN})
+  target_sources(kernels PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+endfunction()
+
+add_kernel_table(portable portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
+  add_kernel_table(avx2 avx2 -mavx2 -mfma -mtune=haswell)
+  add_kernel_table(avx512 avx512 ${avx512})
+  add_kernel_table(avx512_bf16 avx512 ${avx512} -mavx512bf16 -DSIMD_NATIVE_BF16=1)
+else()
+  add_kernel_table(neon neon)
+endif()
