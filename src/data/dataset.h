@@ -7,7 +7,9 @@
 
 #include "base/progress.h"
 #include "data/options.h"
+#include "data/span.h"
 #include "model/schema.h"
+#include "store/element.h"
 
 typedef struct dataset dataset;
 
@@ -37,6 +39,10 @@ status dataset_open(const names *paths, const data_options *options, const progr
 status dataset_open_as(const names *paths, const data_options *options, const schema *wanted,
                        bool with_targets, dataset **opened);
 
+/* Like dataset_open_as with no targets, but the columns `kept` can also be had as they are. */
+status dataset_open_keeping(const names *paths, const data_options *options, const schema *wanted,
+                            const names *kept, dataset **opened);
+
 /* Reads on: up to `most` rows, and fewer where that suits the file or keeps the rows in cache.
  * A count of 0 is the end. */
 status dataset_read(dataset *d, size_t most, raw_rows *rows);
@@ -44,6 +50,20 @@ status dataset_read(dataset *d, size_t most, raw_rows *rows);
 /* These two are for a dataset from dataset_open. */
 size_t dataset_rows(const dataset *d);
 void dataset_seek(dataset *d, size_t row);
+
+/* How much has been read, from 0 to 1. */
+double dataset_fraction(const dataset *d);
+
+typedef struct {
+    const char *name;  /* as the file spells it; valid until the next read */
+    element_type type; /* of its numbers, or ELEMENT_STRING */
+} kept_column;
+
+/* Before the first read: one of the kept columns. */
+kept_column dataset_kept_column(const dataset *d, size_t k);
+
+/* A kept column's exact text, in one of the rows just read. Valid until the next call. */
+span dataset_kept_text(dataset *d, size_t k, size_t row);
 
 const schema *dataset_schema(const dataset *d);
 

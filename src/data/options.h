@@ -3,13 +3,16 @@
 
 #include "base/option.h"
 
+typedef enum { DATE_ORDER_UNKNOWN, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST } date_order;
+
 /* Zeroed, it asks for every default. */
 typedef struct {
     names target, features, ignore, categorical;
     char *weight;
     names missing;
-    bool transpose, no_header;
+    bool transpose, header, no_header;
     char *delimiter, *decimal, *encoding;
+    date_order date_order;
     char *labels; /* the IDX file of labels that goes with IDX images */
 } data_options;
 
@@ -18,3 +21,7 @@ extern const option data_column_options[];
 
 /* The rest: how to read a file, whatever is done with it. */
 extern const option data_format_options[];
+
+/* Fills zeroed options with a deep copy, which needs freeing whatever happens. */
+status data_options_copy(data_options *to, const data_options *from);
+void data_options_free(data_options *options);

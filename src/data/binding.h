@@ -1,0 +1,27 @@
+/* Which of a table's fields give each wanted column. */
+#pragma once
+
+#include "data/table.h"
+#include "model/schema.h"
+
+/* A field, and the place of its values in a raw row. */
+typedef struct {
+    size_t field, offset;
+    size_t column; /* among those wanted */
+} field_link;
+
+/* It lives in the table's memory. */
+typedef struct {
+    const columns *wanted;
+    field_link *links;
+    size_t count;
+} binding;
+
+/* Finds the columns by name, a block also as name[0], name[1], ..., and puts the fields in use.
+ * One name in `renamed` stands for the only wanted column. `purpose` ends a refusal's first part.
+ */
+status binding_by_name(table *t, const columns *wanted, const names *renamed, const char *purpose,
+                       binding *b);
+
+/* Takes the columns' values from consecutive fields. */
+status binding_by_position(table *t, const columns *wanted, size_t first_field, binding *b);

@@ -1,0 +1,198 @@
+/* Converts CSV files in one pass, by the types that their first rows suggest, and passes over
+ * them again only if the other rows prove a type wrong. */
+#include "data/convert.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/sizes.h"
+#include "data/intake.h"
+
+enum { BATCH_VALUES = 128 << 10, MOST_BATCH_ROWS = 8192 };
+
+typedef struct {
+    const conversion *job;
+    names column_names;
+    intake *columns;
+    prepared_column *stored;
+    missing_marks marks;
+    size_t passes; /* that are over */
+    bool must_restart;
+
+    table *table;
+    size_t *fields; /* each column's, in that table */
+    journal *journal;
+    size_t matrix, rows;
+
+    size_t capacity; /* rows in a batch */
+    double *values;  /* [capacity][columns] */
+    char **texts;    /* [capacity] */
+    pool memory;
+} converter;
+
+static status plan_columns(converter *c)
+{
+    table *t = c->table;
+    size_t width = t->names.count;
+    choice chosen;
+    TRY(choice_make(t, c->job->request.options, c->job->needs_target, &chosen));
+    c->capacity = size_clamp(BATCH_VALUES / width, 1, MOST_BATCH_ROWS);
+    TRY(ALLOCATE(&c->memory, c->columns, width));
+    TRY(ALLOCATE(&c->memory, c->stored, width));
+    TRY(ALLOCATE(&c->memory, c->fields, width));
+    TRY(ALLOCATE(&c->memory, c->values, c->capacity * width));
+    TRY(ALLOCATE(&c->memory, c->texts, c->capacity));
+    TRY(names_add_all(&c->column_names, &t->names));
+    for (size_t i = 0; i < width; i++)
+        c->columns[i] = (intake){c->column_names.items[i], .casting = chosen.fields[i]};
+    return missing_marks_make(&c->memory, &c->job->request.options->missing, &c->marks);
+}
+
+/* A later file may lack a column that plays no part, but may not add one unnoticed. */
+static status match_columns(converter *c)
+{
+    table *t = c->table;
+    for (size_t i = 0; i < c->column_names.count; i++) {
+        TRY(table_find(t, c->columns[i].name, &c->fields[i]));
+        if (c->fields[i] != NAME_ABSENT)
+            TRY(table_use(t, c->fields[i]));
+        else if (c->columns[i].casting.role > ROLE_IGNORED)
+            return table_refuse_absent(t, c->columns[i].name, ", which the first file has");
+    }
+    for (const field *f = t->fields; f < t->fields + t->names.count; f++)
+        if (!f->in_use && !c->job->request.options->features.count && !field_is_unnamed(f))
+            return REFUSE("%s has the column '%s', which %s lacks; name the columns to use with "
+                          "--features",
+                          t->path, f->name, c->job->paths->items[0]);
+    return STATUS_OK;
+}
+
+static intake_source source_of(const converter *c, size_t column)
+{
+    return (intake_source){c->table, c->fields[column], &c->marks};
+}
+
+static status begin_output(converter *c)
+{
+    for (size_t i = 0; i < c->column_names.count; i++) {
+        if (!c->passes && c->fields[i] != NAME_ABSENT)
+            intake_guess(&c->columns[i], source_of(c, i));
+        c->stored[i] = (prepared_column){.storage = c->columns[i].storage};
+    }
+    TRY(journal_create(c->job->output, PREPARED_FORMAT, &c->journal));
+    return prepared_begin_columns(c->journal, c->stored, c->column_names.count, &c->matrix);
+}
+
+static status write_texts(converter *c, size_t column)
+{
+    status s = STATUS_OK;
+    for (size_t row = 0; row < c->table->count; row++) {
+        bool is_absent = c->fields[column] == NAME_ABSENT;
+        span text = is_absent ? span_of("") : table_text(c->table, c->fields[column], row);
+        if (!(c->texts[row] = strndup(text.start, text.length)))
+            s = FAIL("out of memory");
+    }
+    if (s == STATUS_OK)
+        s = journal_append(c->journal, c->stored[column].text, c->texts, c->table->count);
+    for (size_t row = 0; row < c->table->count; row++)
+        free(c->texts[row]);
+    return s;
+}
+
+static status convert_batch(converter *c)
+{
+    size_t width = c->column_names.count;
+    if (!c->journal)
+        TRY(begin_output(c));
+    for (size_t i = 0; i < width; i++) {
+        intake *column = &c->columns[i];
+        if (c->fields[i] != NAME_ABSENT)
+            TRY(intake_add(column, source_of(c, i), c->values + i, width));
+        for (size_t row = 0; c->fields[i] == NAME_ABSENT && row < c->table->count; row++)
+            c->values[row * width + i] = NAN;
+        if (column->storage == STORED_TEXT)
+            TRY(write_texts(c, i));
+        if (column->storage == STORED_CODE && column->levels.overflowed) {
+            column->storage = STORED_TEXT;
+            c->must_restart = true;
+        }
+    }
+    c->rows += c->table->count;
+    return journal_append(c->journal, c->matrix, c->values, c->table->count);
+}
+
+static status convert_file(converter *c, size_t file)
+{
+    const names *paths = c->job->paths;
+    struct stat about;
+    if (c->passes && stat(paths->items[file], &about) == 0 && !S_ISREG(about.st_mode))
+        return REFUSE("%s has a column that needs a second reading, which a pipe does not allow; "
+                      "save it as a file first",
+                      paths->items[file]);
+    table_close(c->table);
+    TRY(table_open(paths->items[file], &c->job->request, &c->table));
+    if (!c->columns)
+        TRY(plan_columns(c));
+    TRY(match_columns(c));
+    while (!c->must_restart) {
+        TRY(table_advance(c->table, c->capacity));
+        if (!c->table->count)
+            break;
+        TRY(convert_batch(c));
+        double fraction = ((double)file + c->table->fraction) / (double)paths->count;
+        TRY(progress_report(c->job->progress, "converting", fraction));
+    }
+    return STATUS_OK;
+}
+
+/* Numbers and dates are stored alike, so a change between those two needs no other pass. */
+static status conclude_columns(converter *c)
+{
+    if (!c->rows)
+        return REFUSE("%s has a header but no rows", c->job->paths->items[0]);
+    for (size_t i = 0; i < c->column_names.count; i++) {
+        intake *column = &c->columns[i];
+        TRY(intake_conclude(column));
+        c->must_restart |=
+            size_max(column->storage, STORED_DATE) != size_max(c->stored[i].storage, STORED_DATE);
+        c->stored[i] = (prepared_column){column->storage, &column->levels.texts,
+                                         column->levels.present, c->stored[i].text};
+    }
+    return STATUS_OK;
+}
+
+static void discard_pass(converter *c)
+{
+    journal_close(c->journal);
+    c->journal = NULL;
+    c->rows = 0;
+    c->must_restart = false;
+    for (size_t i = 0; i < c->column_names.count; i++)
+        intake_reset(&c->columns[i]);
+}
+
+static status convert_all(converter *c)
+{
+    for (; !c->passes || c->must_restart; c->passes++) {
+        discard_pass(c);
+        for (size_t file = 0; file < c->job->paths->count && !c->must_restart; file++)
+            TRY(convert_file(c, file));
+        if (!c->must_restart)
+            TRY(conclude_columns(c));
+    }
+    TRY(prepared_end_columns(c->journal, c->stored, &c->column_names));
+    TRY(prepared_write_choices(c->journal, c->job->request.options));
+    return journal_commit(c->journal);
+}
+
+status convert_csv(const conversion *job)
+{
+    converter c = {.job = job};
+    status s = convert_all(&c);
+    discard_pass(&c);
+    table_close(c.table);
+    names_free(&c.column_names);
+    pool_free(&c.memory);
+    return s;
+}

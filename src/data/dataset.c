@@ -1,0 +1,324 @@
+/* Reads a list of files as one table, with one of them open at a time. */
+#include "data/dataset.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "data/choice.h"
+#include "data/decoder.h"
+#include "data/survey.h"
+
+/* Doubles in a read: few enough to stay in L2 for training, and more for prediction, whose
+ * threads each need rows of their own. */
+enum { TRAINING_VALUES = 48 << 10, PREDICTION_VALUES = 512 << 10, MOST_READ_ROWS = 16384 };
+
+/* The inputs, the targets or the weight. */
+typedef struct {
+    binding binding;
+    decoder decoder;
+    double *rows;
+} section;
+
+struct dataset {
+    names paths;
+    data_options options;
+    survey survey;
+    bool is_surveyed, with_targets;
+    names kept, expected;
+
+    size_t file;  /* that is being read, */
+    table *table; /* if it is open, */
+    size_t start; /* and otherwise its row to start at */
+    size_t *kept_fields;
+    missing_marks marks;
+
+    column weight;
+    columns weights; /* of that one column, or none */
+    section inputs, targets, weighting;
+    size_t next_row, capacity;
+    pool memory;
+};
+
+/* A file with no header is read by position if it has just the model's columns, and the model's
+ * names cannot say otherwise, or the user has said that there are none. */
+static bool is_positional(const dataset *d, size_t values)
+{
+    const columns *inputs = &d->survey.schema.inputs;
+    bool has_real_names = inputs->count > 1 && !is_digit(inputs->items[0].name[0]);
+    bool names_match = true;
+    for (size_t c = 0; c < inputs->count; c++)
+        names_match &= names_find(&d->table->names, inputs->items[c].name) != NAME_ABSENT;
+    return d->table->is_headerless && d->table->names.count == values && !names_match &&
+           (d->options.no_header || !has_real_names);
+}
+
+static status bind_columns(dataset *d)
+{
+    table *t = d->table;
+    const schema *s = &d->survey.schema;
+    const data_options *renaming = d->is_surveyed ? &(data_options){0} : &d->options;
+    if (is_positional(d, s->inputs.width + (d->with_targets ? s->targets.width : 0))) {
+        TRY(binding_by_position(t, &s->inputs, 0, &d->inputs.binding));
+        return d->with_targets
+                   ? binding_by_position(t, &s->targets, s->inputs.width, &d->targets.binding)
+                   : STATUS_OK;
+    }
+    TRY(binding_by_name(t, &s->inputs, &renaming->features, ", which is an input of the model",
+                        &d->inputs.binding));
+    return d->with_targets ? binding_by_name(t, &s->targets, &renaming->target,
+                                             ", which is the model's target", &d->targets.binding)
+                           : STATUS_OK;
+}
+
+static status bind_weight(dataset *d)
+{
+    const columns *inputs = &d->survey.schema.inputs;
+    if (!d->is_surveyed && d->file == 0 && !d->survey.weight) {
+        const char *only_input = inputs->count == 1 ? inputs->items[0].name : NULL;
+        const char *name =
+            d->options.weight ? d->options.weight : choice_default_weight(d->table, only_input);
+        if (name && (d->options.weight || names_find(&d->options.ignore, name) == NAME_ABSENT) &&
+            !(d->survey.weight = strdup(name)))
+            return FAIL("out of memory");
+    }
+    d->weight = (column){.name = d->survey.weight, .kind = COLUMN_NUMBER, .width = 1};
+    d->weights = (columns){.items = &d->weight, .count = d->survey.weight != NULL, .width = 1};
+    return binding_by_name(d->table, &d->weights, NULL, " for the row weights",
+                           &d->weighting.binding);
+}
+
+static status bind_kept(dataset *d)
+{
+    table *t = d->table;
+    TRY(ALLOCATE(&t->memory, d->kept_fields, d->kept.count));
+    for (size_t k = 0; k < d->kept.count; k++) {
+        const char *name = d->kept.items[k];
+        TRY(table_find(t, name, &d->kept_fields[k]));
+        if (d->kept_fields[k] == NAME_ABSENT)
+            return table_refuse_absent(t, name, " for --keep");
+        TRY(table_use(t, d->kept_fields[k]));
+        if (t->fields[d->kept_fields[k]].width > 1)
+            return REFUSE("in %s, '%s' is a block of columns; --keep takes single ones, as in "
+                          "'%s[0]'",
+                          t->path, name, name);
+    }
+    return STATUS_OK;
+}
+
+static status open_file(dataset *d)
+{
+    table_request request = {&d->options, &d->expected, true};
+    TRY(table_open(d->paths.items[d->file], &request, &d->table));
+    table *t = d->table;
+    TRY(bind_columns(d));
+    if (d->with_targets)
+        TRY(bind_weight(d));
+    TRY(bind_kept(d));
+    table_seek(t, d->start);
+    TRY(names_add_all(&t->recorded.missing, &d->options.missing));
+    return missing_marks_make(&t->memory, &t->recorded.missing, &d->marks);
+}
+
+static void move_to_file(dataset *d, size_t file, size_t start)
+{
+    if (file != d->file) {
+        table_close(d->table);
+        d->table = NULL;
+    }
+    d->file = file;
+    d->start = start;
+    if (d->table)
+        table_seek(d->table, start);
+}
+
+static status expect_columns(dataset *d, const columns *list)
+{
+    for (size_t c = 0; c < list->count; c++)
+        TRY(names_add(&d->expected, list->items[c].name));
+    return STATUS_OK;
+}
+
+/* Once the schema is known. */
+static status prepare_to_read(dataset *d, size_t values)
+{
+    const schema *s = &d->survey.schema;
+    TRY(expect_columns(d, &s->inputs));
+    if (d->with_targets)
+        TRY(expect_columns(d, &s->targets));
+    const char *weight = d->is_surveyed ? d->survey.weight : d->options.weight;
+    if (d->with_targets && weight)
+        TRY(names_add(&d->expected, weight));
+    TRY(names_add_all(&d->expected, &d->kept));
+    d->capacity = size_clamp(values / (s->inputs.width + s->targets.width + 1), 1, MOST_READ_ROWS);
+    TRY(ALLOCATE(&d->memory, d->inputs.rows, d->capacity * s->inputs.width));
+    TRY(ALLOCATE(&d->memory, d->targets.rows, d->capacity * s->targets.width));
+    TRY(ALLOCATE(&d->memory, d->weighting.rows, d->capacity));
+    d->inputs.decoder = d->weighting.decoder = (decoder){.marks = &d->marks};
+    d->targets.decoder = (decoder){.marks = &d->marks, .refuses_unknown = true};
+    return open_file(d);
+}
+
+static status create(const names *paths, const data_options *options, dataset **created)
+{
+    *created = calloc(1, sizeof **created);
+    if (!*created)
+        return FAIL("out of memory");
+    TRY(data_options_copy(&(*created)->options, options));
+    return paths->count ? names_add_all(&(*created)->paths, paths) : REFUSE("no data file given");
+}
+
+/* Hands the dataset over, or closes it after a failure. */
+static status deliver(status s, dataset *d, dataset **opened)
+{
+    *opened = s == STATUS_OK ? d : NULL;
+    if (s != STATUS_OK)
+        dataset_close(d);
+    return s;
+}
+
+static status open_surveyed(dataset *d, const progress *p)
+{
+    d->is_surveyed = d->with_targets = true;
+    TRY(survey_files(&d->paths, &d->options, true, p, &d->survey));
+    return prepare_to_read(d, TRAINING_VALUES);
+}
+
+status dataset_open(const names *paths, const data_options *options, const progress *p,
+                    dataset **opened)
+{
+    dataset *d = NULL;
+    status s = create(paths, options, &d);
+    return deliver(s ? s : open_surveyed(d, p), d, opened);
+}
+
+static status open_for_model(dataset *d, const schema *wanted, bool with_targets, const names *kept)
+{
+    d->with_targets = with_targets;
+    TRY(schema_copy(&d->survey.schema, wanted));
+    TRY(names_add_all(&d->kept, kept));
+    return prepare_to_read(d, PREDICTION_VALUES);
+}
+
+status dataset_open_as(const names *paths, const data_options *options, const schema *wanted,
+                       bool with_targets, dataset **opened)
+{
+    dataset *d = NULL;
+    status s = create(paths, options, &d);
+    return deliver(s ? s : open_for_model(d, wanted, with_targets, &(names){0}), d, opened);
+}
+
+status dataset_open_keeping(const names *paths, const data_options *options, const schema *wanted,
+                            const names *kept, dataset **opened)
+{
+    dataset *d = NULL;
+    status s = create(paths, options, &d);
+    return deliver(s ? s : open_for_model(d, wanted, false, kept), d, opened);
+}
+
+static status decode(const dataset *d, section *s, const double **rows)
+{
+    *rows = s->rows;
+    return decoder_run(&s->decoder, d->table, &s->binding, s->rows);
+}
+
+static status decode_batch(dataset *d, raw_rows *rows)
+{
+    rows->count = d->table->count;
+    d->next_row += rows->count;
+    TRY(decode(d, &d->inputs, &rows->inputs));
+    if (d->with_targets)
+        TRY(decode(d, &d->targets, &rows->targets));
+    if (d->weights.count)
+        TRY(decode(d, &d->weighting, &rows->weights));
+    for (size_t row = 0; rows->weights && row < rows->count; row++)
+        if (isnan(rows->weights[row]))
+            return REFUSE("%s: the weight is missing; give every row one (0 leaves a row out)",
+                          table_place(d->table, d->weight.name, row).text);
+    return STATUS_OK;
+}
+
+status dataset_read(dataset *d, size_t most, raw_rows *rows)
+{
+    *rows = (raw_rows){.first = d->next_row};
+    for (; most && d->file < d->paths.count; move_to_file(d, d->file + 1, 0)) {
+        if (!d->table)
+            TRY(open_file(d));
+        if (d->is_surveyed && d->table->rows != d->survey.file_rows[d->file])
+            return FAIL("%s changed while it was being read", d->table->path);
+        TRY(table_advance(d->table, size_min(most, d->capacity)));
+        if (d->table->count)
+            return decode_batch(d, rows);
+    }
+    return STATUS_OK;
+}
+
+size_t dataset_rows(const dataset *d)
+{
+    size_t rows = 0;
+    for (size_t file = 0; d->is_surveyed && file < d->paths.count; file++)
+        rows += d->survey.file_rows[file];
+    return rows;
+}
+
+void dataset_seek(dataset *d, size_t row)
+{
+    d->next_row = row;
+    size_t file = 0;
+    for (; file < d->paths.count && row >= d->survey.file_rows[file]; file++)
+        row -= d->survey.file_rows[file];
+    move_to_file(d, file, row);
+}
+
+double dataset_fraction(const dataset *d)
+{
+    return ((double)d->file + (d->table ? d->table->fraction : 0)) / (double)d->paths.count;
+}
+
+kept_column dataset_kept_column(const dataset *d, size_t k)
+{
+    const field *f = &d->table->fields[d->kept_fields[k]];
+    return (kept_column){f->name, f->kind == FIELD_NUMBERS ? f->type : ELEMENT_STRING};
+}
+
+span dataset_kept_text(dataset *d, size_t k, size_t row)
+{
+    return table_text(d->table, d->kept_fields[k], row);
+}
+
+const schema *dataset_schema(const dataset *d)
+{
+    return &d->survey.schema;
+}
+
+const char *dataset_weight_name(const dataset *d)
+{
+    return d->survey.weight;
+}
+
+size_t dataset_unknown_count(const dataset *d)
+{
+    return d->inputs.decoder.unknown_count;
+}
+
+void dataset_describe(const dataset *d, FILE *out)
+{
+    survey_describe(&d->survey, out);
+}
+
+void dataset_close(dataset *d)
+{
+    if (!d)
+        return;
+    table_close(d->table);
+    decoder_free(&d->inputs.decoder);
+    decoder_free(&d->targets.decoder);
+    decoder_free(&d->weighting.decoder);
+    survey_free(&d->survey);
+    data_options_free(&d->options);
+    names_free(&d->paths);
+    names_free(&d->kept);
+    names_free(&d->expected);
+    pool_free(&d->memory);
+    free(d);
+}

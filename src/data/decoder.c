@@ -1,0 +1,187 @@
+/* Reads each field as the kind of column that is wanted, whatever the file makes it look like. */
+#include "data/decoder.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "data/number.h"
+
+/* One field's share of the batch. */
+typedef struct {
+    decoder *decoder;
+    table *table;
+    const field *field;
+    const column *column;
+    field_link link;
+    double *values; /* with rows `stride` apart */
+    size_t stride;
+} part;
+
+static span text_at(const part *p, size_t row)
+{
+    return span_trim(table_text(p->table, p->link.field, row));
+}
+
+static status refuse_cell(const part *p, size_t row, const char *expected)
+{
+    place_text place = table_place(p->table, p->field->name, row);
+    return cell_refuse(place.text, text_at(p, row), p->field->notation, expected);
+}
+
+/* So that 1, 01 and 1.0 find the same level. Past 2^53, different numbers share a double. */
+static span spell_by_value(span text, char decimal, char *room)
+{
+    double value = number_read_plain(text, decimal);
+    if (!(fabs(value) < 0x1p53))
+        return text;
+    return (span){room, (size_t)(number_write_exactly(room, value + 0.0, false) - room)};
+}
+
+static status find_by_value(const part *p, span text, size_t *code)
+{
+    const names *levels = &p->column->levels;
+    names *spelled = &p->decoder->by_value[p->link.column];
+    char room[NUMBER_SIZE];
+    while (spelled->count < levels->count) {
+        span level = spell_by_value(span_of(levels->items[spelled->count]), '.', room);
+        TRY(names_add_bytes(spelled, level.start, level.length));
+    }
+    text = spell_by_value(text, notation_decimal(p->field->notation), room);
+    *code = names_find_bytes(spelled, text.start, text.length);
+    return STATUS_OK;
+}
+
+static status note_unknown(const part *p, size_t row)
+{
+    p->decoder->unknown_count++;
+    if (!p->decoder->refuses_unknown)
+        return STATUS_OK;
+    span text = text_at(p, row);
+    return REFUSE("%s: the label '%.*s' is none of those in training, which are: %s",
+                  table_place(p->table, p->field->name, row).text, SPAN_SHOWN(text),
+                  names_describe(&p->column->levels, 20).text);
+}
+
+static status decode_category(const part *p, size_t row, double *value)
+{
+    span text = text_at(p, row);
+    *value = NAN;
+    if (cell_is_missing(text, p->field->notation, p->decoder->marks))
+        return STATUS_OK;
+    size_t code = names_find_bytes(&p->column->levels, text.start, text.length);
+    if (code == NAME_ABSENT)
+        TRY(find_by_value(p, text, &code));
+    *value = code == NAME_ABSENT ? CATEGORY_UNKNOWN : (double)code;
+    return code == NAME_ABSENT ? note_unknown(p, row) : STATUS_OK;
+}
+
+/* A third answer to a yes-or-no question is an unknown category, and reads as missing. */
+static status decode_boolean(const part *p, size_t row, double *value)
+{
+    span text = text_at(p, row);
+    if (cell_read(text, p->field->notation, p->decoder->marks, value) == CELL_MISSING)
+        return STATUS_OK;
+    if (*value != 0 && *value != 1)
+        *value = cell_read_boolean(text);
+    return isnan(*value) ? note_unknown(p, row) : STATUS_OK;
+}
+
+static status decode_number(const part *p, size_t row, double *value)
+{
+    span text = text_at(p, row);
+    cell_kind kind = cell_read(text, p->field->notation, p->decoder->marks, value);
+    if (kind == CELL_MISSING || (kind == CELL_NUMBER && isfinite(*value)))
+        return STATUS_OK;
+    *value = cell_read_boolean(text);
+    return isnan(*value) ? refuse_cell(p, row, "a number") : STATUS_OK;
+}
+
+static status decode_date(const part *p, size_t row, double *value)
+{
+    cell_kind kind = cell_read(text_at(p, row), p->field->notation, p->decoder->marks, value);
+    return kind == CELL_MISSING || kind == CELL_DATE ? STATUS_OK : refuse_cell(p, row, "a date");
+}
+
+static bool has_infinity(const double *values, size_t count)
+{
+    double found = 0;
+#pragma omp simd reduction(+ : found)
+    for (size_t i = 0; i < count; i++)
+        found += fabs(values[i]) == INFINITY ? 1.0 : 0.0;
+    return found > 0;
+}
+
+static status refuse_infinity(const part *p, size_t row)
+{
+    const double *values = p->values + row * p->stride;
+    size_t i = 0;
+    while (!isinf(values[i]))
+        i++;
+    char name[OPTION_TEXT_SIZE];
+    snprintf(name, sizeof name, p->field->width > 1 ? "%s[%zu]" : "%s", p->field->name, i);
+    return cell_refuse(table_place(p->table, name, row).text,
+                       span_of(values[i] < 0 ? "-inf" : "inf"), (notation){0}, "finite");
+}
+
+static status decode_stored(const part *p)
+{
+    const field *f = p->field;
+    table_numbers(p->table, p->link.field, p->values, p->stride);
+    bool may_be_marked = p->decoder->marks->value_count && f->kind != FIELD_DATES;
+    for (size_t row = 0; may_be_marked && row < p->table->count; row++)
+        missing_marks_apply(p->decoder->marks, f->type == ELEMENT_FLOAT32,
+                            p->values + row * p->stride, f->width);
+    for (size_t row = 0; !element_is_integer(f->type) && row < p->table->count; row++) {
+        const double *values = p->values + row * p->stride;
+        if (f->width == 1 ? isinf(*values) : has_infinity(values, f->width))
+            return refuse_infinity(p, row);
+    }
+    return STATUS_OK;
+}
+
+/* Whether the field's numbers are the column's raw values, wherever it has numbers. */
+static bool is_stored_as_wanted(const field *f, column_kind kind)
+{
+    if (kind == COLUMN_BOOLEAN)
+        return f->kind == FIELD_BOOLEANS || f->width > 1;
+    if (kind == COLUMN_DATE)
+        return f->kind == FIELD_DATES;
+    return kind == COLUMN_NUMBER && f->kind != FIELD_DATES;
+}
+
+static status decode_part(const part *p)
+{
+    static status (*const decoders[])(const part *, size_t,
+                                      double *) = {[COLUMN_NUMBER] = decode_number,
+                                                   [COLUMN_BOOLEAN] = decode_boolean,
+                                                   [COLUMN_DATE] = decode_date,
+                                                   [COLUMN_CATEGORY] = decode_category};
+    bool is_stored = is_stored_as_wanted(p->field, p->column->kind);
+    if (is_stored)
+        TRY(decode_stored(p));
+    if (is_stored && p->field->kind != FIELD_TEXT)
+        return STATUS_OK;
+    for (size_t row = 0; row < p->table->count; row++)
+        if (!is_stored || isnan(p->values[row * p->stride]))
+            TRY(decoders[p->column->kind](p, row, &p->values[row * p->stride]));
+    return STATUS_OK;
+}
+
+status decoder_run(decoder *d, table *t, const binding *b, double *rows)
+{
+    if (!d->by_value && !(d->by_value = calloc(b->wanted->count + 1, sizeof *d->by_value)))
+        return FAIL("out of memory");
+    d->column_count = b->wanted->count;
+    for (const field_link *l = b->links; l < b->links + b->count; l++)
+        TRY(decode_part(&(part){d, t, &t->fields[l->field], &b->wanted->items[l->column], *l,
+                                rows + l->offset, b->wanted->width}));
+    return STATUS_OK;
+}
+
+void decoder_free(decoder *d)
+{
+    for (size_t c = 0; c < d->column_count; c++)
+        names_free(&d->by_value[c]);
+    free(d->by_value);
+}

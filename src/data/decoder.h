@@ -1,0 +1,17 @@
+/* Turns a table's batch into raw rows, by the kinds of the wanted columns. */
+#pragma once
+
+#include "data/binding.h"
+
+/* A zeroed decoder needs only its `marks`. It serves one list of columns, in any table. */
+typedef struct {
+    const missing_marks *marks;
+    bool refuses_unknown; /* categories, as it must for labels */
+    size_t unknown_count;
+    names *by_value; /* for each column, its levels with numbers in one spelling; made on demand */
+    size_t column_count;
+} decoder;
+
+/* Fills `rows`, [t->count][b->wanted->width]. */
+status decoder_run(decoder *d, table *t, const binding *b, double *rows);
+void decoder_free(decoder *d);

@@ -1,0 +1,40 @@
+/* One CSV column on its way into a prepared dataset: how it is stored, and whether that holds. */
+#pragma once
+
+#include "data/choice.h"
+#include "data/levels.h"
+#include "data/prepared.h"
+
+typedef enum { FAULT_WORD, FAULT_NUMBER, FAULT_DATE, FAULT_VALUE, FAULT_KINDS } fault_kind;
+
+typedef struct {
+    const char *name;
+    casting casting;
+    storage storage;
+    notation notation; /* in the first file */
+
+    size_t counts[CELL_KINDS];
+    char *faults[FAULT_KINDS]; /* the refusal that the first cell of each kind would deserve */
+    level_set levels;
+    unsigned char *level_kinds; /* the cell_kind of each */
+    size_t level_capacity;
+} intake;
+
+/* A field of the table's batch. */
+typedef struct {
+    table *table;
+    size_t index;
+    const missing_marks *marks;
+} intake_source;
+
+/* Chooses the storage that the first batch suggests. */
+void intake_guess(intake *column, intake_source from);
+
+/* Takes in a batch, filling `values`, whose rows are `stride` apart, with numbers or codes. */
+status intake_add(intake *column, intake_source from, double *values, size_t stride);
+
+/* After the last batch: refuses the column, or sets the storage that all its cells call for. */
+status intake_conclude(intake *column);
+
+/* Forgets the cells taken in, so that they can be read again. It also frees all memory. */
+void intake_reset(intake *column);

@@ -1,0 +1,89 @@
+/* Gathers, judges and sorts a column's different texts. */
+#include "data/levels.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "data/number.h"
+
+enum {
+    FEWEST_TO_JUDGE = 20, /* in fewer cells, even a category may not repeat */
+    MOST_CODES = 10,      /* more different numbers than this are measurements */
+};
+
+status level_set_add(level_set *set, span text, size_t *code)
+{
+    set->present++;
+    *code = names_find_bytes(&set->texts, text.start, text.length);
+    if (*code != NAME_ABSENT)
+        return STATUS_OK;
+    set->overflowed |= set->texts.count == MOST_LEVELS || text.length > LONGEST_LEVEL;
+    if (set->overflowed)
+        return STATUS_OK;
+    *code = set->texts.count;
+    return names_add_bytes(&set->texts, text.start, text.length);
+}
+
+bool level_set_is_varied(const level_set *set)
+{
+    return set->overflowed ||
+           (set->texts.count >= FEWEST_TO_JUDGE && 2 * set->texts.count > set->present);
+}
+
+level_census level_set_census(const level_set *set, notation n)
+{
+    level_census census = {0};
+    for (size_t i = 0; i < set->texts.count; i++) {
+        span text = span_of(set->texts.items[i]);
+        double value = 0;
+        cell_kind kind = cell_read(text, n, &(missing_marks){0}, &value);
+        bool is_number = !isnan(number_read(text, notation_decimal(n)));
+        census.numbers += is_number;
+        census.fractions += is_number && value != rint(value);
+        census.dates += !is_number && kind != CELL_WORD;
+        census.booleans += !isnan(cell_read_boolean(text));
+        census.phrases += memchr(text.start, ' ', text.length) != NULL;
+        if (kind == CELL_WORD && !census.word)
+            census.word = text.start;
+    }
+    return census;
+}
+
+bool level_set_has_strays(const level_set *set, notation n)
+{
+    level_census census = level_set_census(set, n);
+    return census.word && census.numbers > MOST_CODES && 2 * census.numbers > set->texts.count;
+}
+
+typedef struct {
+    double value;
+    const char *text;
+} sort_key;
+
+static int compare_keys(const void *first, const void *second)
+{
+    const sort_key *a = first, *b = second;
+    return a->value < b->value ? -1 : a->value > b->value ? 1 : strcmp(a->text, b->text);
+}
+
+status level_set_sort(const level_set *set, names *sorted)
+{
+    size_t count = set->texts.count;
+    sort_key *keys = calloc(count + 1, sizeof *keys);
+    if (!keys)
+        return FAIL("out of memory");
+    bool are_numbers = true;
+    for (size_t i = 0; i < count; i++) {
+        const char *text = set->texts.items[i];
+        keys[i] = (sort_key){number_read_plain(span_of(text), '.'), text};
+        are_numbers &= !isnan(keys[i].value);
+    }
+    for (size_t i = 0; !are_numbers && i < count; i++)
+        keys[i].value = 0;
+    qsort(keys, count, sizeof *keys, compare_keys);
+    status s = STATUS_OK;
+    for (size_t i = 0; s == STATUS_OK && i < count; i++)
+        s = names_add(sorted, keys[i].text);
+    free(keys);
+    return s;
+}

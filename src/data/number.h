@@ -1,0 +1,19 @@
+/* Numbers from text and to text. What is read is rounded exactly as strtod rounds it. */
+#pragma once
+
+#include "data/span.h"
+
+enum { NUMBER_SIZE = 32 }; /* room for any number that is written */
+
+/* A sign, digits, the `decimal` mark and an exponent (E or Fortran's D); or else NaN. */
+double number_read_plain(span text, char decimal);
+
+/* The same, and what spreadsheets show: thousands separators, a currency sign, a percentage,
+ * a negative in brackets, a typographic minus, and infinity. */
+double number_read(span text, char decimal);
+
+/* Each writes a number and no NUL, and returns its end. This one rounds to at most 17 digits. */
+char *number_write(char *to, double value, int digits);
+
+/* The fewest digits that read back as the same double, or as the same float. */
+char *number_write_exactly(char *to, double value, bool is_float);

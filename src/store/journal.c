@@ -1,0 +1,120 @@
+/* Writes chunked HDF5 datasets a few rows at a time. */
+#include "store/journal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "store/container.h"
+#include "store/datatype.h"
+
+enum { CHUNK_BYTES = 256 << 10, MOST_CHUNK_ROWS = 4096 };
+
+typedef struct {
+    hid_t dataset, type;
+    int rank;
+    hsize_t extent[1 + MOST_ROW_AXES];
+} growing;
+
+struct journal {
+    container file;
+    growing *datasets;
+    size_t count, capacity;
+};
+
+status journal_create(const char *path, const char *format, journal **created)
+{
+    *created = calloc(1, sizeof **created);
+    return *created ? container_create(&(*created)->file, path, format) : FAIL("out of memory");
+}
+
+static hid_t create_dataset(journal *j, const char *path, hid_t type, hid_t space, hid_t creation)
+{
+    hid_t link = H5Pcreate(H5P_LINK_CREATE);
+    H5Pset_create_intermediate_group(link, 1);
+    H5Pset_char_encoding(link, H5T_CSET_UTF8);
+    errno = 0;
+    hid_t dataset = H5Dcreate2(j->file.file, path, type, space, link, creation, H5P_DEFAULT);
+    H5Pclose(link);
+    return dataset;
+}
+
+status journal_add(journal *j, const char *path, element_type type, row_shape shape, size_t *index)
+{
+    TRY(RESERVE(j->datasets, j->capacity, j->count + 1));
+    *index = j->count++;
+    growing *g = &j->datasets[*index];
+    *g = (growing){.type = datatype_of_element(type), .rank = 1 + (int)shape.axes};
+    hsize_t most[1 + MOST_ROW_AXES] = {H5S_UNLIMITED}, chunk[1 + MOST_ROW_AXES];
+    size_t row_bytes = H5Tget_size(g->type);
+    for (size_t axis = 0; axis < shape.axes; axis++) {
+        g->extent[1 + axis] = most[1 + axis] = chunk[1 + axis] = shape.extent[axis];
+        row_bytes *= shape.extent[axis];
+    }
+    chunk[0] = size_clamp(CHUNK_BYTES / row_bytes, 1, MOST_CHUNK_ROWS);
+    hid_t space = H5Screate_simple(g->rank, g->extent, most);
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(creation, g->rank, chunk);
+    g->dataset = create_dataset(j, path, g->type, space, creation);
+    H5Pclose(creation);
+    H5Sclose(space);
+    return g->dataset >= 0 ? STATUS_OK : container_write_failure(&j->file);
+}
+
+status journal_append(journal *j, size_t index, const void *rows, size_t count)
+{
+    growing *g = &j->datasets[index];
+    hsize_t start[1 + MOST_ROW_AXES] = {g->extent[0]}, added[1 + MOST_ROW_AXES] = {count};
+    for (int axis = 1; axis < g->rank; axis++)
+        added[axis] = g->extent[axis];
+    g->extent[0] += count;
+    errno = 0;
+    if (H5Dset_extent(g->dataset, g->extent) < 0)
+        return container_write_failure(&j->file);
+    hid_t in_file = H5Dget_space(g->dataset), in_memory = H5Screate_simple(g->rank, added, NULL);
+    bool written = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, added, NULL) >= 0 &&
+                   H5Dwrite(g->dataset, g->type, in_memory, in_file, H5P_DEFAULT, rows) >= 0;
+    H5Sclose(in_memory);
+    H5Sclose(in_file);
+    return written ? STATUS_OK : container_write_failure(&j->file);
+}
+
+status journal_write_names(journal *j, const char *path, const names *texts)
+{
+    hsize_t count = texts->count;
+    hid_t type = datatype_of_element(ELEMENT_STRING), space = H5Screate_simple(1, &count, NULL);
+    hid_t dataset = create_dataset(j, path, type, space, H5P_DEFAULT);
+    bool written = !count || H5Dwrite(dataset, type, space, space, H5P_DEFAULT, texts->items) >= 0;
+    written = H5Dclose(dataset) >= 0 && written;
+    H5Sclose(space);
+    H5Tclose(type);
+    return written ? STATUS_OK : container_write_failure(&j->file);
+}
+
+/* Closing writes the last chunks, so a full disk may show only here. */
+static bool close_datasets(journal *j)
+{
+    bool closed = true;
+    errno = 0;
+    for (; j->count; j->count--) {
+        const growing *g = &j->datasets[j->count - 1];
+        closed = H5Dclose(g->dataset) >= 0 && closed;
+        H5Tclose(g->type);
+    }
+    return closed;
+}
+
+status journal_commit(journal *j)
+{
+    return close_datasets(j) ? container_commit(&j->file) : container_write_failure(&j->file);
+}
+
+void journal_close(journal *j)
+{
+    if (!j)
+        return;
+    close_datasets(j);
+    container_abandon(&j->file);
+    free(j->datasets);
+    free(j);
+}

@@ -1,0 +1,35 @@
+/* One HDF5 dataset, and the consecutive rows of it that are in memory. Private to src/store. */
+#pragma once
+
+#include <hdf5.h>
+
+#include "base/sizes.h"
+#include "store/catalog.h"
+
+typedef struct slab {
+    const char *path;
+    int rank;
+    hsize_t extent[H5S_MAX_RANK];
+    bool transposed;    /* rows run along the last axis, not the first */
+    size_t rows;        /* in the dataset */
+    size_t records;     /* dataset elements in a row */
+    size_t record_size; /* bytes in one, in memory */
+    size_t chunk_rows;  /* 1 unless the dataset is chunked */
+    hid_t type;         /* of a record in memory */
+    bool has_strings;   /* of variable length, which HDF5 allocates */
+
+    bool in_use;
+    hid_t dataset; /* open from the first read on */
+    size_t capacity;
+    range held;
+    char *bytes;     /* [capacity][records] */
+    char *as_stored; /* [records][rows held], when transposed */
+} slab;
+
+static inline int slab_row_axis(const slab *s)
+{
+    return s->transposed ? s->rank - 1 : 0;
+}
+
+/* Harmless when repeated. */
+void slab_close(slab *s);
