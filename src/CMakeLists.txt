@@ -52,3 +52,4 @@ endif()
 add_layer(cli data)
 
 add_program(ffnn_prepare)
+add_program(ffnn_predict)

@@ -3,8 +3,8 @@
 
 #include "base/memory.h"
 #include "base/names.h"
+#include "base/span.h"
 #include "data/options.h"
-#include "data/span.h"
 
 /* How a column writes numbers and dates. Zeroed, it has points and an unknown order. */
 typedef struct {

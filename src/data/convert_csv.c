@@ -27,7 +27,6 @@ typedef struct {
 
     size_t capacity; /* rows in a batch */
     double *values;  /* [capacity][columns] */
-    char **texts;    /* [capacity] */
     pool memory;
 } converter;
 
@@ -42,7 +41,6 @@ static status plan_columns(converter *c)
     TRY(ALLOCATE(&c->memory, c->stored, width));
     TRY(ALLOCATE(&c->memory, c->fields, width));
     TRY(ALLOCATE(&c->memory, c->values, c->capacity * width));
-    TRY(ALLOCATE(&c->memory, c->texts, c->capacity));
     TRY(names_add_all(&c->column_names, &t->names));
     for (size_t i = 0; i < width; i++)
         c->columns[i] = (intake){c->column_names.items[i], .casting = chosen.fields[i]};
@@ -84,20 +82,10 @@ static status begin_output(converter *c)
     return prepared_begin_columns(c->journal, c->stored, c->column_names.count, &c->matrix);
 }
 
-static status write_texts(converter *c, size_t column)
+static span text_at(void *context, size_t row)
 {
-    status s = STATUS_OK;
-    for (size_t row = 0; row < c->table->count; row++) {
-        bool is_absent = c->fields[column] == NAME_ABSENT;
-        span text = is_absent ? span_of("") : table_text(c->table, c->fields[column], row);
-        if (!(c->texts[row] = strndup(text.start, text.length)))
-            s = FAIL("out of memory");
-    }
-    if (s == STATUS_OK)
-        s = journal_append(c->journal, c->stored[column].text, c->texts, c->table->count);
-    for (size_t row = 0; row < c->table->count; row++)
-        free(c->texts[row]);
-    return s;
+    const intake_source *from = context;
+    return from->index == NAME_ABSENT ? span_of("") : table_text(from->table, from->index, row);
 }
 
 static status convert_batch(converter *c)
@@ -107,12 +95,14 @@ static status convert_batch(converter *c)
         TRY(begin_output(c));
     for (size_t i = 0; i < width; i++) {
         intake *column = &c->columns[i];
-        if (c->fields[i] != NAME_ABSENT)
-            TRY(intake_add(column, source_of(c, i), c->values + i, width));
-        for (size_t row = 0; c->fields[i] == NAME_ABSENT && row < c->table->count; row++)
+        intake_source from = source_of(c, i);
+        if (from.index != NAME_ABSENT)
+            TRY(intake_add(column, from, c->values + i, width));
+        for (size_t row = 0; from.index == NAME_ABSENT && row < c->table->count; row++)
             c->values[row * width + i] = NAN;
         if (column->storage == STORED_TEXT)
-            TRY(write_texts(c, i));
+            TRY(journal_append_texts(c->journal, c->stored[i].text, text_at, &from,
+                                     c->table->count));
         if (column->storage == STORED_CODE && column->levels.overflowed) {
             column->storage = STORED_TEXT;
             c->must_restart = true;

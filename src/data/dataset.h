@@ -6,8 +6,8 @@
 #include <stdio.h>
 
 #include "base/progress.h"
+#include "base/span.h"
 #include "data/options.h"
-#include "data/span.h"
 #include "model/schema.h"
 #include "store/element.h"
 

@@ -1,7 +1,7 @@
 /* Dates and times from text and to text, as seconds since 1970-01-01 00:00 UTC. */
 #pragma once
 
-#include "data/span.h"
+#include "base/span.h"
 
 enum { DATE_SIZE = 48 };
 

@@ -1,7 +1,7 @@
 /* Numbers from text and to text. What is read is rounded exactly as strtod rounds it. */
 #pragma once
 
-#include "data/span.h"
+#include "base/span.h"
 
 enum { NUMBER_SIZE = 32 }; /* room for any number that is written */
 

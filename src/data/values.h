@@ -1,7 +1,7 @@
 /* Values as a binary file stores them, turned into doubles or text. */
 #pragma once
 
-#include "data/span.h"
+#include "base/span.h"
 #include "store/catalog.h"
 
 /* Fills `width` doubles for each row, with rows `stride` doubles apart. */

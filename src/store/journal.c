@@ -39,12 +39,13 @@ static hid_t create_dataset(journal *j, const char *path, hid_t type, hid_t spac
     return dataset;
 }
 
-status journal_add(journal *j, const char *path, element_type type, row_shape shape, size_t *index)
+/* Takes over the type. */
+static status add(journal *j, const char *path, hid_t type, row_shape shape, size_t *index)
 {
     TRY(RESERVE(j->datasets, j->capacity, j->count + 1));
     *index = j->count++;
     growing *g = &j->datasets[*index];
-    *g = (growing){.type = datatype_of_element(type), .rank = 1 + (int)shape.axes};
+    *g = (growing){.type = type, .rank = 1 + (int)shape.axes};
     hsize_t most[1 + MOST_ROW_AXES] = {H5S_UNLIMITED}, chunk[1 + MOST_ROW_AXES];
     size_t row_bytes = H5Tget_size(g->type);
     for (size_t axis = 0; axis < shape.axes; axis++) {
@@ -59,6 +60,20 @@ status journal_add(journal *j, const char *path, element_type type, row_shape sh
     H5Pclose(creation);
     H5Sclose(space);
     return g->dataset >= 0 ? STATUS_OK : container_write_failure(&j->file);
+}
+
+status journal_add(journal *j, const char *path, element_type type, row_shape shape, size_t *index)
+{
+    return add(j, path, datatype_of_element(type), shape, index);
+}
+
+status journal_add_chars(journal *j, const char *path, size_t size, size_t *index)
+{
+    hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, size);
+    H5Tset_strpad(type, H5T_STR_NULLPAD);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return add(j, path, type, (row_shape){0}, index);
 }
 
 status journal_append(journal *j, size_t index, const void *rows, size_t count)
@@ -77,6 +92,23 @@ status journal_append(journal *j, size_t index, const void *rows, size_t count)
     H5Sclose(in_memory);
     H5Sclose(in_file);
     return written ? STATUS_OK : container_write_failure(&j->file);
+}
+
+status journal_append_texts(journal *j, size_t index, span (*text_at)(void *context, size_t row),
+                            void *context, size_t count)
+{
+    char **copies = calloc(count, sizeof *copies);
+    size_t copied = 0;
+    for (; copies && copied < count; copied++) {
+        span text = text_at(context, copied);
+        if (!(copies[copied] = strndup(text.start, text.length)))
+            break;
+    }
+    status s = copied < count ? FAIL("out of memory") : journal_append(j, index, copies, count);
+    while (copied)
+        free(copies[--copied]);
+    free(copies);
+    return s;
 }
 
 status journal_write_names(journal *j, const char *path, const names *texts)

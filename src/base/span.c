@@ -1,5 +1,5 @@
 /* Comparing, trimming and checking stretches of text. */
-#include "data/span.h"
+#include "base/span.h"
 
 #include <errno.h>
 #include <iconv.h>

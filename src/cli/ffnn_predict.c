@@ -1,0 +1,145 @@
+/* ffnn_predict: runs a model on raw rows, and writes what it predicts. */
+#include <math.h>
+#include <omp.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/meter.h"
+#include "data/predictions.h"
+#include "model/predictor.h"
+
+enum { OUTPUTS_AT_ONCE = 128 << 10, MOST_ROWS_AT_ONCE = 16384 };
+
+typedef struct {
+    char *output;
+    names keep;
+    size_t threads;
+    data_options data;
+} settings;
+
+static const option own_options[] = {
+    {"output", "FILE", "Where to write: a .csv, .tsv or .h5 file. Default: CSV on standard output.",
+     OPTION_TEXT, offsetof(settings, output), .letter = 'o'},
+    {"keep", "NAME,..", "Columns to copy into the output, such as an identifier.", OPTION_LIST,
+     offsetof(settings, keep)},
+    {"features", "NAME", "The HDF5 dataset to use for a model with one input, such as x_test.",
+     OPTION_LIST, offsetof(settings, data.features)},
+    {"threads", "N", "Default: one for each core.", OPTION_COUNT, offsetof(settings, threads),
+     .low = 1, .high = 4096},
+    {0},
+};
+
+static const command predict = {
+    .name = "ffnn_predict",
+    .usage = "MODEL DATA... [options]",
+    .about = "Predicts from raw rows, in their order, and in the target's own units or labels.\n"
+             "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5 or IDX; its\n"
+             "columns are matched to the model's by name, and any others are ignored.",
+    .examples = "  ffnn_predict ffnn-run new.csv --keep id -o predictions.csv\n"
+                "  ffnn_predict ffnn-run/model.h5 test.h5 -o predictions.h5\n",
+    .groups = (const option_group[]){{"Options", own_options, 0},
+                                     {"Reading", data_format_options, offsetof(settings, data)},
+                                     {0}},
+};
+
+typedef struct {
+    const settings *settings;
+    const char *model_path;
+    names paths;
+    model model;
+    dataset *data;
+    predictor predictor;
+    predictions *writer;
+    meter meter;
+    size_t most_rows, imputed, overflowed;
+    double *outputs;
+    pool memory;
+} job;
+
+static status protect_inputs(job *j)
+{
+    const char *output = j->settings->output ? j->settings->output : "/dev/stdout";
+    const char *labels = j->settings->data.labels;
+    bool is_input = file_same(output, j->model_path) || (labels && file_same(output, labels));
+    for (size_t i = 0; i < j->paths.count; i++)
+        is_input |= file_same(output, j->paths.items[i]) && !isatty(STDOUT_FILENO);
+    return is_input ? REFUSE("the output %s is also an input; name another file", output)
+                    : STATUS_OK;
+}
+
+static status start(job *j, const names *operands)
+{
+    const settings *s = j->settings;
+    TRY(model_locate(&j->memory, operands->items[0], &j->model_path));
+    for (size_t i = 1; i < operands->count; i++)
+        TRY(names_add(&j->paths, operands->items[i]));
+    TRY(protect_inputs(j));
+    TRY(model_load(&j->model, j->model_path));
+    TRY(dataset_open_keeping(&j->paths, &s->data, &j->model.schema, &s->keep, &j->data));
+    size_t width = j->model.targets.labels.count;
+    j->most_rows = size_clamp(OUTPUTS_AT_ONCE / width, 1, MOST_ROWS_AT_ONCE);
+    TRY(ALLOCATE(&j->memory, j->outputs, j->most_rows * width));
+    TRY(predictor_start(&j->predictor, &j->model, kernels_best(), (size_t)omp_get_max_threads(),
+                        j->most_rows));
+    const char *path = s->output && strcmp(s->output, "-") != 0 ? s->output : NULL;
+    prediction_layout layout = {path, &j->model.targets, j->data, s->keep.count, j->most_rows};
+    return predictions_open(&layout, &j->writer);
+}
+
+static status predict_all(job *j)
+{
+    for (raw_rows rows;;) {
+        TRY(dataset_read(j->data, j->most_rows, &rows));
+        if (!rows.count)
+            return predictions_commit(j->writer);
+        prediction batch = {.count = rows.count, .raw = rows.inputs, .outputs = j->outputs};
+        j->imputed += predictor_run(&j->predictor, &batch);
+        for (size_t i = 0; i < rows.count * j->model.targets.labels.count; i++)
+            j->overflowed += !isfinite(j->outputs[i]);
+        TRY(predictions_write(j->writer, j->outputs, rows.count));
+        meter_show(&j->meter, "predicting", dataset_fraction(j->data));
+    }
+}
+
+static void note(size_t count, const char *what)
+{
+    if (count)
+        fprintf(stderr, "%s: note: %zu value%s %s\n", predict.name, count,
+                count == 1 ? " was" : "s were", what);
+}
+
+static void print_notes(const job *j)
+{
+    note(dataset_unknown_count(j->data), "a category unseen in training, and encoded as unknown");
+    note(j->imputed, "missing or out of range where training had none such, and imputed");
+    note(j->overflowed, "not finite in the output: look for inputs far outside the training data");
+}
+
+static status run(void *values, const arguments *a)
+{
+    const settings *s = values;
+    if (a->operands.count < 2)
+        return REFUSE("name a model and the data, as in: ffnn_predict ffnn-run new.csv");
+    if (s->threads)
+        omp_set_num_threads((int)s->threads);
+    bool rows_fill_the_screen = !s->output && isatty(STDOUT_FILENO);
+    job j = {s, .meter = meter_start(rows_fill_the_screen ? NULL : stderr, isatty(STDERR_FILENO))};
+    status result = start(&j, &a->operands);
+    if (result == STATUS_OK)
+        result = predict_all(&j);
+    meter_clear(&j.meter);
+    if (result == STATUS_OK)
+        print_notes(&j);
+    predictions_close(j.writer);
+    predictor_free(&j.predictor);
+    dataset_close(j.data);
+    model_free(&j.model);
+    names_free(&j.paths);
+    pool_free(&j.memory);
+    return result;
+}
+
+int main(int argc, char **argv)
+{
+    return command_main(&predict, argc, argv, &(settings){0}, run);
+}
