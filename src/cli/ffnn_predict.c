@@ -19,13 +19,13 @@ typedef struct {
 
 static const option own_options[] = {
     {"output", "FILE", "Where to write: a .csv, .tsv or .h5 file. Default: CSV on standard output.",
-     OPTION_TEXT, offsetof(settings, output), .letter = 'o'},
+     OPTION_TEXT, .offset = offsetof(settings, output), .letter = 'o'},
     {"keep", "NAME,..", "Columns to copy into the output, such as an identifier.", OPTION_LIST,
-     offsetof(settings, keep)},
+     .offset = offsetof(settings, keep)},
     {"features", "NAME", "The HDF5 dataset to use for a model with one input, such as x_test.",
-     OPTION_LIST, offsetof(settings, data.features)},
-    {"threads", "N", "Default: one for each core.", OPTION_COUNT, offsetof(settings, threads),
-     .low = 1, .high = 4096},
+     OPTION_LIST, .offset = offsetof(settings, data.features)},
+    {"threads", "N", "Default: one for each core.", OPTION_COUNT,
+     .offset = offsetof(settings, threads), .low = 1, .high = 4096},
     {0},
 };
 

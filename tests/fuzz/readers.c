@@ -1,0 +1,113 @@
+/* A libFuzzer target for the readers that are ours: CSV, IDX, numbers and dates.
+ * The first byte of an input picks the options, and the rest is a file. */
+#include <assert.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "data/convert.h"
+#include "data/dataset.h"
+#include "data/number.h"
+#include "store/catalog.h"
+#include "store/store.h"
+
+static const names INPUT = {.items = (char *[]){"input"}, .count = 1};
+static const names PREPARED = {.items = (char *[]){"prepared.h5"}, .count = 1};
+
+static void check_number(span text)
+{
+    double value = number_read_plain(text, '.');
+    if (isnan(value) || memchr(text.start, 'd', text.length) ||
+        memchr(text.start, 'D', text.length))
+        return;
+    char *copy = strndup(text.start, text.length);
+    assert(value == strtod(copy, NULL));
+    free(copy);
+    char written[NUMBER_SIZE + 1];
+    *number_write_exactly(written, value, false) = '\0';
+    assert(value == strtod(written, NULL));
+}
+
+/* A digest of all the rows, or NaN if they are refused. */
+static double read_all(dataset *d)
+{
+    size_t width = dataset_schema(d)->inputs.width;
+    double digest = 0;
+    raw_rows rows;
+    do {
+        if (dataset_read(d, 7, &rows))
+            return NAN;
+        for (size_t i = 0; i < rows.count * width; i++) {
+            assert(!isinf(rows.inputs[i]));
+            digest += isnan(rows.inputs[i]) ? 2 : atan(rows.inputs[i]);
+        }
+    } while (rows.count);
+    return digest;
+}
+
+/* Prediction must read a file just as training did. */
+static void compare_readings(const data_options *options)
+{
+    dataset *prepared = NULL, *direct = NULL;
+    if (dataset_convert(&INPUT, options, PREPARED.items[0], NULL) ||
+        dataset_open(&PREPARED, options, NULL, &prepared))
+        return;
+    double trained_on = read_all(prepared);
+    if (!dataset_open_as(&INPUT, options, dataset_schema(prepared), true, &direct)) {
+        double predicted_from = read_all(direct);
+        assert(isnan(trained_on) || isnan(predicted_from) || trained_on == predicted_from);
+    }
+    dataset_close(direct);
+    dataset_close(prepared);
+}
+
+static void read_as_every_kind(const data_options *options)
+{
+    column kinds[] = {{"a", COLUMN_NUMBER, .width = 1},
+                      {"b", COLUMN_DATE, .width = 1},
+                      {"c", COLUMN_BOOLEAN, .width = 1},
+                      {"x", COLUMN_NUMBER, .width = 2}};
+    for (column *c = kinds; c < kinds + 4; c++) {
+        schema wanted = {.inputs = {c, 1, 1, c->width}};
+        dataset *d = NULL;
+        if (!dataset_open_as(&INPUT, options, &wanted, false, &d))
+            read_all(d);
+        dataset_close(d);
+    }
+}
+
+static data_options options_from(uint8_t bits, bool is_idx)
+{
+    static char *const delimiters[] = {NULL, ",", ";", "space"};
+    data_options options = {.delimiter = delimiters[bits & 3],
+                            .no_header = bits & 4,
+                            .decimal = bits & 8 ? "," : NULL,
+                            .encoding = bits & 16 ? "cp1252" : NULL,
+                            .labels = is_idx ? INPUT.items[0] : NULL};
+    bool failed = names_add(&options.target, options.no_header && !is_idx ? "1" : "y") ||
+                  (bits & 32 && names_add(&options.missing, "-999")) ||
+                  (bits & 64 && names_add(&options.categorical, "a"));
+    assert(!failed);
+    return options;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    if (size < 2)
+        return 0;
+    store_start();
+    span content = {(const char *)bytes + 1, size - 1};
+    check_number(content);
+    FILE *file = fopen(INPUT.items[0], "wb");
+    fwrite(content.start, 1, content.length, file);
+    fclose(file);
+    if (catalog_is_hdf5(INPUT.items[0])) /* libhdf5 would be what is tested */
+        return 0;
+    data_options options = options_from(bytes[0], content.start[0] == 0);
+    compare_readings(&options);
+    read_as_every_kind(&options);
+    names_free(&options.target);
+    names_free(&options.missing);
+    names_free(&options.categorical);
+    return 0;
+}
