@@ -14,7 +14,7 @@ enum { HUGE_PAGE = 2 << 20, MAPPED_FROM = HUGE_PAGE / 4 };
 
 struct pool_block {
     struct pool_block *next;
-    void *memory;
+    void *memory, *items;
     size_t mapped; /* bytes, or 0 for a block from the heap */
 };
 
@@ -55,6 +55,7 @@ status pool_allocate(pool *p, void *pointer, size_t count, size_t size)
         free(block);
         return out_of_memory(count, size);
     }
+    block->items = items;
     block->next = p->blocks;
     p->blocks = block;
     memcpy(pointer, &items, sizeof items);
@@ -76,17 +77,30 @@ status pool_format(pool *p, const char **text, const char *format, ...)
     return STATUS_OK;
 }
 
+static void unlink_block(struct pool_block **link)
+{
+    struct pool_block *block = *link;
+    *link = block->next;
+    if (block->mapped)
+        munmap(block->memory, block->mapped);
+    else
+        free(block->memory);
+    free(block);
+}
+
+void pool_release(pool *p, const void *items)
+{
+    struct pool_block **link = &p->blocks;
+    while (*link && (*link)->items != items)
+        link = &(*link)->next;
+    if (*link)
+        unlink_block(link);
+}
+
 void pool_free(pool *p)
 {
-    while (p->blocks) {
-        struct pool_block *block = p->blocks;
-        p->blocks = block->next;
-        if (block->mapped)
-            munmap(block->memory, block->mapped);
-        else
-            free(block->memory);
-        free(block);
-    }
+    while (p->blocks)
+        unlink_block(&p->blocks);
 }
 
 status array_reserve(void *pointer, size_t *capacity, size_t count, size_t size)

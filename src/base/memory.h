@@ -20,6 +20,9 @@ status pool_allocate(pool *p, void *pointer, size_t count, size_t size);
 
 /* printf into a string that the pool owns. */
 status pool_format(pool *p, const char **text, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Frees one allocation ahead of the rest. `items` may be NULL. */
+void pool_release(pool *p, const void *items);
 void pool_free(pool *p);
 
 /* Grows the malloc'ed array `*(void **)pointer`, by doubling, to hold `count` items. */

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/sizes.h"
 
@@ -41,6 +42,30 @@ static inline double random_unit(uint64_t key, uint64_t position)
 static inline size_t random_below(uint64_t key, uint64_t position, size_t bound)
 {
     return (size_t)(__extension__(unsigned __int128) random_at(key, position) * bound >> 64);
+}
+
+/* A hash of 64-bit words, to tell whether data has changed. Four chains run side by side. */
+static inline uint64_t hash_words(uint64_t key, const void *words, size_t count)
+{
+    uint64_t chains[4] = {0, 1, 2, 3};
+    for (size_t i = 0; i < count; i += 4)
+        for (size_t c = 0; c < 4 && i + c < count; c++) {
+            uint64_t word = 0;
+            memcpy(&word, (const char *)words + (i + c) * sizeof word, sizeof word);
+            word = (chains[c] ^ word ^ word >> 32) * 0x9e3779b97f4a7c15U;
+            chains[c] = word ^ word >> 29;
+        }
+    for (size_t c = 0; c < 4; c++)
+        key = random_at(key, chains[c]);
+    return key;
+}
+
+static inline uint64_t hash_text(uint64_t key, const char *text)
+{
+    do
+        key = random_at(key, (unsigned char)*text);
+    while (*text++);
+    return key;
 }
 
 /* A choice of exactly `picks` of `rows` rows: one at random from each of `picks` equal runs. */

@@ -18,9 +18,9 @@ json_t *json_from_names(const names *n)
     return array;
 }
 
-status json_to_text(json_t *value, pool *memory, const char **text)
+status json_to_text(json_t *value, json_digits digits, pool *memory, const char **text)
 {
-    char *dumped = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    char *dumped = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(digits));
     status s = dumped ? pool_format(memory, text, "%s\n", dumped)
                       : REFUSE("a name, label or path is not UTF-8 text");
     free(dumped);
@@ -61,7 +61,8 @@ status description_write(const model *m, pool *memory, const char **text)
         "inputs", write_columns(&m->schema.inputs),
         "targets", write_columns(&m->schema.targets),
         "labels", json_from_names(&m->targets.labels),
-        "weight", m->weight_name ? json_string(m->weight_name) : json_null()), memory, text);
+        "weight", m->weight_name ? json_string(m->weight_name) : json_null()),
+        JSON_FOR_PEOPLE, memory, text);
     // clang-format on
 }
 

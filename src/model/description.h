@@ -13,5 +13,8 @@ bool description_read(model *m, const char *text);
 /* A new array of the names, or NULL if one is not UTF-8. */
 json_t *json_from_names(const names *n);
 
+/* Significant digits: those that show 0.1 as it was typed, and those that keep every bit. */
+typedef enum { JSON_FOR_PEOPLE = 15, JSON_EXACT = 17 } json_digits;
+
 /* Indented text that `memory` owns. Takes over `value`, which may be the NULL of a failure. */
-status json_to_text(json_t *value, pool *memory, const char **text);
+status json_to_text(json_t *value, json_digits digits, pool *memory, const char **text);

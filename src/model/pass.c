@@ -11,7 +11,7 @@ size_t pass_panel_width(const kernels *k, size_t samples)
 }
 
 /* The extra line between panels keeps them from sharing cache sets. */
-static status allocate_panels(pool *memory, matrix *m, size_t rows, size_t columns, size_t width)
+status panels_allocate(matrix *m, pool *memory, size_t rows, size_t columns, size_t width)
 {
     *m = (matrix){NULL, width, 1, width, round_up(rows, PADDING) * width + PADDING};
     return ALLOCATE(memory, m->data, divide_up(columns, width) * m->panel_stride);
@@ -24,24 +24,24 @@ static status allocate_stage(pass *p, size_t i, pool *memory)
     bool hidden = i > 0 && i < n->layer_count, training = p->purpose == PASS_TRAIN;
     bool from_bf16 = i > 0 && pass_is_bf16(p, i - 1);
     size_t units = s->units = i ? n->layers[i - 1].outputs : n->layers[0].inputs;
-    TRY(allocate_panels(memory, &s->value, units, p->capacity, p->width));
+    TRY(panels_allocate(&s->value, memory, units, p->capacity, p->width));
     if (p->purpose == PASS_PREDICT ? i == n->layer_count : hidden)
-        TRY(allocate_panels(memory, &s->slope, units, p->capacity, p->width));
+        TRY(panels_allocate(&s->slope, memory, units, p->capacity, p->width));
     if (hidden && n->layer_norm) {
-        TRY(allocate_panels(memory, &s->normal, units, p->capacity, p->width));
+        TRY(panels_allocate(&s->normal, memory, units, p->capacity, p->width));
         TRY(ALLOCATE(memory, s->inverse_deviation, p->capacity));
     }
     if (training && i < n->layer_count) {
         size_t width = p->kernels->tile_width;
         while (width > p->kernels->lanes && width / 2 >= units)
             width /= 2;
-        TRY(allocate_panels(memory, &s->by_sample, p->capacity / (pass_is_bf16(p, i) ? 2 : 1),
+        TRY(panels_allocate(&s->by_sample, memory, p->capacity / (pass_is_bf16(p, i) ? 2 : 1),
                             units, width));
     }
     if (from_bf16 || pass_is_bf16(p, i))
-        TRY(allocate_panels(memory, &s->paired, divide_up(units, 2), p->capacity, p->width));
+        TRY(panels_allocate(&s->paired, memory, divide_up(units, 2), p->capacity, p->width));
     if (from_bf16)
-        TRY(allocate_panels(memory, &s->narrowed, units, p->capacity / 2, p->width / 2));
+        TRY(panels_allocate(&s->narrowed, memory, units, p->capacity / 2, p->width / 2));
     return STATUS_OK;
 }
 
@@ -50,7 +50,7 @@ status pass_allocate(pass *p, pool *memory)
     p->capacity = round_up(p->capacity, p->width);
     for (size_t i = 0; i <= p->network->layer_count; i++)
         TRY(allocate_stage(p, i, memory));
-    TRY(allocate_panels(memory, &p->targets, p->target_count, p->capacity, p->width));
+    TRY(panels_allocate(&p->targets, memory, p->target_count, p->capacity, p->width));
     TRY(ALLOCATE(memory, p->rows, p->capacity));
     TRY(ALLOCATE(memory, p->weights, p->capacity));
     TRY(ALLOCATE(memory, p->losses, p->capacity));
@@ -78,8 +78,7 @@ static range share_units(const share *s, size_t units)
     return range_part(units, PADDING, s->part, s->parts);
 }
 
-/* For work that needs all of a sample's units, the parts divide the samples instead. */
-static range share_samples(const share *s, size_t grain)
+range share_samples(const share *s, size_t grain)
 {
     range r = range_part(range_length(s->samples), grain, s->part, s->parts);
     return (range){s->samples.begin + r.begin, s->samples.begin + r.end};

@@ -56,6 +56,12 @@ typedef struct {
     size_t part, parts;
 } share;
 
+/* For work that needs all of a sample's units, the parts divide the samples instead. */
+range share_samples(const share *s, size_t grain);
+
+/* A matrix of zeros in panels of `width` columns, with its rows padded. */
+status panels_allocate(matrix *m, pool *memory, size_t rows, size_t columns, size_t width);
+
 /* The widest panel that `samples` samples make good use of. */
 size_t pass_panel_width(const kernels *k, size_t samples);
 status pass_allocate(pass *p, pool *memory);

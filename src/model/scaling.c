@@ -17,11 +17,17 @@ status scaling_allocate(scaling *s, pool *memory, size_t count)
     return STATUS_OK;
 }
 
+void scaling_set_spread(scaling *s, size_t i, double spread)
+{
+    s->spread[i] = spread;
+    s->factor[i] = spread > 0 ? 1 / spread : 0;
+}
+
 void scaling_prepare(scaling *s)
 {
     s->transforms = false;
     for (size_t i = 0; i < s->count; i++) {
-        s->factor[i] = s->spread[i] > 0 ? 1 / s->spread[i] : 0;
+        scaling_set_spread(s, i, s->spread[i]);
         s->transforms |= s->transform[i] != TRANSFORM_NONE;
     }
 }

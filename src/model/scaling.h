@@ -20,6 +20,7 @@ typedef struct {
 /* Starts as the identity. */
 status scaling_allocate(scaling *s, pool *memory, size_t count);
 void scaling_prepare(scaling *s);
+void scaling_set_spread(scaling *s, size_t i, double spread);
 
 /* NaN where the transform is undefined. */
 double scaling_transform(const scaling *s, size_t i, double raw);

@@ -27,6 +27,12 @@ typedef struct {
     names levels;   /* sorted: by value if all are numbers, else by bytes */
 } column;
 
+/* A block of bytes, large enough to be a picture rather than a few small measurements. */
+static inline bool column_is_image(const column *c)
+{
+    return c->is_bytes && c->width >= 64;
+}
+
 /* A row holds the columns' values side by side, in order. A zeroed list is empty. */
 typedef struct {
     column *items;

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/random.h"
+
 #define DRAFT_MARK ".ffnn-draft-"
 
 static status cannot_write(const char *path)
@@ -111,6 +113,41 @@ status file_read(pool *p, const char *path, file_image *image)
     if (!file)
         return REFUSE("cannot read %s: %s", path, strerror(errno));
     status s = read_open_file(p, file, path, image);
+    fclose(file);
+    return s;
+}
+
+status file_duplicate(const char *from, const char *to)
+{
+    if (file_same(from, to))
+        return STATUS_OK;
+    replacement r;
+    TRY(replacement_begin(&r, to));
+    if (unlink(r.draft) == 0 && link(from, r.draft) == 0)
+        return replacement_commit(&r);
+    pool scratch = {0}; /* this file system has no hard links */
+    file_image image;
+    status s = file_read(&scratch, from, &image);
+    if (s == STATUS_OK)
+        s = file_write(to, image.bytes, image.size);
+    pool_free(&scratch);
+    return s;
+}
+
+status file_digest(const char *path, const progress *p, uint64_t *digest)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return REFUSE("cannot read %s: %s", path, strerror(errno));
+    status s = STATUS_OK;
+    uint64_t words[8192];
+    for (size_t size = 1; size && s == STATUS_OK;) {
+        memset(words, 0, sizeof words);
+        size = fread(words, 1, sizeof words, file);
+        *digest = hash_words(*digest + size, words, divide_up(size, sizeof *words));
+        s = ferror(file) ? FAIL("cannot read %s: %s", path, strerror(errno))
+                         : progress_report(p, "checking the data", 0);
+    }
     fclose(file);
     return s;
 }

@@ -4,8 +4,10 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/memory.h"
+#include "base/progress.h"
 
 typedef struct {
     char path[PATH_MAX];  /* where the file belongs */
@@ -34,6 +36,12 @@ typedef struct {
 } file_image;
 
 status file_read(pool *p, const char *path, file_image *image);
+
+/* Replaces `to` with the contents of `from`, which stays where it is. */
+status file_duplicate(const char *from, const char *to);
+
+/* Mixes a file's contents into `*digest`. */
+status file_digest(const char *path, const progress *p, uint64_t *digest);
 
 /* Whether both paths exist and lead to one file, by whatever links. */
 bool file_same(const char *a, const char *b);

@@ -9,7 +9,8 @@
 #include <stdint.h>
 
 #define INLINE static inline __attribute__((always_inline, unused))
-#define UNROLL _Pragma("GCC unroll 16")
+#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#define UNROLLED_BY_4_FOR _Pragma("GCC unroll 4") for
 
 enum { LANES = SIMD_LANES, TILE_VECTORS = SIMD_TILE_VECTORS, TILE_WIDTH = LANES * TILE_VECTORS };
 
@@ -48,13 +49,13 @@ INLINE vec vec_abs(vec x)
 INLINE mask vec_first_lanes(size_t count)
 {
     mask lane = {0};
-    UNROLL for (int i = 0; i < LANES; i++) lane[i] = i;
+    UNROLLED_FOR (int i = 0; i < LANES; i++) lane[i] = i;
     return lane < (int32_t)count;
 }
 
 INLINE float vec_sum(vec x)
 {
-    UNROLL for (int half = LANES / 2; half; half /= 2) UNROLL for (int i = 0; i < half; i++) x[i] +=
+    UNROLLED_FOR (int half = LANES / 2; half; half /= 2) UNROLLED_FOR (int i = 0; i < half; i++) x[i] +=
         x[i + half];
     return x[0];
 }

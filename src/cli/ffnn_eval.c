@@ -1,0 +1,116 @@
+/* ffnn_eval: a model's metrics on labelled rows. */
+#include <omp.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/metrics_text.h"
+#include "data/holdout.h"
+#include "model/description.h"
+
+typedef struct {
+    bool json;
+    data_options reading;
+} choices;
+
+static const option eval_options[] = {
+    {"json", NULL, "Print one JSON object.", .type = OPTION_FLAG, offsetof(choices, json)},
+    {"weight", "NAME", "The column of row weights. By default, the one that training used.",
+     .type = OPTION_TEXT, offsetof(choices, reading.weight)},
+    {0}};
+
+static const option_group groups[] = {{"Options", eval_options, 0},
+                                      {"Reading", data_format_options, offsetof(choices, reading)},
+                                      {0}};
+
+static const command eval_command = {
+    .name = "ffnn_eval",
+    .usage = "MODEL DATA... [options]",
+    .about = "Print a model's metrics on labelled rows.\n\n"
+             "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5 or IDX, with the\n"
+             "columns that the model was trained on, in any order.",
+    .examples = "  ffnn_eval ffnn-run test.csv\n"
+                "  ffnn_eval ffnn-run/model.h5 test.h5 --json\n",
+    .groups = groups,
+};
+
+/* Rows are scored in batches this large, however the file hands them out. */
+enum { BATCH_ROWS = 2048 };
+
+typedef struct {
+    model model;
+    names paths;
+    dataset *dataset;
+    predictor predictor;
+    holdout batch;
+    metrics metrics;
+    size_t rows, scored;
+} evaluation;
+
+static status score_rows(evaluation *e)
+{
+    for (raw_rows rows = {.count = 1}; rows.count;) {
+        TRY(dataset_read(e->dataset, BATCH_ROWS, &rows));
+        for (size_t i = 0; i < rows.count; i++)
+            TRY(holdout_add(&e->batch, &rows, i));
+        e->rows += rows.count;
+        if (rows.count && e->batch.count < BATCH_ROWS)
+            continue;
+        if (!e->predictor.model)
+            TRY(predictor_start(&e->predictor, &e->model, kernels_best(),
+                                (size_t)omp_get_max_threads(), e->batch.count));
+        TRY(holdout_score(&e->batch, (range){0, e->batch.count}, &e->predictor, NULL, &e->metrics));
+        e->scored += e->batch.count;
+        e->batch.count = 0;
+    }
+    return e->scored ? STATUS_OK : REFUSE("%s has no row with a target", e->paths.items[0]);
+}
+
+static void note(size_t count, const char *what)
+{
+    if (count)
+        fprintf(stderr, "%s: note: %s: %zu\n", eval_command.name, what, count);
+}
+
+static status evaluate(evaluation *e, const choices *c, const names *operands)
+{
+    if (operands->count < 2)
+        return REFUSE("give a model and a data file, as in 'ffnn_eval ffnn-run test.csv'");
+    TRY(model_load(&e->model, operands->items[0]));
+    for (size_t i = 1; i < operands->count; i++)
+        TRY(names_add(&e->paths, operands->items[i]));
+    TRY(dataset_open_as(&e->paths, &c->reading, &e->model.schema, true, &e->dataset));
+    e->batch.model = &e->model;
+    TRY(metrics_start(&e->metrics, &e->model.targets));
+    TRY(score_rows(e));
+    note(e->rows - e->scored, "rows left out for a missing target");
+    note(dataset_unknown_count(e->dataset), "values of a category that training did not see");
+    note(e->batch.unusable, "values imputed in columns that had none missing in training");
+    json_t *metrics = metrics_to_json(&e->metrics);
+    if (c->json) {
+        json_dumpf(metrics, stdout, JSON_REAL_PRECISION(JSON_FOR_PEOPLE));
+        putchar('\n');
+    } else {
+        metrics_print_table(stdout, metrics);
+    }
+    json_decref(metrics);
+    return STATUS_OK;
+}
+
+static status run(void *values, const arguments *a)
+{
+    evaluation e = {0};
+    status s = evaluate(&e, values, &a->operands);
+    metrics_free(&e.metrics);
+    holdout_free(&e.batch);
+    predictor_free(&e.predictor);
+    dataset_close(e.dataset);
+    names_free(&e.paths);
+    model_free(&e.model);
+    return s;
+}
+
+int main(int argc, char **argv)
+{
+    choices c = {0};
+    return command_main(&eval_command, argc, argv, &c, run);
+}

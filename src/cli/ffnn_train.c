@@ -1,0 +1,51 @@
+/* ffnn_train: trains a network, alone or under mpirun or srun. */
+#include "cli/command.h"
+#include "cli/train/console.h"
+#include "cluster/cluster.h"
+#include "store/store.h"
+#include "train/trainer.h"
+
+static const command train_command = {
+    .name = "ffnn_train",
+    .usage = "[DATA...] [options]",
+    .about = "Train a feed-forward neural network, alone or under mpirun or srun.\n\n"
+             "DATA is HDF5, read in place, or CSV, converted once into the run folder. Several files\n"
+             "are one table. What is left unset is chosen from the data, and printed. With no\n"
+             "arguments, the settings come from ./ffnn.json, or else a built-in example is trained.\n"
+             "Exit codes: 0 finished, 1 failed, 2 bad usage or input, 75 paused with a checkpoint.",
+    .examples = "  ffnn_train houses.csv --target price\n"
+                "  mpirun -n 8 ffnn_train images.h5 --hidden 512,256 --epochs 30 --out run\n"
+                "  ffnn_train runs/*.nc --target flux --preset surrogate --time-limit 2h\n"
+                "  ffnn_train --resume run/checkpoint.h5 --epochs 60\n",
+    .groups = settings_groups,
+};
+
+int main(int argc, char **argv)
+{
+    stop_listen();
+    if (command_answer_question(&train_command, argc, argv))
+        return command_finish(&train_command, STATUS_OK);
+    store_start();
+    console screen = {0};
+    arguments a = {0};
+    static run r;
+    r.observer = console_observer(&screen);
+    r.typed = &a.given;
+
+    status s = cluster_start();
+    if (s == STATUS_OK)
+        s = command_parse(&train_command, argc, argv, &r.settings, &a);
+    if (s == STATUS_OK)
+        s = trainer_run(&r, &a.operands);
+    s = cluster_finish(s);
+
+    meter_clear(&screen.meter);
+    if (s == STATUS_PAUSED)
+        run_tell(&r, EVENT_NOTE, status_message());
+    if (cluster_leads() && s != STATUS_OK)
+        command_finish(&train_command, s);
+    run_free(&r);
+    arguments_free(&a);
+    cluster_stop();
+    return (int)s;
+}

@@ -1,0 +1,61 @@
+/* Metrics for people. */
+#include "cli/metrics_text.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+
+enum { MOST_CLASSES_SHOWN = 20, MOST_TARGETS_SHOWN = 50, LONGEST_LABEL = 24 };
+
+static void print_numbers(FILE *out, json_t *metrics, const char *between, int name_width)
+{
+    const char *separator = "";
+    for (void *i = json_object_iter(metrics); i; i = json_object_iter_next(metrics, i)) {
+        const json_t *value = json_object_iter_value(i);
+        if (!json_is_number(value) && !json_is_null(value))
+            continue;
+        fprintf(out, "%s%-*s ", separator, name_width, json_object_iter_key(i));
+        if (json_is_null(value))
+            fputs("undefined", out);
+        else
+            fprintf(out, json_is_integer(value) ? "%.0f" : "%.5g", json_number_value(value));
+        separator = between;
+    }
+    fputc('\n', out);
+}
+
+void metrics_print_line(FILE *out, json_t *metrics)
+{
+    print_numbers(out, metrics, ", ", 0);
+}
+
+static void print_confusion(FILE *out, const json_t *labels, const json_t *confusion)
+{
+    size_t classes = json_array_size(labels), width = 0;
+    for (size_t i = 0; i < classes; i++)
+        width = size_max(width, json_string_length(json_array_get(labels, i)));
+    fputs("\nconfusion: a row for each actual class, a column for each predicted one\n", out);
+    for (size_t i = 0; i < classes; i++) {
+        fprintf(out, "  %-*s", (int)size_min(width, LONGEST_LABEL),
+                json_string_value(json_array_get(labels, i)));
+        for (size_t j = 0; j < classes; j++)
+            fprintf(out, " %7.7g", json_number_value(json_array_get(json_array_get(confusion, i), j)));
+        fputc('\n', out);
+    }
+}
+
+void metrics_print_table(FILE *out, json_t *metrics)
+{
+    print_numbers(out, metrics, "\n", (int)strlen("balanced_accuracy"));
+    const json_t *labels = json_object_get(metrics, "labels");
+    if (labels && json_array_size(labels) <= MOST_CLASSES_SHOWN)
+        print_confusion(out, labels, json_object_get(metrics, "confusion"));
+    json_t *targets = json_object_get(metrics, "targets");
+    if (json_object_size(targets) < 2 || json_object_size(targets) > MOST_TARGETS_SHOWN)
+        return;
+    fputc('\n', out);
+    for (void *i = json_object_iter(targets); i; i = json_object_iter_next(targets, i)) {
+        fprintf(out, "%s: ", json_object_iter_key(i));
+        metrics_print_line(out, json_object_iter_value(i));
+    }
+}

@@ -1,0 +1,11 @@
+/* What the user leaves unset: the presets, and rules on the data's size and kind.
+ * docs/defaults.md gives the rules, and the measurements behind them. */
+#pragma once
+
+#include "train/settings.h"
+
+/* What must be known before the data is surveyed: the preset's fixed values, and the split. */
+status defaults_before_survey(settings *s, size_t rows);
+
+/* Everything else, once the task is known. */
+status defaults_after_survey(settings *s, const columns *inputs, size_t train_rows);

@@ -1,0 +1,27 @@
+/* The learning rate at each step. */
+#include "train/schedule.h"
+
+#include <math.h>
+
+schedule schedule_plan(const settings *s, size_t steps_per_epoch)
+{
+    size_t total = s->epochs * steps_per_epoch;
+    return (schedule){s->schedule, s->lr, (size_t)round(s->warmup * (double)total), total, 0};
+}
+
+double schedule_rate(const schedule *s, size_t step)
+{
+    if (step < s->warmup_steps)
+        return s->peak * (double)(step + 1) / (double)s->warmup_steps;
+    double done = (double)(step - s->warmup_steps) / (double)(s->total_steps - s->warmup_steps);
+    switch (s->kind) {
+    case SCHEDULE_COSINE:
+        return s->peak * (1 + cos(M_PI * done)) / 2;
+    case SCHEDULE_LINEAR:
+        return s->peak * (1 - done);
+    case SCHEDULE_PLATEAU:
+        return s->peak * exp2(-(double)s->halvings);
+    default:
+        return s->peak;
+    }
+}

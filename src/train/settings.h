@@ -1,0 +1,104 @@
+/* Everything that a user can set for a training run. */
+#pragma once
+
+#include <jansson.h>
+
+#include "data/metrics.h"
+#include "data/options.h"
+#include "model/model.h"
+
+typedef enum { PRESET_DEFAULT, PRESET_SURROGATE, PRESET_PLAIN } preset;
+typedef enum { OPTIMIZER_SGD, OPTIMIZER_ADAMW, OPTIMIZER_MUON } optimizer;
+typedef enum { SCHEDULE_CONSTANT, SCHEDULE_COSINE, SCHEDULE_LINEAR, SCHEDULE_PLATEAU } schedule_kind;
+typedef enum { SCALE_ROBUST, SCALE_STANDARD, SCALE_NONE } scale_kind;
+typedef enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 } precision;
+typedef enum { OUTPUT_IDENTITY, OUTPUT_SIGMOID, OUTPUT_TANH, OUTPUT_SOFTPLUS } output_choice;
+typedef enum { CLASS_WEIGHT_NONE, CLASS_WEIGHT_BALANCED } class_weight;
+
+extern const char *const preset_names[], *const optimizer_names[], *const schedule_names[],
+    *const precision_names[];
+
+#define BATCH_ALL SIZE_MAX
+
+typedef struct {
+    size_t count, widths[MOST_HIDDEN_LAYERS];
+} hidden_layers;
+
+typedef struct {
+    loss_kind kind;
+    double quantile;
+} loss_choice;
+
+/* One of the two is set. */
+typedef struct {
+    double seconds;
+    size_t steps;
+} interval;
+
+typedef struct {
+    names chosen; /* the options that have a value, from whatever source */
+
+    names data;
+    data_options reading;
+    preset preset;
+    task task;
+
+    hidden_layers hidden;
+    activation activation;
+    output_choice output_activation;
+    bool layer_norm;
+    double dropout;
+
+    loss_choice loss;
+    double label_smoothing;
+    class_weight class_weight;
+
+    optimizer optimizer;
+    double lr, momentum, betas[2], weight_decay, clip_norm, warmup;
+    bool nesterov;
+    schedule_kind schedule;
+
+    size_t epochs, batch_size, patience, seed;
+
+    scale_kind scale;
+    bool soft_clip;
+    size_t bins;
+    names transform;
+
+    double validation;
+    char *validation_data, *test_data;
+    size_t split_seed, validate_every;
+    metric monitor;
+
+    size_t threads;
+    precision precision;
+    isa isa;
+    bool dry_run, quiet, progress;
+
+    char *config, *out, *resume, *init_from;
+    bool fresh;
+    interval checkpoint_every;
+    double time_limit;
+    size_t stop_after;
+} settings;
+
+extern const option_group settings_groups[];
+
+/* Whether a group's options shape the result, and so are stored: all but Machine and Run. */
+bool settings_group_is_stored(const option_group *g);
+
+static inline bool settings_has(const settings *s, const char *name)
+{
+    return names_find(&s->chosen, name) != NAME_ABSENT;
+}
+
+/* Gives an option a value, written as on the command line, unless it has one. */
+status settings_suggest(settings *s, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* The same for each member of a JSON object. */
+status settings_suggest_json(settings *s, json_t *object);
+
+/* A new object with the stored groups' options that have a value. */
+json_t *settings_to_json(const settings *s);
+
+void settings_free(settings *s);

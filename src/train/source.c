@@ -1,0 +1,88 @@
+/* A run's training data as a dataset that every rank can read in place. */
+#include "train/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cluster/cluster.h"
+#include "data/example.h"
+
+/* A converted file is named by the text's contents and the way it is read. */
+static status digest_text(const run *r, uint64_t *digest)
+{
+    const settings *s = &r->settings;
+    for (size_t i = 0; i < s->data.count; i++)
+        TRY(file_digest(s->data.items[i], &r->loading, digest));
+    if (s->reading.labels)
+        TRY(file_digest(s->reading.labels, &r->loading, digest));
+    json_t *all = settings_to_json(s);
+    for (const option_group *g = settings_groups; g->title; g++)
+        for (const option *o = g->options; o->name && g->offset == offsetof(settings, reading); o++) {
+            char *text = json_dumps(json_object_get(all, o->name), JSON_ENCODE_ANY);
+            bool counts = text && option_field(g, o, s) != &s->reading.labels;
+            *digest = hash_text(*digest, counts ? text : "");
+            free(text);
+        }
+    json_decref(all);
+    return STATUS_OK;
+}
+
+/* With --resume alone, the text itself need not exist any more. */
+static bool find_earlier_conversion(const run *r, char path[PATH_MAX])
+{
+    const char *name = json_string_value(json_object_get(r->now.notes, "converted"));
+    if (r->data_was_given || !name)
+        return false;
+    snprintf(path, PATH_MAX, "%s/%s", r->home, name);
+    return file_exists(path);
+}
+
+/* The lead's part. Leaves `path` empty if the files can be read as they are. */
+static status convert(run *r, char path[PATH_MAX])
+{
+    const settings *s = &r->settings;
+    if (r->is_example) {
+        TRY(folder_claim(&r->folder));
+        TRY(example_write(s->data.items[0]));
+    }
+    if (find_earlier_conversion(r, path))
+        return STATUS_OK;
+    path[0] = '\0';
+    bool needed = false;
+    TRY(dataset_needs_conversion(&s->data, &needed));
+    if (!needed)
+        return STATUS_OK;
+    uint64_t digest = 0;
+    TRY(digest_text(r, &digest));
+    char name[64];
+    snprintf(name, sizeof name, CONVERTED_FILE_FORMAT, (unsigned long long)digest);
+    json_object_set_new(r->now.notes, "converted", json_string(name));
+    snprintf(path, PATH_MAX, "%s/%s", r->folder.path, name);
+    if (file_exists(path))
+        return STATUS_OK;
+    if (s->dry_run) /* here rather than in /tmp, which the other nodes cannot see */
+        snprintf(path, PATH_MAX, ".ffnn-dry-run-%d-%s", getpid(), name);
+    else
+        TRY(folder_claim(&r->folder));
+    TRY(dataset_convert(&s->data, &s->reading, path, &r->loading));
+    return pool_format(&r->memory, &r->new_conversion, "%s", path);
+}
+
+status source_open(run *r)
+{
+    const settings *s = &r->settings;
+    char path[PATH_MAX] = "";
+    if (cluster_leads())
+        TRY(convert(r, path));
+    TRY(cluster_broadcast(path, sizeof path));
+    names converted = {0};
+    const names *paths = path[0] ? &converted : &s->data;
+    status result = path[0] ? names_add(&converted, path) : STATUS_OK;
+    if (result == STATUS_OK && r->inherits_model)
+        result = dataset_open_as(paths, &s->reading, &r->now.model.schema, true, &r->dataset);
+    else if (result == STATUS_OK)
+        result = dataset_open(paths, &s->reading, &r->loading, &r->dataset);
+    names_free(&converted);
+    return cluster_agree(result);
+}

@@ -1,0 +1,82 @@
+/* From a plan to a run that is ready for its next step. */
+#include "train/start.h"
+
+#include "cluster/cluster.h"
+#include "train/outputs.h"
+#include "train/resume.h"
+
+status start_read_holdouts(run *r)
+{
+    const settings *s = &r->settings;
+    uint64_t fingerprint = 0;
+    size_t test_rows = 0;
+    r->validation.model = r->test.model = &r->now.model;
+    if (s->validation_data)
+        TRY(shard_load_holdout(&r->validation, s->validation_data, &s->reading, &r->loading,
+                               &fingerprint, &r->validation_rows));
+    if (r->resumed && fingerprint != r->now.state.validation_fingerprint) {
+        status_set_message("the validation data differs from the data that it was validated on");
+        return resume_refuse_difference(r);
+    }
+    r->now.state.validation_fingerprint = fingerprint;
+    if (s->test_data)
+        TRY(shard_load_holdout(&r->test, s->test_data, &s->reading, &r->loading, &fingerprint,
+                               &test_rows));
+    return STATUS_OK;
+}
+
+static status start_weights(run *r)
+{
+    checkpoint *c = &r->now;
+    model *m = &c->model;
+    if (!m->parameters) {
+        TRY(ALLOCATE(&m->memory, m->parameters, m->network.parameter_count));
+        network_initialise(&m->network, m->parameters, r->settings.seed);
+    }
+    if (!c->best)
+        TRY(ALLOCATE(&c->memory, c->best, m->network.parameter_count));
+    TRY(stepper_start(&r->stepper, (weights){m->parameters, c->first, c->second}));
+    pool_release(&m->memory, m->parameters);
+    pool_release(&c->memory, c->first);
+    pool_release(&c->memory, c->second);
+    const weights *live = &r->stepper.optimiser.weights;
+    m->parameters = live->parameters;
+    c->first = live->first;
+    c->second = live->second;
+    return STATUS_OK;
+}
+
+/* The lead's. An old run is moved only when the new one is sure to start. */
+static status clear_folder(run *r, bool was_checked)
+{
+    const char *file = folder_any_file(&r->folder), *aside = NULL;
+    if (file && r->settings.fresh) {
+        TRY(folder_move_aside(&r->folder, &r->memory, &aside));
+        run_say(r, EVENT_NOTE, "The old run is now in %s.", aside);
+    } else if (file && !was_checked) {
+        return REFUSE("another job has started in %s: choose another folder with --out", r->folder.path);
+    }
+    return STATUS_OK;
+}
+
+status start_training(run *r)
+{
+    if (cluster_leads())
+        TRY(folder_claim(&r->folder));
+    TRY(shard_load(&r->shard, &r->validation, r->dataset, &r->survey, r->stepper.batches.owned,
+                   &r->loading));
+    dataset_close(r->dataset);
+    r->dataset = NULL;
+    survey_free(&r->survey);
+    TRY(start_weights(r));
+    TRY(predictor_start(&r->predictor, &r->now.model, r->machine.kernels,
+                        r->settings.threads ? r->settings.threads : r->machine.threads,
+                        size_max(r->validation.count, r->test.count)));
+    TRY(metrics_start(&r->metrics, &r->now.model.targets));
+    if (!r->resumed)
+        TRY(outputs_start_history(r));
+    TRY(cluster_agree(STATUS_OK));
+    r->now.state.seconds[TIME_LOAD] += r->load_seconds = stop_process_seconds();
+    r->first_step = run_step(r);
+    return cluster_leads() ? clear_folder(r, r->resumed) : STATUS_OK;
+}
