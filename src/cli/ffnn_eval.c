@@ -25,9 +25,10 @@ static const option_group groups[] = {{"Options", eval_options, 0},
 static const command eval_command = {
     .name = "ffnn_eval",
     .usage = "MODEL DATA... [options]",
-    .about = "Print a model's metrics on labelled rows.\n\n"
-             "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5 or IDX, with the\n"
-             "columns that the model was trained on, in any order.",
+    .about =
+        "Print a model's metrics on labelled rows.\n\n"
+        "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5 or IDX, with the\n"
+        "columns that the model was trained on, in any order.",
     .examples = "  ffnn_eval ffnn-run test.csv\n"
                 "  ffnn_eval ffnn-run/model.h5 test.h5 --json\n",
     .groups = groups,

@@ -8,11 +8,12 @@
 static const command train_command = {
     .name = "ffnn_train",
     .usage = "[DATA...] [options]",
-    .about = "Train a feed-forward neural network, alone or under mpirun or srun.\n\n"
-             "DATA is HDF5, read in place, or CSV, converted once into the run folder. Several files\n"
-             "are one table. What is left unset is chosen from the data, and printed. With no\n"
-             "arguments, the settings come from ./ffnn.json, or else a built-in example is trained.\n"
-             "Exit codes: 0 finished, 1 failed, 2 bad usage or input, 75 paused with a checkpoint.",
+    .about =
+        "Train a feed-forward neural network, alone or under mpirun or srun.\n\n"
+        "DATA is HDF5, read in place, or CSV, converted once into the run folder. Several files\n"
+        "are one table. What is left unset is chosen from the data, and printed. With no\n"
+        "arguments, the settings come from ./ffnn.json, or else a built-in example is trained.\n"
+        "Exit codes: 0 finished, 1 failed, 2 bad usage or input, 75 paused with a checkpoint.",
     .examples = "  ffnn_train houses.csv --target price\n"
                 "  mpirun -n 8 ffnn_train images.h5 --hidden 512,256 --epochs 30 --out run\n"
                 "  ffnn_train runs/*.nc --target flux --preset surrogate --time-limit 2h\n"

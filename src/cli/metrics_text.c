@@ -39,7 +39,8 @@ static void print_confusion(FILE *out, const json_t *labels, const json_t *confu
         fprintf(out, "  %-*s", (int)size_min(width, LONGEST_LABEL),
                 json_string_value(json_array_get(labels, i)));
         for (size_t j = 0; j < classes; j++)
-            fprintf(out, " %7.7g", json_number_value(json_array_get(json_array_get(confusion, i), j)));
+            fprintf(out, " %7.7g",
+                    json_number_value(json_array_get(json_array_get(confusion, i), j)));
         fputc('\n', out);
     }
 }

@@ -33,8 +33,8 @@ static long variable(const char *name, long otherwise)
 
 static status refuse_separate_jobs(long tasks)
 {
-    job.rank = (int)variable("OMPI_COMM_WORLD_RANK",
-                             variable("PMI_RANK", variable("SLURM_PROCID", 0)));
+    job.rank =
+        (int)variable("OMPI_COMM_WORLD_RANK", variable("PMI_RANK", variable("SLURM_PROCID", 0)));
     if (job.rank != 0)
         sleep(1); /* the first exit may end the job before the lead has spoken */
     return REFUSE("the launcher started %ld tasks that MPI cannot connect, so each would train "

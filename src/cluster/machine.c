@@ -35,7 +35,8 @@ static void share_cores(machine *m, const cpu_set_t *mine, const cpu_set_t *mask
         sharers += CPU_COUNT(&common) > 0;
     }
     size_t quota = cpus_quota();
-    m->threads = size_max(1, size_min(cpus_count_cores(mine) / size_max(1, sharers), quota / m->node_ranks));
+    m->threads =
+        size_max(1, size_min(cpus_count_cores(mine) / size_max(1, sharers), quota / m->node_ranks));
     if (getenv("OMP_NUM_THREADS"))
         m->threads = cpus_default_threads();
 
@@ -48,7 +49,7 @@ static void share_cores(machine *m, const cpu_set_t *mine, const cpu_set_t *mask
     m->idle_cores = cores > bound && m->cores_per_rank > m->threads ? cores - bound : 0;
 }
 
-status machine_survey(machine *m, isa wanted)
+status machine_inspect(machine *m, isa wanted)
 {
     *m = (machine){.node_memory = cpus_memory()};
     TRY(agree_on_kernels(m, wanted));

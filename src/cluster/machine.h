@@ -12,4 +12,4 @@ typedef struct {
 } machine;
 
 /* Collective. Refuses an instruction set that some rank lacks. */
-status machine_survey(machine *m, isa wanted);
+status machine_inspect(machine *m, isa wanted);

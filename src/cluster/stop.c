@@ -52,7 +52,8 @@ void stop_set_limit(double seconds)
     if (seconds <= 0) {
         struct timespec now;
         timespec_get(&now, TIME_UTC);
-        seconds = job_end - ((double)now.tv_sec + 1e-9 * (double)now.tv_nsec) + stop_process_seconds();
+        seconds =
+            job_end - ((double)now.tv_sec + 1e-9 * (double)now.tv_nsec) + stop_process_seconds();
     }
     /* What is held back lets the launcher exit and the job script requeue. */
     deadline = seconds - fmin(0.05 * fabs(seconds), 30);

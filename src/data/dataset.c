@@ -244,7 +244,7 @@ status dataset_read(dataset *d, size_t most, raw_rows *rows)
     for (; most && d->file < d->paths.count; move_to_file(d, d->file + 1, 0)) {
         if (!d->table)
             TRY(open_file(d));
-        if (d->is_surveyed && d->table->rows != d->survey.file_rows[d->file])
+        if (d->survey.file_rows && d->table->rows != d->survey.file_rows[d->file])
             return FAIL("%s changed while it was being read", d->table->path);
         TRY(table_advance(d->table, size_min(most, d->capacity)));
         if (d->table->count)
@@ -253,10 +253,23 @@ status dataset_read(dataset *d, size_t most, raw_rows *rows)
     return STATUS_OK;
 }
 
+status dataset_count_rows(dataset *d)
+{
+    if (!(d->survey.file_rows = calloc(d->paths.count, sizeof *d->survey.file_rows)))
+        return FAIL("out of memory");
+    for (size_t file = 0; file < d->paths.count; file++) {
+        move_to_file(d, file, 0);
+        if (!d->table)
+            TRY(open_file(d));
+        d->survey.file_rows[file] = d->table->rows;
+    }
+    return STATUS_OK;
+}
+
 size_t dataset_rows(const dataset *d)
 {
     size_t rows = 0;
-    for (size_t file = 0; d->is_surveyed && file < d->paths.count; file++)
+    for (size_t file = 0; d->survey.file_rows && file < d->paths.count; file++)
         rows += d->survey.file_rows[file];
     return rows;
 }

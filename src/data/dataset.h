@@ -47,7 +47,10 @@ status dataset_open_keeping(const names *paths, const data_options *options, con
  * A count of 0 is the end. */
 status dataset_read(dataset *d, size_t most, raw_rows *rows);
 
-/* These two are for a dataset from dataset_open. */
+/* Counts the rows of HDF5 files that dataset_open_as opened. */
+status dataset_count_rows(dataset *d);
+
+/* These two are for a dataset from dataset_open, or one whose rows have been counted. */
 size_t dataset_rows(const dataset *d);
 void dataset_seek(dataset *d, size_t row);
 

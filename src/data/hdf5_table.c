@@ -8,6 +8,7 @@
 #include "data/number.h"
 #include "data/prepared.h"
 #include "data/values.h"
+#include "model/model.h"
 
 status hdf5_table_add(hdf5_table *h, field f, const variable *v, size_t element)
 {
@@ -83,7 +84,7 @@ static status hdf5_open(table *t, const table_request *request)
         return REFUSE("%s is an HDF5 file with no datasets", t->path);
     if (c->format[0] && strcmp(c->format, PREPARED_FORMAT) == 0)
         return prepared_read(h);
-    if (c->format[0] && !strstr(c->format, "predictions"))
+    if (strcmp(c->format, MODEL_FORMAT) == 0 || strcmp(c->format, CHECKPOINT_FORMAT) == 0)
         return REFUSE("%s is not data: its format is %s", t->path, c->format);
     t->is_arrays = true;
     bool by_name = members_go_by_name(c);

@@ -12,7 +12,8 @@ static size_t encoded_width(const model *m)
 status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float *encoded,
                            size_t *unusable)
 {
-    *unusable += featuriser_encode(&m->features, rows->inputs + i * m->features.value_count, encoded);
+    *unusable +=
+        featuriser_encode(&m->features, rows->inputs + i * m->features.value_count, encoded);
     return targets_encode(&m->targets, rows->targets + i * m->targets.value_count, rows->first + i,
                           encoded + m->features.slot_count);
 }
@@ -31,7 +32,8 @@ status holdout_add(holdout *h, const raw_rows *rows, size_t i)
     return STATUS_OK;
 }
 
-status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters, metrics *m)
+status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters,
+                     metrics *m)
 {
     size_t count = range_length(rows), outputs = network_outputs(&h->model->network);
     size_t targets = h->model->targets.value_count, width = encoded_width(h->model);

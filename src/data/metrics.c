@@ -8,10 +8,9 @@
 #include "base/sizes.h"
 #include "model/description.h"
 
-const char *const metric_names[] = {"loss", "accuracy", "balanced_accuracy",
-                                    "f1_macro", "log_loss", "auc",
-                                    "rmse", "mae", "r2",
-                                    "max_error", NULL};
+const char *const metric_names[] = {
+    "loss", "accuracy", "balanced_accuracy", "f1_macro", "log_loss", "auc", "rmse",
+    "mae",  "r2",       "max_error",         NULL};
 
 /* `sums` holds the totals, then PER_OUTPUT sums for each output, then the confusion matrix. */
 enum { ROWS, WEIGHT, LOSS, LOSS_WEIGHT, CORRECT, LOG_LOSS, TOTALS };
@@ -112,7 +111,8 @@ static void add_value(metrics *m, size_t target, double predicted, double truth,
         m->peaks[target] = error;
 }
 
-status metrics_add(metrics *m, const double *output, const double *truth, double weight, double loss)
+status metrics_add(metrics *m, const double *output, const double *truth, double weight,
+                   double loss)
 {
     const target_coder *t = m->targets;
     size_t actual = t->task == TASK_CLASSIFICATION ? targets_class(t, truth) : 0;
@@ -218,7 +218,8 @@ static json_t *confusion_to_json(const metrics *m)
         for (size_t predicted = 0; predicted < classes; predicted++) {
             double cell = confusion(m)[actual * classes + predicted];
             bool whole = cell == floor(cell) && fabs(cell) < 0x1p53;
-            json_array_append_new(row, whole ? json_integer((json_int_t)cell) : json_from_number(cell));
+            json_array_append_new(row,
+                                  whole ? json_integer((json_int_t)cell) : json_from_number(cell));
         }
         json_array_append_new(rows, row);
     }

@@ -8,9 +8,9 @@
 enum { MOMENT_ARRAYS = 4 };
 typedef struct {
     size_t width;
-    double *count;          /* of values that are not missing */
-    double *origin;         /* the first of them, so that 1e9 + noise keeps its digits */
-    double *sum, *squares;  /* of their distances from it */
+    double *count;         /* of values that are not missing */
+    double *origin;        /* the first of them, so that 1e9 + noise keeps its digits */
+    double *sum, *squares; /* of their distances from it */
 } moments;
 
 moments moments_in(double *block, size_t width);

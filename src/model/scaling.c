@@ -66,6 +66,11 @@ double scaling_slope(const scaling *s, size_t i, double raw)
     return s->factor[i] / (s->transform[i] == TRANSFORM_LOG ? raw : hypot(raw, s->unit[i]));
 }
 
+double scaling_undo_slope(const scaling *s, size_t i, double scaled)
+{
+    return s->spread[i] > 0 ? 1 / scaling_slope(s, i, scaling_undo(s, i, scaled)) : 0;
+}
+
 status scaling_exchange(scaling *s, archive *a, const char *group)
 {
     const char *parts[] = {"transform", "unit", "centre", "spread"};

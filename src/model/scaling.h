@@ -29,7 +29,8 @@ double scaling_transform(const scaling *s, size_t i, double raw);
 void scaling_apply(const scaling *s, size_t first, size_t count, const double *raw, float *scaled);
 double scaling_undo(const scaling *s, size_t i, double scaled);
 
-/* The derivative of the scaled value by the raw one. */
+/* The derivative of the scaled value by the raw one, and of the raw value by the scaled one. */
 double scaling_slope(const scaling *s, size_t i, double raw);
+double scaling_undo_slope(const scaling *s, size_t i, double scaled);
 
 status scaling_exchange(scaling *s, archive *a, const char *group);

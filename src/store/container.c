@@ -74,8 +74,9 @@ status container_check_version(hid_t file, const char *path)
     if (!attribute_read_integer(file, "format_version", &version) || version < 1)
         return REFUSE("%s is damaged: it has no valid format_version", path);
     if (version > STORE_FORMAT_VERSION)
-        return REFUSE("%s has format version %lld, and this ffnn reads up to version %d: " STORE_NEWER_ADVICE,
-                      path, (long long)version, STORE_FORMAT_VERSION);
+        return REFUSE(
+            "%s has format version %lld, and this ffnn reads up to version %d: " STORE_NEWER_ADVICE,
+            path, (long long)version, STORE_FORMAT_VERSION);
     return STATUS_OK;
 }
 

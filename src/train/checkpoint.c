@@ -55,10 +55,11 @@ static json_t *state_to_json(const run_state *state)
     json_t *object = json_object();
     for (const state_field *f = state_fields; f < state_fields + COUNT_OF(state_fields); f++) {
         const void *field = (const char *)state + f->offset;
-        json_object_set_new(object, f->name,
-                            f->kind == FIELD_HASH ? json_sprintf("%016" PRIx64, *(const uint64_t *)field)
-                            : f->kind == FIELD_COUNT ? json_integer((json_int_t) * (const size_t *)field)
-                                                     : json_real(*(const double *)field));
+        json_object_set_new(
+            object, f->name,
+            f->kind == FIELD_HASH    ? json_sprintf("%016" PRIx64, *(const uint64_t *)field)
+            : f->kind == FIELD_COUNT ? json_integer((json_int_t) * (const size_t *)field)
+                                     : json_real(*(const double *)field));
     }
     return object;
 }

@@ -20,11 +20,11 @@ extern const char *const time_names[];
 typedef struct {
     uint64_t run_id, data_fingerprint, validation_fingerprint;
     position position;
-    size_t recorded_step;    /* of the last row in the history */
-    size_t best_step;        /* 0 until a row has been recorded */
-    double best_score;       /* lower is better */
-    size_t stale, halvings;  /* rows since an improvement or a halving of the rate; halvings */
-    size_t rounding;         /* what --precision came to */
+    size_t recorded_step;   /* of the last row in the history */
+    size_t best_step;       /* 0 until a row has been recorded */
+    double best_score;      /* lower is better */
+    size_t stale, halvings; /* rows since an improvement or a halving of the rate; halvings */
+    size_t rounding;        /* what --precision came to */
     size_t finished;
     double samples, seconds[TIME_KINDS], save_seconds;
 } run_state;

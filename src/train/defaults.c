@@ -33,7 +33,7 @@ static status suggest_all(settings *s, const choice *choices)
     return STATUS_OK;
 }
 
-status defaults_before_survey(settings *s, size_t rows)
+status defaults_before_census(settings *s, size_t rows)
 {
     if (s->preset != PRESET_DEFAULT)
         TRY(suggest_all(s, s->preset == PRESET_PLAIN ? plain : surrogate));
@@ -45,7 +45,7 @@ status defaults_before_survey(settings *s, size_t rows)
     return settings_suggest(s, "validation", "%.2g", fraction);
 }
 
-status defaults_after_survey(settings *s, const columns *inputs, size_t train_rows)
+status defaults_after_census(settings *s, const columns *inputs, size_t train_rows)
 {
     (void)inputs;
     TRY(settings_suggest(s, "loss", s->task == TASK_REGRESSION ? "mse" : "cross-entropy"));
@@ -57,5 +57,6 @@ status defaults_after_survey(settings *s, const columns *inputs, size_t train_ro
     TRY(settings_suggest(s, "batch-size", "256"));
     s->batch_size = size_min(s->batch_size, train_rows);
     TRY(settings_suggest(s, "lr", s->optimizer == OPTIMIZER_SGD ? "0.01" : "0.002"));
-    return settings_suggest(s, "epochs", "%zu", size_max(20, 1000 / divide_up(train_rows, s->batch_size)));
+    return settings_suggest(s, "epochs", "%zu",
+                            size_max(20, 1000 / divide_up(train_rows, s->batch_size)));
 }

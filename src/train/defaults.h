@@ -4,8 +4,8 @@
 
 #include "train/settings.h"
 
-/* What must be known before the data is surveyed: the preset's fixed values, and the split. */
-status defaults_before_survey(settings *s, size_t rows);
+/* What must be known before the data is read: the preset's fixed values, and the split. */
+status defaults_before_census(settings *s, size_t rows);
 
 /* Everything else, once the task is known. */
-status defaults_after_survey(settings *s, const columns *inputs, size_t train_rows);
+status defaults_after_census(settings *s, const columns *inputs, size_t train_rows);

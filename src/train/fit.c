@@ -26,8 +26,8 @@ static status parse_transform(const char *text, transform_request *t)
         t->kind = TRANSFORM_LOG;
     if (length == strlen("asinh") && strncasecmp(kind, "asinh", length) == 0)
         t->kind = TRANSFORM_ASINH;
-    if (t->kind == TRANSFORM_NONE || (kind[length] && !option_read_number(kind + length + 1, &t->unit)) ||
-        t->unit <= 0)
+    if (t->kind == TRANSFORM_NONE ||
+        (kind[length] && !option_read_number(kind + length + 1, &t->unit)) || t->unit <= 0)
         return REFUSE("--transform takes NAME=log or NAME=asinh, with an optional positive :SCALE, "
                       "not '%s'",
                       text);
@@ -58,7 +58,7 @@ static size_t apply_transform(scaling *to, size_t value, const columns *list,
     return matches;
 }
 
-status fit_choose_transforms(survey *v, const settings *s, const schema *columns)
+status fit_choose_transforms(census *v, const settings *s, const schema *columns)
 {
     v->input_count = columns->inputs.width;
     TRY(scaling_allocate(&v->transforms, &v->memory, v->input_count + columns->targets.width));
@@ -66,7 +66,8 @@ status fit_choose_transforms(survey *v, const settings *s, const schema *columns
         transform_request t;
         TRY(parse_transform(s->transform.items[i], &t));
         if (apply_transform(&v->transforms, 0, &columns->inputs, &t) +
-                apply_transform(&v->transforms, v->input_count, &columns->targets, &t) == 0)
+                apply_transform(&v->transforms, v->input_count, &columns->targets, &t) ==
+            0)
             return REFUSE("--transform names %s, and no numeric input or target has that name",
                           t.name);
     }
@@ -77,14 +78,14 @@ status fit_choose_transforms(survey *v, const settings *s, const schema *columns
 typedef struct {
     featuriser *features;
     const settings *settings;
-    const survey *survey;
+    const census *census;
     double *sorted, *spare; /* one value's sample */
     size_t sorted_count, knot_count, level_count;
 } fitter;
 
 static void sort_sample(fitter *t, size_t value)
 {
-    const survey *v = t->survey;
+    const census *v = t->census;
     for (size_t row = 0; row < v->sample_rows; row++)
         t->sorted[row] = v->sample[row * v->input_count + value];
     t->sorted_count = sort_present(t->sorted, t->spare, v->sample_rows);
@@ -108,12 +109,13 @@ static void fit_bins(fitter *t, size_t value)
     }
 }
 
-/* Pixels share one spread, so that one which is nearly always dark does not shout when it is not. */
-static double pooled_deviation(const survey *v, size_t first, size_t count)
+/* Pixels share one spread, so that one which is nearly always dark does not shout when it is not.
+ */
+static double pooled_deviation(const census *v, size_t first, size_t count)
 {
     double squares = 0;
     for (size_t value = first; value < first + count; value++)
-        squares += pow(survey_deviation(v, value), 2);
+        squares += pow(census_deviation(v, value), 2);
     return sqrt(squares / (double)count);
 }
 
@@ -121,9 +123,9 @@ static double pooled_deviation(const survey *v, size_t first, size_t count)
 static void fit_number(fitter *t, size_t value, double pooled)
 {
     featuriser *f = t->features;
-    const survey *v = t->survey;
+    const census *v = t->census;
     scale_kind scale = t->settings->scale;
-    double centre = moments_mean(&v->moments, value), spread = survey_deviation(v, value);
+    double centre = moments_mean(&v->moments, value), spread = census_deviation(v, value);
     bool robust = scale == SCALE_ROBUST && pooled == 0;
     t->sorted_count = 0;
     if (spread > 0 && (robust || t->settings->bins))
@@ -156,26 +158,27 @@ static size_t count_at_least(const double *counts, size_t levels, double least)
 static void fit_category(fitter *t, size_t value, size_t levels)
 {
     featuriser *f = t->features;
-    const double *counts = t->survey->level_counts + t->level_count;
+    const double *counts = t->census->level_counts + t->level_count;
     double *codes = f->level_codes + t->level_count;
     t->level_count += levels;
-    double least = t->survey->rows[ROW_TRAINS] > SMALL_TABLE ? RARE_BELOW : 1, next = 0;
+    double least = t->census->rows[ROW_TRAINS] > SMALL_TABLE ? RARE_BELOW : 1, next = 0;
     while (count_at_least(counts, levels, least) > MOST_CODES)
         least = ceil(least * 1.1);
     size_t common = count_at_least(counts, levels, least), seen = count_at_least(counts, levels, 1);
     bool has_rare = seen > common, has_missing = f->has_missing[value] != 0;
     bool constant = common + has_rare + has_missing < 2;
     f->other_code[value] = has_rare && !constant ? (double)common : -1;
-    f->missing_code[value] = has_missing && !constant ? (double)(common + has_rare) : f->other_code[value];
+    f->missing_code[value] =
+        has_missing && !constant ? (double)(common + has_rare) : f->other_code[value];
     for (size_t i = 0; i < levels; i++)
         codes[i] = counts[i] >= least && !constant ? next++ : f->other_code[value];
 }
 
-status fit_featuriser(model *m, const settings *s, const survey *v)
+status fit_featuriser(model *m, const settings *s, const census *v)
 {
     featuriser *f = &m->features;
     const columns *inputs = &m->schema.inputs;
-    fitter t = {.features = f, .settings = s, .survey = v};
+    fitter t = {.features = f, .settings = s, .census = v};
     TRY(featuriser_allocate(f, &m->memory, inputs));
     TRY(ALLOCATE(&m->memory, f->knots, s->bins ? (s->bins + 1) * inputs->width : 0));
     TRY(ALLOCATE(&m->memory, t.sorted, 2 * v->sample_rows));

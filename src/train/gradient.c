@@ -34,7 +34,8 @@ void gradient_of_vectors(const pass *p, size_t layer_index, range rows, size_t s
     for (size_t i = 0; i < (l->normalised ? COUNT_OF(sums) : 1); i++) {
         float *to = gradient + sums[i].offset + rows.begin;
         matrix delta = matrix_from(*sums[i].delta, rows.begin, 0);
-        matrix factor = matrix_from(sums[i].factor ? *sums[i].factor : *sums[i].delta, rows.begin, 0);
+        matrix factor =
+            matrix_from(sums[i].factor ? *sums[i].factor : *sums[i].delta, rows.begin, 0);
         if (!accumulate)
             memset(to, 0, range_length(rows) * sizeof *to);
         p->kernels->add_row_sums(to, &delta, sums[i].factor ? &factor : NULL, range_length(rows),

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cluster/cluster.h"
-#include "train/values.h"
+#include "train/syntax.h"
 
 /* Sets an option to the model's value, and refuses another. */
 static status require(settings *s, const char *name, const char *value)
@@ -14,7 +14,8 @@ static status require(settings *s, const char *name, const char *value)
     if (result == STATUS_OK)
         result = settings_suggest(s, name, "%s", value);
     json_t *mine = settings_to_json(s), *theirs = settings_to_json(&wanted);
-    if (result == STATUS_OK && !json_equal(json_object_get(mine, name), json_object_get(theirs, name)))
+    if (result == STATUS_OK &&
+        !json_equal(json_object_get(mine, name), json_object_get(theirs, name)))
         result = REFUSE("--init-from keeps the model's --%s, which is %s", name, value);
     json_decref(mine);
     json_decref(theirs);
@@ -79,7 +80,8 @@ status inherit_model(run *r)
     const char *feature_options[] = {"scale", "soft-clip", "bins", "transform"};
     for (size_t i = 0; i < COUNT_OF(feature_options); i++)
         if (names_find(r->typed, feature_options[i]) != NAME_ABSENT)
-            run_say(r, EVENT_WARNING, "--%s has no effect: --init-from keeps the model's featuriser",
+            run_say(r, EVENT_WARNING,
+                    "--%s has no effect: --init-from keeps the model's featuriser",
                     feature_options[i]);
     TRY(require_network(s, m));
     TRY(suggest_columns(s, "target", &m->schema.targets, false));

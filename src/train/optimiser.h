@@ -18,9 +18,9 @@ typedef struct {
     const settings *settings;
     const pass *pass;
     weights weights;
-    float *gradient;      /* with zeros up to a whole NORM_ROW */
+    float *gradient; /* with zeros up to a whole NORM_ROW */
     float *row_squares;
-    muon *muons;          /* one per hidden layer, or NULL */
+    muon *muons; /* one per hidden layer, or NULL */
 } optimiser;
 
 /* The first four members are the caller's to set. */

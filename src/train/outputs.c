@@ -28,7 +28,8 @@ static json_t *summarise(const run *r, const char *status_name)
     const stepper *t = &r->stepper;
     json_t *seconds = json_object();
     for (int i = 0; i < TIME_KINDS; i++)
-        json_object_set_new(seconds, time_names[i], json_real(round(state->seconds[i] * 1e6) / 1e6));
+        json_object_set_new(seconds, time_names[i],
+                            json_real(round(state->seconds[i] * 1e6) / 1e6));
     size_t best_step = r->validation_rows && state->best_step ? state->best_step : run_step(r);
     // clang-format off
     return json_pack("{s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:f, s:I, s:I, s:s, s:s, s:I, s:I, s:I, s:f,"
@@ -118,7 +119,8 @@ status outputs_add_record(run *r)
     const char *path = r->folder.files[FILE_METRICS];
     if (!r->metrics_file)
         r->metrics_file = fopen(path, "ae");
-    if (!r->metrics_file || fputs(r->now.history + start, r->metrics_file) < 0 || fflush(r->metrics_file))
+    if (!r->metrics_file || fputs(r->now.history + start, r->metrics_file) < 0 ||
+        fflush(r->metrics_file))
         return FAIL("cannot write %s: %s", path, strerror(errno));
     return STATUS_OK;
 }

@@ -26,7 +26,8 @@ static status report_loading(void *context, const char *activity, double fractio
         return FAIL("the time limit ran out while the data was loading, before any step: give "
                     "the job more time");
     if (cluster_stop_reason() == STOP_SIGNAL)
-        return FAIL_AS(STATUS_PAUSED, "Paused while the data was loading. Run the same command to go on.");
+        return FAIL_AS(STATUS_PAUSED,
+                       "Paused while the data was loading. Run the same command to go on.");
     r->fraction = fraction;
     run_tell(r, EVENT_PROGRESS, activity);
     return STATUS_OK;
@@ -40,7 +41,8 @@ static status protect_inputs(const run *r)
         const char *input = i < s->data.count ? s->data.items[i] : others[i - s->data.count];
         for (size_t kind = 0; input && kind < FILE_KINDS; kind++)
             if (file_same(input, r->folder.files[kind]))
-                return REFUSE("the run would replace its own input %s: choose another --out", input);
+                return REFUSE("the run would replace its own input %s: choose another --out",
+                              input);
     }
     return STATUS_OK;
 }
@@ -62,30 +64,33 @@ static double data_bytes(const run *r, size_t slots)
 {
     size_t targets = dataset_schema(r->dataset)->targets.width;
     double held_out = r->settings.validation * (double)(sizeof(double) * (targets + 1));
-    return (double)dataset_rows(r->dataset) * ((double)(sizeof(float) * (slots + targets + 1)) + held_out);
+    return (double)dataset_rows(r->dataset) *
+           ((double)(sizeof(float) * (slots + targets + 1)) + held_out);
 }
 
 static status check_memory(run *r)
 {
     const model *m = &r->now.model;
-    double network = stepper_bytes(&m->network, &r->settings, range_length(r->stepper.batches.lanes));
+    double network =
+        stepper_bytes(&m->network, &r->settings, range_length(r->stepper.batches.lanes));
     double room = (double)r->machine.node_memory / (double)r->machine.node_ranks;
     if (network > room)
-        return REFUSE("a network of %.3g weights needs %.3g GB on every rank, and each has %.3g GB: "
-                      "use fewer ranks per node, or a --hidden with at most %.2g weights",
-                      (double)m->network.weight_count, network / 1e9, room / 1e9,
-                      (double)m->network.weight_count * room / network);
+        return REFUSE(
+            "a network of %.3g weights needs %.3g GB on every rank, and each has %.3g GB: "
+            "use fewer ranks per node, or a --hidden with at most %.2g weights",
+            (double)m->network.weight_count, network / 1e9, room / 1e9,
+            (double)m->network.weight_count * room / network);
     double data = data_bytes(r, m->features.slot_count);
     r->rank_bytes = network + data / (double)cluster_size();
     return check_data_fits(r, data, network);
 }
 
-static status survey_data(run *r)
+static status take_census(run *r)
 {
     settings *s = &r->settings;
-    survey *v = &r->survey;
+    census *v = &r->census;
     size_t rows = dataset_rows(r->dataset);
-    TRY(defaults_before_survey(s, rows));
+    TRY(defaults_before_census(s, rows));
     TRY(check_data_fits(r, data_bytes(r, dataset_schema(r->dataset)->inputs.width), 0));
     size_t picks = (size_t)round(s->validation * (double)rows);
     if (s->validation > 0 && rows > 1)
@@ -93,7 +98,7 @@ static status survey_data(run *r)
     v->split = (random_choice){random_key(s->split_seed, RANDOM_SPLIT), picks, rows};
     if (!r->resumed && !r->inherits_model)
         TRY(fit_choose_transforms(v, s, dataset_schema(r->dataset)));
-    TRY(survey_take(v, r->dataset, &r->loading));
+    TRY(census_take(v, r->dataset, &r->loading));
     if (r->resumed && v->fingerprint != r->now.state.data_fingerprint) {
         status_set_message("the data differs from the data that it was trained on");
         return resume_refuse_difference(r);
@@ -112,10 +117,10 @@ static status shape_new_model(run *r)
     model *m = &r->now.model;
     r->task_was_inferred = !settings_has(s, "task");
     TRY(schema_copy(&m->schema, dataset_schema(r->dataset)));
-    TRY(task_choose(s, &r->survey, &m->schema.targets));
-    TRY(defaults_after_survey(s, &m->schema.inputs, r->survey.rows[ROW_TRAINS]));
-    TRY(task_fit_targets(m, s, &r->survey));
-    TRY(fit_featuriser(m, s, &r->survey));
+    TRY(task_choose(s, &r->census, &m->schema.targets));
+    TRY(defaults_after_census(s, &m->schema.inputs, r->census.rows[ROW_TRAINS]));
+    TRY(task_fit_targets(m, s, &r->census));
+    TRY(fit_featuriser(m, s, &r->census));
     size_t sizes[MOST_HIDDEN_LAYERS + 2] = {m->features.input_count};
     for (size_t i = 0; i < s->hidden.count; i++)
         sizes[i + 1] = s->hidden.widths[i];
@@ -129,12 +134,12 @@ static status settle_model(run *r)
     settings *s = &r->settings;
     model *m = &r->now.model;
     if (r->resumed || r->inherits_model)
-        TRY(defaults_after_survey(s, &m->schema.inputs, r->survey.rows[ROW_TRAINS]));
+        TRY(defaults_after_census(s, &m->schema.inputs, r->census.rows[ROW_TRAINS]));
     else
         TRY(shape_new_model(r));
     const objective stored = m->objective;
     if (!r->resumed)
-        TRY(task_set_objective(m, s, &r->survey));
+        TRY(task_set_objective(m, s, &r->census));
     else if (stored.loss != s->loss.kind || m->targets.task != s->task)
         return REFUSE("%s is damaged: its settings disagree with its model", r->resumed);
     m->weight_name = NULL;
@@ -143,7 +148,8 @@ static status settle_model(run *r)
     return STATUS_OK;
 }
 
-/* Rounding raw inputs would lose the gap between two near-equal columns; 8-bit ones lose nothing. */
+/* Rounding raw inputs would lose the gap between two near-equal columns; 8-bit ones lose nothing.
+ */
 static rounding choose_rounding(const run *r)
 {
     const settings *s = &r->settings;
@@ -169,12 +175,12 @@ static void plan_steps(run *r)
     t->kernels = r->machine.kernels;
     t->shard = &r->shard;
     r->now.state.rounding = t->rounding = choose_rounding(r);
-    t->batches = batches_plan(r->survey.rows[ROW_TRAINS], s->batch_size, s->seed, cluster_rank(),
+    t->batches = batches_plan(r->census.rows[ROW_TRAINS], s->batch_size, s->seed, cluster_rank(),
                               cluster_size());
     t->schedule = schedule_plan(s, t->batches.steps);
     t->schedule.halvings = r->now.state.halvings;
-    size_t worthwhile =
-        size_scale(divide_up(s->batch_size, cluster_size()), t->model->network.weight_count, THREAD_PRODUCTS);
+    size_t worthwhile = size_scale(divide_up(s->batch_size, cluster_size()),
+                                   t->model->network.weight_count, THREAD_PRODUCTS);
     t->threads = s->threads ? s->threads : size_clamp(worthwhile, 1, r->machine.threads);
 }
 
@@ -184,7 +190,8 @@ static status begin_new_run(run *r)
     json_object_set_new(r->now.notes, "requested", settings_to_json(&r->settings));
     struct timespec now;
     timespec_get(&now, TIME_UTC);
-    r->now.state.run_id = random_at(random_at((uint64_t)now.tv_sec, (uint64_t)now.tv_nsec), (uint64_t)getpid());
+    r->now.state.run_id =
+        random_at(random_at((uint64_t)now.tv_sec, (uint64_t)now.tv_nsec), (uint64_t)getpid());
     return r->settings.init_from ? inherit_model(r) : STATUS_OK;
 }
 
@@ -195,7 +202,7 @@ status plan_run(run *r, const names *operands)
     TRY(request_read(r, operands));
     if (cluster_leads())
         stop_set_limit(s->time_limit);
-    TRY(machine_survey(&r->machine, s->isa));
+    TRY(machine_inspect(&r->machine, s->isa));
     omp_set_dynamic(0);
     omp_set_num_threads((int)(s->threads ? s->threads : r->machine.threads));
     TRY(resume_find(r));
@@ -204,7 +211,7 @@ status plan_run(run *r, const names *operands)
         TRY(begin_new_run(r));
     r->seconds_before = r->now.state.seconds[TIME_TOTAL];
     TRY(source_open(r));
-    TRY(survey_data(r));
+    TRY(take_census(r));
     TRY(settle_model(r));
     plan_steps(r);
     return cluster_agree(check_memory(r));

@@ -1,4 +1,4 @@
-/* From a request to a whole plan: the data surveyed, every setting settled, the model shaped.
+/* From a request to a whole plan: the data counted, every setting settled, the model shaped.
  * Nothing large is allocated, and no result in the run folder is touched. */
 #pragma once
 

@@ -17,7 +17,8 @@ static status read_config(run *r, const char *path)
     TRY(cluster_read_file(&r->memory, path, &image));
     size_t mark = strncmp(image.bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; /* as Windows saves it */
     json_error_t error;
-    json_t *object = json_loadb(image.bytes + mark, image.size - mark, JSON_REJECT_DUPLICATES, &error);
+    json_t *object =
+        json_loadb(image.bytes + mark, image.size - mark, JSON_REJECT_DUPLICATES, &error);
     if (!object)
         return REFUSE("%s, line %d, column %d: %s", path, error.line, error.column, error.text);
     status s = settings_suggest_json(&r->settings, object);
@@ -41,7 +42,8 @@ static status choose_for_bare_command(run *r)
     return settings_suggest(&r->settings, "data", EXAMPLE_FOLDER "/spiral.h5");
 }
 
-/* Stored paths must work from any folder. Ranks may start in different ones, so it is the lead's. */
+/* Stored paths must work from any folder. Ranks may start in different ones, so it is the lead's.
+ */
 static status make_absolute(const char *here, char **path)
 {
     char *absolute = NULL;

@@ -75,12 +75,15 @@ static status prefer_later(run *r)
     const char *path = NULL;
     status s = load_latest(r, &r->folder, &there, &path);
     if (s == STATUS_OK && path && there.state.run_id != r->now.state.run_id)
-        s = REFUSE("%s holds another run: choose another --out, or move that run aside with --fresh",
-                   r->folder.path);
+        s = REFUSE(
+            "%s holds another run: choose another --out, or move that run aside with --fresh",
+            r->folder.path);
     if (s == STATUS_OK && path && there.state.position.step >= run_step(r)) {
         if (there.state.position.step > run_step(r))
-            run_say(r, EVENT_NOTE, "%s is later than %s, so the run goes on from there. To go "
-                    "back, give a new --out.", path, r->resumed);
+            run_say(r, EVENT_NOTE,
+                    "%s is later than %s, so the run goes on from there. To go "
+                    "back, give a new --out.",
+                    path, r->resumed);
         checkpoint swapped = r->now;
         r->now = there;
         there = swapped;
@@ -165,7 +168,8 @@ static status check_folder_is_free(const run *r)
 {
     const char *file = cluster_leads() ? folder_any_file(&r->folder) : NULL;
     bool is_home = r->home && file_same(r->home, r->folder.path);
-    if (file && !is_home && file != r->folder.files[FILE_CHECKPOINT] && file != r->folder.files[FILE_PREVIOUS])
+    if (file && !is_home && file != r->folder.files[FILE_CHECKPOINT] &&
+        file != r->folder.files[FILE_PREVIOUS])
         return REFUSE("%s exists, and there is no checkpoint to go on from: choose another --out, "
                       "or move the old files aside with --fresh",
                       file);

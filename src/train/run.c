@@ -53,7 +53,7 @@ void run_free(run *r)
     holdout_free(&r->test);
     holdout_free(&r->validation);
     pool_free(&r->shard.memory);
-    survey_free(&r->survey);
+    census_free(&r->census);
     checkpoint_free(&r->now);
     settings_free(&r->settings);
     pool_free(&r->memory);

@@ -44,7 +44,7 @@ struct run {
 
     dataset *dataset;
     const char *new_conversion; /* a dataset made by this process, until a checkpoint names it */
-    survey survey;
+    census census;
     shard shard;
     holdout validation, test;
     size_t validation_rows;

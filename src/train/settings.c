@@ -1,7 +1,7 @@
 /* The table of training options. docs/options.md says more about each. */
 #include "train/settings.h"
 
-#include "train/values.h"
+#include "train/syntax.h"
 
 const char *const preset_names[] = {"default", "surrogate", "plain", NULL};
 const char *const optimizer_names[] = {"sgd", "adamw", "muon", NULL};

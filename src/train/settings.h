@@ -9,14 +9,19 @@
 
 typedef enum { PRESET_DEFAULT, PRESET_SURROGATE, PRESET_PLAIN } preset;
 typedef enum { OPTIMIZER_SGD, OPTIMIZER_ADAMW, OPTIMIZER_MUON } optimizer;
-typedef enum { SCHEDULE_CONSTANT, SCHEDULE_COSINE, SCHEDULE_LINEAR, SCHEDULE_PLATEAU } schedule_kind;
+typedef enum {
+    SCHEDULE_CONSTANT,
+    SCHEDULE_COSINE,
+    SCHEDULE_LINEAR,
+    SCHEDULE_PLATEAU
+} schedule_kind;
 typedef enum { SCALE_ROBUST, SCALE_STANDARD, SCALE_NONE } scale_kind;
 typedef enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 } precision;
 typedef enum { OUTPUT_IDENTITY, OUTPUT_SIGMOID, OUTPUT_TANH, OUTPUT_SOFTPLUS } output_choice;
 typedef enum { CLASS_WEIGHT_NONE, CLASS_WEIGHT_BALANCED } class_weight;
 
 extern const char *const preset_names[], *const optimizer_names[], *const schedule_names[],
-    *const precision_names[];
+                                                                       *const precision_names[];
 
 #define BATCH_ALL SIZE_MAX
 

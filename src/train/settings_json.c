@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "model/description.h"
-#include "train/values.h"
+#include "train/syntax.h"
 
 status settings_suggest(settings *s, const char *name, const char *format, ...)
 {

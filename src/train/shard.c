@@ -6,7 +6,7 @@
 typedef struct {
     shard *shard;
     holdout *validation;
-    const survey *survey;
+    const census *census;
     range owned;
     size_t trained; /* training rows before the next row */
     double weight_scale;
@@ -15,8 +15,8 @@ typedef struct {
 /* A validation row goes with the next training row, and those after the last go with the last. */
 static status load_row(loader *l, const raw_rows *rows, size_t i)
 {
-    row_role role = survey_role(l->survey, rows, i);
-    size_t index = size_min(l->trained, l->survey->rows[ROW_TRAINS] - 1);
+    row_role role = census_role(l->census, rows, i);
+    size_t index = size_min(l->trained, l->census->rows[ROW_TRAINS] - 1);
     l->trained += role == ROW_TRAINS;
     if (role == ROW_UNLABELLED || index < l->owned.begin || index >= l->owned.end)
         return STATUS_OK;
@@ -42,22 +42,23 @@ static status allocate(shard *s, const model *m, const dataset *d, size_t rows)
     return ALLOCATE(&s->memory, s->values, rows * s->stride + PADDING);
 }
 
-status shard_load(shard *s, holdout *validation, dataset *d, const survey *v, range owned,
+status shard_load(shard *s, holdout *validation, dataset *d, const census *v, range owned,
                   const progress *p)
 {
     TRY(allocate(s, validation->model, d, range_length(owned)));
-    loader l = {s, validation, v, owned, 0, 1 / moments_mean(&v->moments, survey_weight_index(v))};
+    loader l = {s, validation, v, owned, 0, 1 / moments_mean(&v->moments, census_weight_index(v))};
     size_t piece = 0, total = v->rows[ROW_TRAINS];
     while (l.trained + v->piece_rows[piece] < owned.begin)
         l.trained += v->piece_rows[piece++];
-    dataset_seek(d, survey_piece(v, piece).begin);
+    dataset_seek(d, census_piece(v, piece).begin);
     for (raw_rows rows = {.count = range_length(owned)};
          rows.count && (l.trained < owned.end || owned.end == total);) {
         TRY(dataset_read(d, SIZE_MAX, &rows));
         for (size_t i = 0; i < rows.count; i++)
             TRY(load_row(&l, &rows, i));
         TRY(progress_report(p, "loading the data",
-                            ((double)l.trained - (double)owned.begin) / (double)range_length(owned)));
+                            ((double)l.trained - (double)owned.begin) /
+                                (double)range_length(owned)));
     }
     return STATUS_OK;
 }
@@ -79,16 +80,13 @@ static status read_holdout(holdout *h, dataset *d, const progress *p, uint64_t *
 status shard_load_holdout(holdout *h, const char *path, const data_options *options,
                           const progress *p, uint64_t *fingerprint, size_t *rows)
 {
-    names paths = {0};
+    const names paths = {.items = (char *[]){(char *)path}, .count = 1};
     dataset *d = NULL;
     uint64_t totals[2] = {0};
-    status s = names_add(&paths, path);
-    if (s == STATUS_OK)
-        s = dataset_open_as(&paths, options, &h->model->schema, true, &d);
+    status s = dataset_open_as(&paths, options, &h->model->schema, true, &d);
     if (s == STATUS_OK)
         s = read_holdout(h, d, p, &totals[0]);
     dataset_close(d);
-    names_free(&paths);
     TRY(s);
     totals[1] = h->count;
     TRY(cluster_sum_words(totals, COUNT_OF(totals)));

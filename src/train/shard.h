@@ -3,7 +3,7 @@
 
 #include "data/holdout.h"
 #include "train/batches.h"
-#include "train/survey.h"
+#include "train/census.h"
 
 /* A row is its slots, its encoded targets and, if rows differ in weight, its weight. */
 typedef struct {
@@ -24,7 +24,7 @@ static inline float shard_weight(const shard *s, size_t row)
 }
 
 /* Reads the training rows `owned`, and the validation rows that lie among them. */
-status shard_load(shard *s, holdout *validation, dataset *d, const survey *v, range owned,
+status shard_load(shard *s, holdout *validation, dataset *d, const census *v, range owned,
                   const progress *p);
 
 /* Collective. Reads a whole file of labelled rows, and keeps this rank's share. */

@@ -18,7 +18,8 @@ static status digest_text(const run *r, uint64_t *digest)
         TRY(file_digest(s->reading.labels, &r->loading, digest));
     json_t *all = settings_to_json(s);
     for (const option_group *g = settings_groups; g->title; g++)
-        for (const option *o = g->options; o->name && g->offset == offsetof(settings, reading); o++) {
+        for (const option *o = g->options; o->name && g->offset == offsetof(settings, reading);
+             o++) {
             char *text = json_dumps(json_object_get(all, o->name), JSON_ENCODE_ANY);
             bool counts = text && option_field(g, o, s) != &s->reading.labels;
             *digest = hash_text(*digest, counts ? text : "");
@@ -69,20 +70,21 @@ static status convert(run *r, char path[PATH_MAX])
     return pool_format(&r->memory, &r->new_conversion, "%s", path);
 }
 
+static status open_files(run *r, const names *paths)
+{
+    const data_options *options = &r->settings.reading;
+    if (!r->inherits_model)
+        return dataset_open(paths, options, &r->loading, &r->dataset);
+    TRY(dataset_open_as(paths, options, &r->now.model.schema, true, &r->dataset));
+    return dataset_count_rows(r->dataset);
+}
+
 status source_open(run *r)
 {
-    const settings *s = &r->settings;
     char path[PATH_MAX] = "";
     if (cluster_leads())
         TRY(convert(r, path));
     TRY(cluster_broadcast(path, sizeof path));
-    names converted = {0};
-    const names *paths = path[0] ? &converted : &s->data;
-    status result = path[0] ? names_add(&converted, path) : STATUS_OK;
-    if (result == STATUS_OK && r->inherits_model)
-        result = dataset_open_as(paths, &s->reading, &r->now.model.schema, true, &r->dataset);
-    else if (result == STATUS_OK)
-        result = dataset_open(paths, &s->reading, &r->loading, &r->dataset);
-    names_free(&converted);
-    return cluster_agree(result);
+    const names converted = {.items = (char *[]){path}, .count = 1};
+    return cluster_agree(open_files(r, path[0] ? &converted : &r->settings.data));
 }

@@ -54,7 +54,8 @@ static status clear_folder(run *r, bool was_checked)
         TRY(folder_move_aside(&r->folder, &r->memory, &aside));
         run_say(r, EVENT_NOTE, "The old run is now in %s.", aside);
     } else if (file && !was_checked) {
-        return REFUSE("another job has started in %s: choose another folder with --out", r->folder.path);
+        return REFUSE("another job has started in %s: choose another folder with --out",
+                      r->folder.path);
     }
     return STATUS_OK;
 }
@@ -63,11 +64,11 @@ status start_training(run *r)
 {
     if (cluster_leads())
         TRY(folder_claim(&r->folder));
-    TRY(shard_load(&r->shard, &r->validation, r->dataset, &r->survey, r->stepper.batches.owned,
+    TRY(shard_load(&r->shard, &r->validation, r->dataset, &r->census, r->stepper.batches.owned,
                    &r->loading));
     dataset_close(r->dataset);
     r->dataset = NULL;
-    survey_free(&r->survey);
+    census_free(&r->census);
     TRY(start_weights(r));
     TRY(predictor_start(&r->predictor, &r->now.model, r->machine.kernels,
                         r->settings.threads ? r->settings.threads : r->machine.threads,

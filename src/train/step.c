@@ -53,7 +53,8 @@ static size_t pass_capacity(const network *n, size_t rank_rows)
 double stepper_bytes(const network *n, const settings *s, size_t rank_rows)
 {
     double arrays = s->optimizer == OPTIMIZER_MUON ? 10 : 5;
-    double activations = (double)unit_count(n) * (double)round_up(pass_capacity(n, rank_rows), PADDING);
+    double activations =
+        (double)unit_count(n) * (double)round_up(pass_capacity(n, rank_rows), PADDING);
     return sizeof(float) * (arrays * (double)n->parameter_count + 4 * activations);
 }
 
@@ -88,7 +89,8 @@ static status allocate(stepper *s)
         TRY(allocate_rounded(s));
     TRY(pass_allocate(&s->pass, &s->memory));
     TRY(batches_allocate(&s->batches, &s->memory));
-    TRY(ALLOCATE(&s->memory, s->exchange, EXCHANGE_GRADIENT + round_up(n->parameter_count, NORM_ROW)));
+    TRY(ALLOCATE(&s->memory, s->exchange,
+                 EXCHANGE_GRADIENT + round_up(n->parameter_count, NORM_ROW)));
     TRY(ALLOCATE(&s->memory, s->strips, s->threads * STRIP_ROWS * STRIP_STRIDE));
     optimiser *o = &s->optimiser;
     *o = (optimiser){s->settings, &s->pass, .gradient = s->exchange + EXCHANGE_GRADIENT};
@@ -185,9 +187,11 @@ static void sum_gradient(const stepper *s, const worker *w, size_t i, size_t sam
     const layer *l = &s->pass.network->layers[i];
     const piece mine = w->pieces[i];
     size_t columns = range_length(mine.columns);
-    size_t blocks = divide_up(columns, size_clamp(STRIP_INPUTS / samples / 64 * 64, 256, STRIP_COLUMNS));
+    size_t blocks =
+        divide_up(columns, size_clamp(STRIP_INPUTS / samples / 64 * 64, 256, STRIP_COLUMNS));
     matrix whole = matrix_by_rows(s->optimiser.gradient + l->weight, l->stride);
-    matrix strip = matrix_by_rows(s->strips + w->me.index * STRIP_ROWS * STRIP_STRIDE, STRIP_STRIDE);
+    matrix strip =
+        matrix_by_rows(s->strips + w->me.index * STRIP_ROWS * STRIP_STRIDE, STRIP_STRIDE);
     if (mine.columns.begin == 0 && columns > 0)
         gradient_of_vectors(&s->pass, i, mine.rows, samples, s->optimiser.gradient, accumulate);
     for (size_t block = 0; block < blocks; block++) {
@@ -195,7 +199,8 @@ static void sum_gradient(const stepper *s, const worker *w, size_t i, size_t sam
         for (size_t row = mine.rows.begin; row < mine.rows.end; row += STRIP_ROWS) {
             piece part = {{row, size_min(row + STRIP_ROWS, mine.rows.end)},
                           {mine.columns.begin + across.begin, mine.columns.begin + across.end}};
-            matrix to = updates && !accumulate ? strip : matrix_from(whole, row, part.columns.begin);
+            matrix to =
+                updates && !accumulate ? strip : matrix_from(whole, row, part.columns.begin);
             gradient_of_weights(&s->pass, i, part, samples, &to, accumulate);
             if (updates)
                 optimiser_update_piece(&s->optimiser, &w->rule, i, part, &to);
@@ -220,7 +225,8 @@ static double take_step(const stepper *s, const worker *w, double until)
     size_t passes = size_max(1, divide_up(range_length(lanes), s->pass.capacity));
     for (size_t i = 0; i < passes; i++) {
         size_t first = lanes.begin + i * s->pass.capacity;
-        size_t samples = round_up(size_clamp(lanes.end - first, 1, s->pass.capacity), s->pass.width);
+        size_t samples =
+            round_up(size_clamp(lanes.end - first, 1, s->pass.capacity), s->pass.width);
         propagate(s, w, first, samples);
         team_wait(w->me);
         if (w->me.index == 0)
@@ -263,7 +269,8 @@ static position run_steps(stepper *s, position at, size_t end, double until)
             s->exchange_seconds[at.step - first] = seconds;
         if (!isfinite(s->exchange[EXCHANGE_LOSS]))
             break;
-        at = (position){at.step + 1, at.loss_sum + s->exchange[EXCHANGE_LOSS] * rows, at.rows + rows};
+        at = (position){at.step + 1, at.loss_sum + s->exchange[EXCHANGE_LOSS] * rows,
+                        at.rows + rows};
         if (s->exchange[EXCHANGE_INTERRUPT] > 0)
             break;
     }

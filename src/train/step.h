@@ -43,7 +43,8 @@ typedef struct {
 status stepper_start(stepper *s, weights from);
 
 /* Collective. Trains up to step `end`, or less far if any rank is asked to stop or passes the time
- * `until` on its clock. Returns false, with `at->step` unchanged by it, at a loss that is not finite. */
+ * `until` on its clock. Returns false, with `at->step` unchanged by it, at a loss that is not
+ * finite. */
 bool stepper_run(stepper *s, position *at, size_t end, double until);
 
 /* Bytes that a stepper will allocate, near enough to plan by. */

@@ -14,13 +14,13 @@ static const column *first_category(const columns *targets)
     return NULL;
 }
 
-static task classes_or_labels(const survey *v)
+static task classes_or_labels(const census *v)
 {
     return v->target_count == 1 || v->saw[SAW_NOT_ONE_HOT] == 0 ? TASK_CLASSIFICATION
                                                                 : TASK_MULTILABEL;
 }
 
-static bool transforms_a_target(const survey *v)
+static bool transforms_a_target(const census *v)
 {
     for (size_t i = v->input_count; i < v->transforms.count; i++)
         if (v->transforms.transform[i] != TRANSFORM_NONE)
@@ -28,7 +28,7 @@ static bool transforms_a_target(const survey *v)
     return false;
 }
 
-static status infer(const survey *v, const column *first, task *t)
+static status infer(const census *v, const column *first, task *t)
 {
     size_t distinct = v->classes.count;
     *t = classes_or_labels(v);
@@ -50,7 +50,7 @@ static status infer(const survey *v, const column *first, task *t)
     return STATUS_OK;
 }
 
-status task_choose(settings *s, const survey *v, const columns *targets)
+status task_choose(settings *s, const census *v, const columns *targets)
 {
     task t = TASK_REGRESSION;
     if (settings_has(s, "task"))
@@ -61,7 +61,8 @@ status task_choose(settings *s, const survey *v, const columns *targets)
         TRY(infer(v, targets->items, &t));
     const column *category = first_category(targets);
     if (category && v->target_count > 1)
-        return REFUSE("the target %s holds categories, so it must be the only target", category->name);
+        return REFUSE("the target %s holds categories, so it must be the only target",
+                      category->name);
     if (category && t != TASK_CLASSIFICATION)
         return REFUSE("the target %s holds categories (%s), which need --task classification and "
                       "--loss cross-entropy",
@@ -75,7 +76,7 @@ status task_choose(settings *s, const survey *v, const columns *targets)
     return settings_suggest(s, "task", "%s", task_names[t]);
 }
 
-static status name_classes(target_coder *t, const columns *targets, const survey *v)
+static status name_classes(target_coder *t, const columns *targets, const census *v)
 {
     const column *c = targets->items;
     if (targets->count > 1)
@@ -83,12 +84,13 @@ static status name_classes(target_coder *t, const columns *targets, const survey
     if (c->width == 1 && c->levels.count)
         return names_add_all(&t->labels, &c->levels);
     for (size_t i = 0; i < (c->width > 1 ? c->width : v->classes.count); i++)
-        TRY(names_add(&t->labels,
-                      number_describe(c->width > 1 ? (double)i : v->classes.entries[i].value).text));
+        TRY(names_add(
+            &t->labels,
+            number_describe(c->width > 1 ? (double)i : v->classes.entries[i].value).text));
     return STATUS_OK;
 }
 
-static void scale_targets(scaling *to, const settings *s, const survey *v)
+static void scale_targets(scaling *to, const settings *s, const census *v)
 {
     bool scales = s->scale != SCALE_NONE && s->output_activation == OUTPUT_IDENTITY &&
                   s->loss.kind != LOSS_POISSON;
@@ -98,13 +100,13 @@ static void scale_targets(scaling *to, const settings *s, const survey *v)
         to->unit[i] = v->transforms.unit[value];
         if (scales || constant) {
             to->centre[i] = moments_mean(&v->moments, value);
-            to->spread[i] = survey_deviation(v, value);
+            to->spread[i] = census_deviation(v, value);
         }
     }
     scaling_prepare(to);
 }
 
-status task_fit_targets(model *m, const settings *s, const survey *v)
+status task_fit_targets(model *m, const settings *s, const census *v)
 {
     target_coder *t = &m->targets;
     const columns *targets = &m->schema.targets;
@@ -126,20 +128,22 @@ status task_fit_targets(model *m, const settings *s, const survey *v)
 }
 
 /* Balanced weights give each class that has rows the same total, and keep the mean at 1. */
-static status weigh_classes(target_coder *t, const settings *s, const survey *v)
+static status weigh_classes(target_coder *t, const settings *s, const census *v)
 {
     double total = 0, present = 0;
-    for (const tally_entry *e = v->classes.entries; e < v->classes.entries + v->classes.count; e++) {
+    for (const tally_entry *e = v->classes.entries; e < v->classes.entries + v->classes.count;
+         e++) {
         total += e->weight;
         present += e->weight > 0;
     }
     for (size_t i = 0; i < t->labels.count; i++)
         t->class_weights[i] = 1;
-    for (const tally_entry *e = v->classes.entries; e < v->classes.entries + v->classes.count; e++) {
+    for (const tally_entry *e = v->classes.entries; e < v->classes.entries + v->classes.count;
+         e++) {
         size_t index = t->value_count > 1 ? (size_t)e->value : targets_class(t, &e->value);
         if (index >= t->labels.count)
             continue; /* refused, with its row, when the rows are loaded */
-        if (e->weight <= 0 && v->least[survey_weight_index(v)] < 0)
+        if (e->weight <= 0 && v->least[census_weight_index(v)] < 0)
             return REFUSE("the weights of class %s add up to %g, and each class needs a positive "
                           "total",
                           t->labels.items[index], e->weight);
@@ -170,12 +174,13 @@ static status check_settings(const model *m, const settings *s)
     return STATUS_OK;
 }
 
-status task_set_objective(model *m, const settings *s, const survey *v)
+status task_set_objective(model *m, const settings *s, const census *v)
 {
     static const activation outputs[] = {ACTIVATION_IDENTITY, ACTIVATION_SIGMOID, ACTIVATION_TANH,
                                          ACTIVATION_SOFTPLUS};
     TRY(check_settings(m, s));
-    m->objective = (objective){s->loss.kind, outputs[s->output_activation], (float)s->loss.quantile, 0};
+    m->objective =
+        (objective){s->loss.kind, outputs[s->output_activation], (float)s->loss.quantile, 0};
     if (s->task != TASK_REGRESSION)
         m->objective.output = s->task == TASK_MULTILABEL ? ACTIVATION_SIGMOID : ACTIVATION_SOFTMAX;
     else if (s->loss.kind == LOSS_POISSON && s->output_activation == OUTPUT_IDENTITY)
@@ -184,7 +189,7 @@ status task_set_objective(model *m, const settings *s, const survey *v)
         if (v->least[v->input_count + i] < 0)
             return REFUSE("--loss poisson is for counts, and the target %s goes down to %g",
                           m->targets.labels.items[i], v->least[v->input_count + i]);
-    if (moments_mean(&v->moments, survey_weight_index(v)) <= 0)
+    if (moments_mean(&v->moments, census_weight_index(v)) <= 0)
         return REFUSE("the training rows' weights must add up to more than 0");
     return s->task == TASK_CLASSIFICATION ? weigh_classes(&m->targets, s, v) : STATUS_OK;
 }

@@ -1,14 +1,14 @@
-/* What the network is to predict, and how that is scored: decided from the settings and survey. */
+/* What the network is to predict, and how that is scored: decided from the settings and census. */
 #pragma once
 
+#include "train/census.h"
 #include "train/settings.h"
-#include "train/survey.h"
 
 /* Infers the task unless the settings give or imply it. */
-status task_choose(settings *s, const survey *v, const columns *targets);
+status task_choose(settings *s, const census *v, const columns *targets);
 
 /* Sets up a new model's labels and target scaling, once the loss and --scale are settled. */
-status task_fit_targets(model *m, const settings *s, const survey *v);
+status task_fit_targets(model *m, const settings *s, const census *v);
 
 /* Sets the objective and class weights, and refuses settings or data that do not suit the task. */
-status task_set_objective(model *m, const settings *s, const survey *v);
+status task_set_objective(model *m, const settings *s, const census *v);

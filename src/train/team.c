@@ -9,7 +9,8 @@ piece team_piece(const pass *p, size_t layer_index, member me)
     const layer *l = &p->network->layers[layer_index];
     size_t grain = size_max(PADDING, p->stages[layer_index].by_sample.width);
     size_t row_grains = divide_up(l->outputs, PADDING), column_grains = divide_up(l->inputs, grain);
-    /* Of the grids that fit the team, the one with the smallest pieces; whole rows if it is close. */
+    /* Of the grids that fit the team, the one with the smallest pieces; whole rows if it is close.
+     */
     size_t row_parts = 1, column_parts = 1, smallest = SIZE_MAX;
     for (size_t across = 1; across <= size_min(me.count, column_grains); across++) {
         size_t down = size_min(me.count / across, row_grains);
@@ -41,7 +42,8 @@ static double product_cycles(const pass *p, size_t rows, size_t depth, size_t sa
 
 size_t team_group_size(const pass *p, size_t samples, size_t threads)
 {
-    if (getenv("PARTS")) return atoi(getenv("PARTS"));
+    if (getenv("PARTS"))
+        return atoi(getenv("PARTS"));
     size_t best = 1;
     double least = INFINITY;
     for (size_t parts = 1; parts <= threads; parts++) {

@@ -22,13 +22,15 @@ static size_t next_multiple(size_t step, size_t period)
 
 static size_t next_record(const run *r, size_t after)
 {
-    size_t period = r->settings.validate_every ? r->settings.validate_every : r->stepper.batches.steps;
+    size_t period =
+        r->settings.validate_every ? r->settings.validate_every : r->stepper.batches.steps;
     return size_min(next_multiple(after, period), r->stepper.schedule.total_steps);
 }
 
 static bool record_is_due(const run *r)
 {
-    return run_step(r) > r->now.state.recorded_step && run_step(r) >= next_record(r, run_step(r) - 1);
+    return run_step(r) > r->now.state.recorded_step &&
+           run_step(r) >= next_record(r, run_step(r) - 1);
 }
 
 static bool is_over(const run *r)
@@ -81,9 +83,10 @@ static status check_weights(run *r)
     if (extremes[2] != 0)
         return diverge(r, "the weights are no longer finite");
     if (extremes[0] != -extremes[1])
-        return FAIL("the ranks' weights are no longer identical at step %zu, which points to faulty "
-                    "hardware or mixed builds. The checkpoint of step %zu is kept",
-                    run_step(r), r->saved_step);
+        return FAIL(
+            "the ranks' weights are no longer identical at step %zu, which points to faulty "
+            "hardware or mixed builds. The checkpoint of step %zu is kept",
+            run_step(r), r->saved_step);
     return STATUS_OK;
 }
 
@@ -110,7 +113,8 @@ static status save_if_due(run *r)
     return due ? save(r, "running") : STATUS_OK;
 }
 
-/* The rank that reaches an Allreduce last does not wait in it, so its time there is the exchange. */
+/* The rank that reaches an Allreduce last does not wait in it, so its time there is the exchange.
+ */
 static status account_for_steps(run *r, size_t steps, double seconds)
 {
     double *spent = r->now.state.seconds, *each = r->stepper.exchange_seconds, in_mpi = 0, pure = 0;
@@ -200,7 +204,8 @@ static status open_run(run *r)
     bool is_current = r->folder.checkpoint_is_good && !r->settings_changed &&
                       strcmp(r->resumed, r->folder.files[FILE_CHECKPOINT]) == 0;
     if (r->resumed) {
-        json_array_append_new(json_object_get(r->now.notes, "resumes"), json_integer((json_int_t)run_step(r)));
+        json_array_append_new(json_object_get(r->now.notes, "resumes"),
+                              json_integer((json_int_t)run_step(r)));
         json_object_del(r->now.notes, "test");
         r->now.state.finished = false;
     }
@@ -219,9 +224,11 @@ static status confirm_finished(run *r)
 {
     if (cluster_leads() && !outputs_status_is(&r->folder, "finished"))
         TRY(outputs_publish(r, "finished"));
-    run_say(r, EVENT_NOTE, "The run in %s has already finished, at step %zu; its model is %s. To "
+    run_say(r, EVENT_NOTE,
+            "The run in %s has already finished, at step %zu; its model is %s. To "
             "train on, use --resume %s with more --epochs.",
-            r->folder.path, run_step(r), r->folder.files[FILE_MODEL], r->folder.files[FILE_CHECKPOINT]);
+            r->folder.path, run_step(r), r->folder.files[FILE_MODEL],
+            r->folder.files[FILE_CHECKPOINT]);
     return STATUS_OK;
 }
 

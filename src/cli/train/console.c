@@ -31,16 +31,19 @@ static void show_training(console *c, const run *r)
 {
     const position *at = &r->now.state.position;
     char activity[128];
-    snprintf(activity, sizeof activity, "epoch %.1f/%zu, loss %.4g, %s left", run_epochs(r, at->step),
-             r->settings.epochs, at->loss_sum / fmax(at->rows, 1), time_left(r).text);
+    snprintf(activity, sizeof activity, "epoch %.1f/%zu, loss %.4g, %s left",
+             run_epochs(r, at->step), r->settings.epochs, at->loss_sum / fmax(at->rows, 1),
+             time_left(r).text);
     meter_show(&c->meter, activity, (double)at->step / (double)r->stepper.schedule.total_steps);
 }
 
 static bool record_is_shown(const run *r)
 {
-    size_t period = r->settings.validate_every ? r->settings.validate_every : r->stepper.batches.steps;
+    size_t period =
+        r->settings.validate_every ? r->settings.validate_every : r->stepper.batches.steps;
     size_t total = r->stepper.schedule.total_steps;
-    return run_step(r) >= total || run_step(r) / period % divide_up(divide_up(total, period), MOST_LINES) == 0;
+    return run_step(r) >= total ||
+           run_step(r) / period % divide_up(divide_up(total, period), MOST_LINES) == 0;
 }
 
 static void print_record(const run *r)
@@ -51,8 +54,9 @@ static void print_record(const run *r)
     printf("epoch %3.6g/%zu  loss %-9.4g", round(100 * run_epochs(r, run_step(r))) / 100,
            r->settings.epochs, r->record.train_loss);
     if (r->validation_rows)
-        printf("  val_loss %-9.4g  val_%s %-9.5g%c", r->record.values[METRIC_LOSS], metric_names[shown],
-               r->record.values[shown], r->now.state.best_step == run_step(r) ? '*' : ' ');
+        printf("  val_loss %-9.4g  val_%s %-9.5g%c", r->record.values[METRIC_LOSS],
+               metric_names[shown], r->record.values[shown],
+               r->now.state.best_step == run_step(r) ? '*' : ' ');
     printf("  %.0f samples/s  %s left\n", run_samples_per_second(r), time_left(r).text);
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cluster/cluster.h"
-#include "train/values.h"
+#include "train/syntax.h"
 
 static const char *plural(size_t count)
 {
@@ -14,7 +14,7 @@ static const char *plural(size_t count)
 static void print_data(const run *r)
 {
     const names *files = &r->settings.data;
-    size_t unlabelled = r->survey.rows[ROW_UNLABELLED];
+    size_t unlabelled = r->census.rows[ROW_UNLABELLED];
     printf("data      %s", strrchr(files->items[0], '/') + 1);
     if (files->count > 1)
         printf(" and %zu more", files->count - 1);
@@ -85,7 +85,9 @@ static void print_machine(const run *r)
     printf("machine   %zu rank%s x %zu thread%s, %s, %s%s, about %.0f MB of memory per rank\n",
            cluster_size(), plural(cluster_size()), t->threads, plural(t->threads),
            isa_names[t->kernels->isa], precisions[t->rounding],
-           t->rounding != ROUNDING_NONE && !t->kernels->native_bf16 ? " emulated (fp32 is faster here)" : "",
+           t->rounding != ROUNDING_NONE && !t->kernels->native_bf16
+               ? " emulated (fp32 is faster here)"
+               : "",
            1 + r->rank_bytes / 1e6);
 }
 
@@ -119,11 +121,13 @@ void plan_advise(const run *r)
     warn_if_idle(r, "nesterov", s->optimizer != OPTIMIZER_ADAMW);
     warn_if_idle(r, "betas", s->optimizer != OPTIMIZER_SGD);
     if (r->machine.idle_cores)
-        run_say(r, EVENT_NOTE, "hint      mpirun's binding leaves %zu core%s idle: add --bind-to "
+        run_say(r, EVENT_NOTE,
+                "hint      mpirun's binding leaves %zu core%s idle: add --bind-to "
                 "none, or --map-by slot:PE=%zu",
                 r->machine.idle_cores, plural(r->machine.idle_cores), r->machine.cores_per_rank);
     if (cluster_size() > 1 && s->batch_size < enough)
-        run_say(r, EVENT_NOTE, "hint      each rank has under %d rows in a step: fewer ranks, or a "
+        run_say(r, EVENT_NOTE,
+                "hint      each rank has under %d rows in a step: fewer ranks, or a "
                 "larger batch (--batch-size %zu or more), would be faster",
                 FEWEST_ROWS_PER_RANK, enough);
 }

@@ -39,7 +39,8 @@ INLINE curve gelu(vec z)
     vec density = vec_exp(z * z * -0.5F) * 0.398942280F;
     vec t = 1 / vec_fma(vec_abs(z), vec_splat(0.2316419F), vec_splat(1));
     vec sum = vec_splat(1.330274429F);
-    UNROLLED_FOR (int i = 0; i < 4; i++) sum = vec_fma(sum, t, vec_splat(series[i]));
+    UNROLLED_FOR (int i = 0; i < 4; i++)
+        sum = vec_fma(sum, t, vec_splat(series[i]));
     vec tail = density * t * sum, below = vec_select(z > 0, 1 - tail, tail);
     return (curve){z * below, vec_fma(z, density, below)};
 }

@@ -15,7 +15,8 @@ INLINE void store_square(const matrix *to, size_t row, size_t column, const vec 
         UNROLLED_FOR (size_t i = 0; i < LANES / 2; i++)
             vec_store(first + i * stride, vec_pair(v[2 * i], v[2 * i + 1]));
     else
-        UNROLLED_FOR (size_t i = 0; i < LANES; i++) vec_store(first + i * stride, v[i]);
+        UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+            vec_store(first + i * stride, v[i]);
 }
 
 static void gather(const matrix *to, const matrix *by_sample, bool bf16, const float *const *rows,
@@ -24,10 +25,11 @@ static void gather(const matrix *to, const matrix *by_sample, bool bf16, const f
     const matrix panels = *to, copy = by_sample ? *by_sample : (matrix){0};
     for (size_t f = 0; f < features; f += LANES) {
         vec v[LANES];
-        UNROLLED_FOR (size_t i = 0; i < LANES; i++) v[i] = vec_load(rows[i] + offset + f);
+        UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+            v[i] = vec_load(rows[i] + offset + f);
         if (features - f < LANES)
-            UNROLLED_FOR (size_t i = 0; i < LANES; i++) v[i] =
-                vec_keep(vec_first_lanes(features - f), v[i]);
+            UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+                v[i] = vec_keep(vec_first_lanes(features - f), v[i]);
         if (by_sample)
             store_square(&copy, first_sample, f, v, bf16);
         vec_transpose(v);
@@ -42,8 +44,8 @@ static void transpose(const matrix *to, const matrix *from, bool bf16, range row
         for (size_t column = columns.begin; column < columns.end; column += LANES) {
             const float *first = matrix_at(&source, row, column);
             vec v[LANES];
-            UNROLLED_FOR (size_t i = 0; i < LANES; i++) v[i] =
-                vec_load(first + i * source.row_stride);
+            UNROLLED_FOR (size_t i = 0; i < LANES; i++)
+                v[i] = vec_load(first + i * source.row_stride);
             vec_transpose(v);
             store_square(&target, column, row, v, bf16);
         }

@@ -11,8 +11,7 @@ INLINE vec feature_mean(const float *x, const float *y, const float *gain, panel
     enum { CHAINS = 4 };
     vec sum[CHAINS] = {0};
     for (size_t first = 0; first < shape.features; first += CHAINS)
-        UNROLLED_FOR (size_t f = first; f < first + CHAINS; f++)
-        {
+        UNROLLED_FOR (size_t f = first; f < first + CHAINS; f++) {
             if (f >= shape.features)
                 break;
             vec term = vec_load(x + f * shape.width);

@@ -23,12 +23,12 @@ INLINE void tile_step(vec sum[TILE_ROWS][TILE_VECTORS], const float *left, size_
                       const float *right, int rows, int vectors, bool bf16)
 {
     vec b[TILE_VECTORS];
-    UNROLLED_FOR (int v = 0; v < vectors; v++) b[v] = vec_load(right + (size_t)v * LANES);
-    UNROLLED_FOR (int r = 0; r < rows; r++)
-    {
+    UNROLLED_FOR (int v = 0; v < vectors; v++)
+        b[v] = vec_load(right + (size_t)v * LANES);
+    UNROLLED_FOR (int r = 0; r < rows; r++) {
         vec a = vec_splat(left[r * row_stride]);
-        UNROLLED_FOR (int v = 0; v < vectors; v++) sum[r][v] =
-            bf16 ? vec_dot_pairs(a, b[v], sum[r][v]) : vec_fma(a, b[v], sum[r][v]);
+        UNROLLED_FOR (int v = 0; v < vectors; v++)
+            sum[r][v] = bf16 ? vec_dot_pairs(a, b[v], sum[r][v]) : vec_fma(a, b[v], sum[r][v]);
     }
 }
 
@@ -43,24 +43,25 @@ INLINE void strip_multiply(const strip *s, int rows, int vectors, bool bf16)
          column += (size_t)vectors * LANES) {
         float *out = matrix_at(&p->out, s->row, column);
         vec sum[TILE_ROWS][TILE_VECTORS];
-        UNROLLED_FOR (int r = 0; r < rows; r++) UNROLLED_FOR (int v = 0; v < vectors; v++) sum[r][v] =
-            resumes ? vec_load(out + r * out_stride + (size_t)v * LANES)
-                    : vec_splat(p->bias ? p->bias[s->row + r] : 0);
+        UNROLLED_FOR (int r = 0; r < rows; r++)
+            UNROLLED_FOR (int v = 0; v < vectors; v++)
+                sum[r][v] = resumes ? vec_load(out + r * out_stride + (size_t)v * LANES)
+                                    : vec_splat(p->bias ? p->bias[s->row + r] : 0);
         const float *right = matrix_at(&p->right, s->depth.begin, column);
         const float *segment = matrix_at(&p->left, s->row, s->depth.begin);
         for (size_t to_go = range_length(s->depth); to_go; segment += p->left.panel_stride) {
             size_t length = size_min(to_go, p->left.width);
             to_go -= length;
             const float *left = segment;
-            UNROLLED_BY_4_FOR (; length; length--)
-            {
+            UNROLLED_BY_4_FOR (; length; length--) {
                 tile_step(sum, left, row_stride, right, rows, vectors, bf16);
                 left += depth_stride;
                 right += right_stride;
             }
         }
-        UNROLLED_FOR (int r = 0; r < rows; r++) UNROLLED_FOR (int v = 0; v < vectors; v++)
-            vec_store(out + r * out_stride + (size_t)v * LANES, sum[r][v]);
+        UNROLLED_FOR (int r = 0; r < rows; r++)
+            UNROLLED_FOR (int v = 0; v < vectors; v++)
+                vec_store(out + r * out_stride + (size_t)v * LANES, sum[r][v]);
     }
 }
 
@@ -134,13 +135,15 @@ INLINE void row_tile(float *out, const float *start, const float *in, const floa
                      size_t stride, const uint32_t *active, size_t count, int vectors)
 {
     vec sum[ROW_VECTORS];
-    UNROLLED_FOR (int v = 0; v < vectors; v++) sum[v] = vec_load(start + (size_t)v * LANES);
+    UNROLLED_FOR (int v = 0; v < vectors; v++)
+        sum[v] = vec_load(start + (size_t)v * LANES);
     for (size_t i = 0; i < count; i++) {
         const float *row = weights + active[i] * stride;
-        UNROLLED_FOR (int v = 0; v < vectors; v++) sum[v] =
-            vec_fma(vec_load(row + (size_t)v * LANES), vec_splat(in[active[i]]), sum[v]);
+        UNROLLED_FOR (int v = 0; v < vectors; v++)
+            sum[v] = vec_fma(vec_load(row + (size_t)v * LANES), vec_splat(in[active[i]]), sum[v]);
     }
-    UNROLLED_FOR (int v = 0; v < vectors; v++) vec_store(out + (size_t)v * LANES, sum[v]);
+    UNROLLED_FOR (int v = 0; v < vectors; v++)
+        vec_store(out + (size_t)v * LANES, sum[v]);
 }
 
 /* Reading the weights is all the cost, so those of zero inputs (half, after ReLU) are skipped. */
@@ -156,10 +159,9 @@ static void multiply_row(float *out, const float *in, const matrix *by_input, co
         }
         const float *start = first ? out : bias;
         size_t at = 0, end = round_up(outputs, LANES);
-        UNROLLED_FOR (int vectors = ROW_VECTORS; vectors;
-                    vectors /= 2) for (size_t width = (size_t)vectors * LANES; at + width <= end;
-                                       at += width)
-            row_tile(out + at, start + at, in, matrix_at(by_input, 0, at), stride, active, count,
-                     vectors);
+        UNROLLED_FOR (int vectors = ROW_VECTORS; vectors; vectors /= 2)
+            for (size_t width = (size_t)vectors * LANES; at + width <= end; at += width)
+                row_tile(out + at, start + at, in, matrix_at(by_input, 0, at), stride, active,
+                         count, vectors);
     }
 }

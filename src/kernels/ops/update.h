@@ -23,13 +23,13 @@ INLINE void add_some_row_sums(float *sums, const matrix *x, const matrix *y, siz
     vec sum[8] = {0};
     for (size_t column = 0; column < columns; column += LANES) {
         size_t at = (size_t)(matrix_at(x, row, column) - x->data);
-        UNROLLED_FOR (int r = 0; r < rows; r++, at += x->row_stride)
-        {
+        UNROLLED_FOR (int r = 0; r < rows; r++, at += x->row_stride) {
             vec term = vec_load(x->data + at);
             sum[r] = y ? vec_fma(term, vec_load(y->data + at), sum[r]) : sum[r] + term;
         }
     }
-    UNROLLED_FOR (int r = 0; r < rows; r++) sums[row + r] += vec_sum(sum[r]);
+    UNROLLED_FOR (int r = 0; r < rows; r++)
+        sums[row + r] += vec_sum(sum[r]);
 }
 
 static void add_row_sums(float *sums, const matrix *x, const matrix *y, size_t rows, size_t columns)

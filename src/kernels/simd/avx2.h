@@ -39,20 +39,17 @@ INLINE vec vec_at_most(vec x, vec high)
 INLINE void vec_transpose(vec v[LANES])
 {
     vec t[LANES];
-    UNROLLED_FOR (int i = 0; i < LANES; i += 2)
-    {
+    UNROLLED_FOR (int i = 0; i < LANES; i += 2) {
         t[i] = _mm256_unpacklo_ps(v[i], v[i + 1]);
         t[i + 1] = _mm256_unpackhi_ps(v[i], v[i + 1]);
     }
     vec u[LANES];
-    UNROLLED_FOR (int i = 0; i < LANES; i += 2)
-    {
+    UNROLLED_FOR (int i = 0; i < LANES; i += 2) {
         int from = i / 4 * 4 + i % 4 / 2;
         u[i] = _mm256_shuffle_ps(t[from], t[from + 2], 0x44);
         u[i + 1] = _mm256_shuffle_ps(t[from], t[from + 2], 0xee);
     }
-    UNROLLED_FOR (int i = 0; i < LANES / 2; i++)
-    {
+    UNROLLED_FOR (int i = 0; i < LANES / 2; i++) {
         v[i] = _mm256_insertf128_ps(u[i], _mm256_castps256_ps128(u[i + 4]), 1);
         v[i + 4] = _mm256_permute2f128_ps(u[i], u[i + 4], 0x31);
     }

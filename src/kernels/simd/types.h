@@ -49,13 +49,15 @@ INLINE vec vec_abs(vec x)
 INLINE mask vec_first_lanes(size_t count)
 {
     mask lane = {0};
-    UNROLLED_FOR (int i = 0; i < LANES; i++) lane[i] = i;
+    UNROLLED_FOR (int i = 0; i < LANES; i++)
+        lane[i] = i;
     return lane < (int32_t)count;
 }
 
 INLINE float vec_sum(vec x)
 {
-    UNROLLED_FOR (int half = LANES / 2; half; half /= 2) UNROLLED_FOR (int i = 0; i < half; i++) x[i] +=
-        x[i + half];
+    UNROLLED_FOR (int half = LANES / 2; half; half /= 2)
+        UNROLLED_FOR (int i = 0; i < half; i++)
+            x[i] += x[i + half];
     return x[0];
 }

@@ -49,7 +49,8 @@ INLINE exp_parts vec_exp_parts(vec x)
     r = vec_fma(n, vec_splat(-1.42860677e-6F), r);
     static const float series[] = {1.F / 720, 1.F / 120, 1.F / 24, 1.F / 6, 1.F / 2, 1};
     vec sum = vec_splat(1.F / 5040);
-    UNROLLED_FOR (int i = 0; i < 6; i++) sum = vec_fma(sum, r, vec_splat(series[i]));
+    UNROLLED_FOR (int i = 0; i < 6; i++)
+        sum = vec_fma(sum, r, vec_splat(series[i]));
     return (exp_parts){(vec)((bits)shifted << 23), sum * r};
 }
 
@@ -70,8 +71,8 @@ INLINE vec vec_expm1(vec x)
 INLINE vec vec_twice_atanh(vec s)
 {
     vec sum = vec_splat(2.F / 15);
-    UNROLLED_FOR (int odd = 13; odd > 0; odd -= 2) sum =
-        vec_fma(sum, s * s, vec_splat(2.F / (float)odd));
+    UNROLLED_FOR (int odd = 13; odd > 0; odd -= 2)
+        sum = vec_fma(sum, s * s, vec_splat(2.F / (float)odd));
     return sum * s;
 }
 

@@ -1,5 +1,5 @@
 /* The option values that have a syntax of their own. */
-#include "train/values.h"
+#include "train/syntax.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -50,7 +50,8 @@ void hidden_format(const void *field, char text[OPTION_TEXT_SIZE])
     const hidden_layers *h = field;
     snprintf(text, OPTION_TEXT_SIZE, "none");
     for (size_t i = 0, at = 0; i < h->count; i++)
-        at += (size_t)snprintf(text + at, OPTION_TEXT_SIZE - at, "%s%zu", i ? "," : "", h->widths[i]);
+        at +=
+            (size_t)snprintf(text + at, OPTION_TEXT_SIZE - at, "%s%zu", i ? "," : "", h->widths[i]);
 }
 
 status loss_parse(const char *text, void *field)

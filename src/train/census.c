@@ -1,5 +1,5 @@
 /* The first reading of the data. */
-#include "train/survey.h"
+#include "train/census.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,19 +12,19 @@ enum { PIECE_VALUES = 1 << 18, SAMPLE_VALUES = 1 << 20 };
 
 /* What only the reading needs. */
 typedef struct {
-    survey *survey;
+    census *census;
     const schema *schema;
     random_choice sampling;
     size_t width, level_count;
     double *row, *piece_moments;
 } reader;
 
-range survey_piece(const survey *s, size_t piece)
+range census_piece(const census *s, size_t piece)
 {
     return range_part(s->split.rows, 1, piece, s->piece_count);
 }
 
-row_role survey_role(const survey *s, const raw_rows *rows, size_t i)
+row_role census_role(const census *s, const raw_rows *rows, size_t i)
 {
     size_t run = 0;
     if (targets_are_missing(rows->targets + i * s->target_count, s->target_count))
@@ -32,7 +32,7 @@ row_role survey_role(const survey *s, const raw_rows *rows, size_t i)
     return random_chooses(&s->split, rows->first + i, &run) ? ROW_VALIDATES : ROW_TRAINS;
 }
 
-double survey_deviation(const survey *s, size_t value)
+double census_deviation(const census *s, size_t value)
 {
     if (!(s->greatest[value] > s->least[value]))
         return 0;
@@ -59,7 +59,7 @@ static uint64_t columns_fingerprint(uint64_t hash, const columns *list)
     return hash;
 }
 
-static status note_targets(survey *s, const double *targets, double weight)
+static status note_targets(census *s, const double *targets, double weight)
 {
     double ones = 0, position = 0;
     for (size_t i = 0; i < s->target_count; i++) {
@@ -74,14 +74,15 @@ static status note_targets(survey *s, const double *targets, double weight)
         s->saw[SAW_NOT_ONE_HOT] = 1;
     if (s->target_count > 1 && s->saw[SAW_NOT_ONE_HOT] != 0)
         return STATUS_OK;
-    return tally_add(&s->classes, s->target_count > 1 ? position : targets[0], weight, MOST_CLASSES);
+    return tally_add(&s->classes, s->target_count > 1 ? position : targets[0], weight,
+                     MOST_CLASSES);
 }
 
 static status refuse_logarithm(const reader *r, size_t value, size_t row)
 {
-    bool is_input = value < r->survey->input_count;
+    bool is_input = value < r->census->input_count;
     const column *c = is_input ? r->schema->inputs.items : r->schema->targets.items;
-    for (size_t at = is_input ? value : value - r->survey->input_count; at >= c->width; c++)
+    for (size_t at = is_input ? value : value - r->census->input_count; at >= c->width; c++)
         at -= c->width;
     return REFUSE("%s is %.15g in data row %zu, which has no logarithm: use --transform %s=asinh",
                   c->name, r->row[value], row + 1, c->name);
@@ -90,11 +91,11 @@ static status refuse_logarithm(const reader *r, size_t value, size_t row)
 /* Leaves row `i` in r->row, transformed. */
 static status take_values(const reader *r, const raw_rows *rows, size_t i)
 {
-    const survey *s = r->survey;
+    const census *s = r->census;
     memcpy(r->row, rows->inputs + i * s->input_count, s->input_count * sizeof *r->row);
     memcpy(r->row + s->input_count, rows->targets + i * s->target_count,
            s->target_count * sizeof *r->row);
-    r->row[survey_weight_index(s)] = rows->weights ? rows->weights[i] : 1;
+    r->row[census_weight_index(s)] = rows->weights ? rows->weights[i] : 1;
     for (size_t v = 0; s->transforms.transforms && v < s->transforms.count; v++) {
         double transformed = scaling_transform(&s->transforms, v, r->row[v]);
         if (isnan(transformed) && !isnan(r->row[v]))
@@ -107,8 +108,9 @@ static status take_values(const reader *r, const raw_rows *rows, size_t i)
 static void count_levels(const reader *r)
 {
     const double *value = r->row;
-    double *counts = r->survey->level_counts;
-    for (const column *c = r->schema->inputs.items; counts < r->survey->level_counts + r->level_count; c++) {
+    double *counts = r->census->level_counts;
+    for (const column *c = r->schema->inputs.items;
+         counts < r->census->level_counts + r->level_count; c++) {
         if (c->kind == COLUMN_CATEGORY && *value >= 0)
             counts[(size_t)*value]++;
         counts += c->kind == COLUMN_CATEGORY ? c->levels.count : 0;
@@ -118,14 +120,14 @@ static void count_levels(const reader *r)
 
 static status read_row(const reader *r, size_t piece, const raw_rows *rows, size_t i)
 {
-    survey *s = r->survey;
-    row_role role = survey_role(s, rows, i);
+    census *s = r->census;
+    row_role role = census_role(s, rows, i);
     s->rows[role]++;
     s->fingerprint += row_fingerprint(r->schema, rows, i);
     if (role != ROW_UNLABELLED) {
         TRY(take_values(r, rows, i));
         TRY(note_targets(s, rows->targets + i * s->target_count,
-                         role == ROW_TRAINS ? r->row[survey_weight_index(s)] : 0));
+                         role == ROW_TRAINS ? r->row[census_weight_index(s)] : 0));
     }
     size_t slot = 0;
     if (random_chooses(&r->sampling, rows->first + i, &slot))
@@ -142,36 +144,37 @@ static status read_row(const reader *r, size_t piece, const raw_rows *rows, size
 
 static status read_pieces(const reader *r, dataset *d, const progress *p)
 {
-    const survey *s = r->survey;
+    const census *s = r->census;
     range pieces = range_part(s->piece_count, 1, cluster_rank(), cluster_size());
-    range mine = {survey_piece(s, pieces.begin).begin, survey_piece(s, pieces.end).begin};
-    size_t piece = pieces.begin, piece_end = survey_piece(s, piece).end;
+    range mine = {census_piece(s, pieces.begin).begin, census_piece(s, pieces.end).begin};
+    size_t piece = pieces.begin, piece_end = census_piece(s, piece).end;
     dataset_seek(d, mine.begin);
     for (size_t row = mine.begin; row < mine.end;) {
         raw_rows rows;
         TRY(dataset_read(d, mine.end - row, &rows));
         for (size_t i = 0; i < rows.count; i++, row++) {
             if (row == piece_end)
-                piece_end = survey_piece(s, ++piece).end;
+                piece_end = census_piece(s, ++piece).end;
             TRY(read_row(r, piece, &rows, i));
         }
-        TRY(progress_report(p, "surveying the data",
+        TRY(progress_report(p, "reading the data",
                             (double)(row - mine.begin) / (double)range_length(mine)));
     }
     return STATUS_OK;
 }
 
-static status start(survey *s, reader *r, pool *scratch)
+static status start(census *s, reader *r, pool *scratch)
 {
     const columns *inputs = &r->schema->inputs;
     size_t rows = s->split.rows;
     s->target_count = r->schema->targets.width;
-    r->width = survey_weight_index(s) + 1;
+    r->width = census_weight_index(s) + 1;
     s->piece_count = size_clamp(size_min(rows / 256, PIECE_VALUES / r->width), 1, 1024);
     s->sample_rows = size_min(rows, size_clamp(SAMPLE_VALUES / r->width, 256, 20000));
     r->sampling = (random_choice){random_key(0, RANDOM_SAMPLE), s->sample_rows, rows};
     for (size_t c = 0; s->input_count && c < inputs->count; c++)
-        r->level_count += inputs->items[c].kind == COLUMN_CATEGORY ? inputs->items[c].levels.count : 0;
+        r->level_count +=
+            inputs->items[c].kind == COLUMN_CATEGORY ? inputs->items[c].levels.count : 0;
     double *block = NULL;
     TRY(ALLOCATE(scratch, r->row, r->width));
     TRY(ALLOCATE(scratch, r->piece_moments, s->piece_count * MOMENT_ARRAYS * r->width));
@@ -187,7 +190,7 @@ static status start(survey *s, reader *r, pool *scratch)
     return STATUS_OK;
 }
 
-static status merge_classes(survey *s, pool *scratch)
+static status merge_classes(census *s, pool *scratch)
 {
     file_image all;
     TRY(cluster_join(scratch, s->classes.entries, s->classes.count * sizeof(tally_entry), &all));
@@ -199,7 +202,7 @@ static status merge_classes(survey *s, pool *scratch)
 }
 
 /* Where only one rank wrote, the others add zeros, which is exact. */
-static status merge(survey *s, const reader *r, pool *scratch)
+static status merge(census *s, const reader *r, pool *scratch)
 {
     TRY(cluster_sum(r->piece_moments, s->piece_count * MOMENT_ARRAYS * r->width));
     for (size_t piece = 0; piece < s->piece_count; piece++) {
@@ -219,10 +222,10 @@ static status merge(survey *s, const reader *r, pool *scratch)
     return merge_classes(s, scratch);
 }
 
-status survey_take(survey *s, dataset *d, const progress *p)
+status census_take(census *s, dataset *d, const progress *p)
 {
     pool scratch = {0};
-    reader r = {.survey = s, .schema = dataset_schema(d)};
+    reader r = {.census = s, .schema = dataset_schema(d)};
     status result = start(s, &r, &scratch);
     if (result == STATUS_OK)
         result = read_pieces(&r, d, p);
@@ -232,7 +235,7 @@ status survey_take(survey *s, dataset *d, const progress *p)
     return result;
 }
 
-void survey_free(survey *s)
+void census_free(census *s)
 {
     tally_free(&s->classes);
     pool_free(&s->memory);

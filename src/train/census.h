@@ -34,23 +34,23 @@ typedef struct {
     double *level_counts; /* for each level of each input category, in order */
     tally classes;        /* of a lone target's raw values, or of one-hot positions */
     double saw[SIGHTINGS];
-} survey;
+} census;
 
 /* Collective. */
-status survey_take(survey *s, dataset *d, const progress *p);
+status census_take(census *s, dataset *d, const progress *p);
 
-range survey_piece(const survey *s, size_t piece);
-row_role survey_role(const survey *s, const raw_rows *rows, size_t i);
+range census_piece(const census *s, size_t piece);
+row_role census_role(const census *s, const raw_rows *rows, size_t i);
 
 /* 0 for a constant, and for nothing else. */
-double survey_deviation(const survey *s, size_t value);
+double census_deviation(const census *s, size_t value);
 
 /* Where the weight is among the values. */
-static inline size_t survey_weight_index(const survey *s)
+static inline size_t census_weight_index(const census *s)
 {
     return s->input_count + s->target_count;
 }
 
 /* A hash of row `i` and its position. The sum of these identifies a table. */
 uint64_t row_fingerprint(const schema *columns, const raw_rows *rows, size_t i);
-void survey_free(survey *s);
+void census_free(census *s);

@@ -1,0 +1,68 @@
+/* libffnn: predictions from a trained ffnn model.
+ *
+ * The library needs no MPI. It never prints or exits, and leaves the caller's floating-point mode
+ * and HDF5 settings as they were. Any number of threads may use one model at the same time. */
+#ifndef FFNN_H
+#define FFNN_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define FFNN_API __attribute__((visibility("default")))
+
+typedef enum {
+    FFNN_OK = 0,
+    FFNN_FAILED = 1,    /* no memory, or a failed read */
+    FFNN_BAD_INPUT = 2, /* a missing or damaged model file, or a wrong argument */
+    FFNN_BAD_ROW = 3    /* some rows' results are NaN; those of the other rows are good */
+} ffnn_status;
+
+typedef struct ffnn_model ffnn_model;
+
+/* Loads a model file, a checkpoint or a run folder. On failure `*model` is NULL. */
+FFNN_API ffnn_status ffnn_model_load(const char *path, ffnn_model **model);
+FFNN_API void ffnn_model_free(ffnn_model *model);
+
+/* Values in a row, and in a row's result. */
+FFNN_API size_t ffnn_model_inputs(const ffnn_model *model);
+FFNN_API size_t ffnn_model_outputs(const ffnn_model *model);
+
+/* An input's name, and an output's class label or target name; NULL past the last. Indices count
+ * from 0, and the text lasts as long as the model. */
+FFNN_API const char *ffnn_model_input_name(const ffnn_model *model, size_t input);
+FFNN_API const char *ffnn_model_output_name(const ffnn_model *model, size_t output);
+
+/* The value that stands for a category of an input. A category that training did not see gets the
+ * code -1, which the model takes as unknown. An input that has no categories is FFNN_BAD_INPUT. */
+FFNN_API ffnn_status ffnn_model_category_code(const ffnn_model *model, size_t input,
+                                              const char *category, double *code);
+
+/* From rows[count][inputs] to out[count][outputs]: probabilities, or values in the targets' units.
+ *
+ * Rows are raw: numbers in their own units, booleans as 0 or 1, dates as seconds since 1970 UTC,
+ * categories as their codes. NaN is a missing value where training had some. Anywhere else, NaN or
+ * infinity makes that row's outputs NaN, and the status FFNN_BAD_ROW.
+ *
+ * A call with a few rows allocates nothing and starts no thread. One with many uses OpenMP's
+ * threads, unless it is made inside a parallel region. The results are the same either way. */
+FFNN_API ffnn_status ffnn_model_predict(const ffnn_model *model, const double *rows, size_t count,
+                                        double *out);
+FFNN_API ffnn_status ffnn_model_predict_f32(const ffnn_model *model, const float *rows,
+                                            size_t count, float *out);
+
+/* jacobian[count][outputs][inputs]: each output's derivative by each raw input. It is 0 for a
+ * category and for a missing value. */
+FFNN_API ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, size_t count,
+                                         double *jacobian);
+
+/* Why this thread's last call that failed did so. */
+FFNN_API const char *ffnn_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
