@@ -25,7 +25,10 @@ static size_t reserve(network *n, size_t count)
 
 network network_shape(const size_t *sizes, size_t layer_count, activation a, bool layer_norm)
 {
-    network n = {.layer_count = layer_count, .activation = a, .layer_norm = layer_norm};
+    network n = {.layer_count = layer_count,
+                 .activation = a,
+                 .layer_norm = layer_norm,
+                 .unit_count = sizes[0]};
     for (size_t i = 0; i < layer_count; i++) {
         layer *l = &n.layers[i];
         *l = (layer){.inputs = sizes[i],
@@ -38,6 +41,7 @@ network network_shape(const size_t *sizes, size_t layer_count, activation a, boo
             l->gain = reserve(&n, l->outputs);
             l->shift = reserve(&n, l->outputs);
         }
+        n.unit_count += l->outputs;
         n.weight_count += l->outputs * (l->inputs + (l->normalised ? 3 : 1));
     }
     return n;

@@ -21,6 +21,7 @@ typedef struct {
     activation activation;
     bool layer_norm;
     size_t parameter_count; /* padding included, which stays zero */
+    size_t unit_count;      /* inputs and every layer's outputs */
     size_t weight_count;    /* as a person would count them */
 } network;
 

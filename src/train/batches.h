@@ -26,5 +26,10 @@ typedef struct {
 batches batches_plan(size_t rows, size_t size, uint64_t seed, size_t rank, size_t ranks);
 status batches_allocate(batches *b, pool *memory);
 
+static inline uint32_t batches_row(const batches *b, size_t lane, size_t step_in_epoch)
+{
+    return b->slots[(lane - b->lanes.begin) * b->steps + step_in_epoch];
+}
+
 /* One thread's part of drawing an epoch's order. */
 void batches_shuffle(const batches *b, size_t epoch, size_t part, size_t parts);

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-void gradient_of_weights(const pass *p, size_t layer_index, piece part, size_t samples,
-                         const matrix *to, bool accumulate)
+void gradient_of_weights(const pass *p, size_t layer_index, piece part, const matrix *to,
+                         bool accumulate)
 {
     const stage *above = &p->stages[layer_index + 1];
     bool bf16 = pass_is_bf16(p, layer_index);
@@ -13,15 +13,15 @@ void gradient_of_weights(const pass *p, size_t layer_index, piece part, size_t s
         .left = matrix_from(bf16 ? above->narrowed : above->value, part.rows.begin, 0),
         .right = matrix_from(p->stages[layer_index].by_sample, 0, part.columns.begin),
         .rows = range_length(part.rows),
-        .depth = bf16 ? samples / 2 : samples,
+        .depth = bf16 ? p->capacity / 2 : p->capacity,
         .columns = range_length(part.columns),
         .accumulate = accumulate,
         .bf16 = bf16,
     });
 }
 
-void gradient_of_vectors(const pass *p, size_t layer_index, range rows, size_t samples,
-                         float *gradient, bool accumulate)
+void gradient_of_vectors(const pass *p, size_t layer_index, range rows, float *gradient,
+                         bool accumulate)
 {
     const layer *l = &p->network->layers[layer_index];
     const stage *above = &p->stages[layer_index + 1];
@@ -39,6 +39,6 @@ void gradient_of_vectors(const pass *p, size_t layer_index, range rows, size_t s
         if (!accumulate)
             memset(to, 0, range_length(rows) * sizeof *to);
         p->kernels->add_row_sums(to, &delta, sums[i].factor ? &factor : NULL, range_length(rows),
-                                 samples);
+                                 p->capacity);
     }
 }

@@ -8,6 +8,11 @@
 /* Which layers' products are in bf16. */
 typedef enum { ROUNDING_NONE, ROUNDING_AFTER_FIRST, ROUNDING_ALL } rounding;
 
+/* What is summed over slabs and ranks: a few numbers about the step, and then the gradient. */
+enum { SUM_LOSS, SUM_INTERRUPT, SUM_GRADIENT = PADDING };
+
+enum { STRIP_ROWS = 48, STRIP_COLUMNS = 1024, STRIP_STRIDE = STRIP_COLUMNS + PADDING };
+
 /* The most steps in one call to stepper_run. */
 enum { MOST_STEPS_AT_ONCE = 4096 };
 
@@ -23,11 +28,14 @@ typedef struct {
     schedule schedule;
 
     pool memory;
-    pass pass;
+    division division;
+    size_t crews;
+    pass *passes; /* one per crew */
     optimiser optimiser;
     objective objective;
-    float *exchange; /* what ranks add up: a few numbers about the step, then the gradient */
-    float *strips;   /* per thread: the gradient of a few rows on its way to the update */
+    float *sums, *total; /* of each slab and of all, which is the same thing if there is one */
+    size_t sum_count;
+    float *strips; /* per thread: the gradient of a few rows on its way to the update */
     size_t shuffled_epoch;
     double exchange_seconds[MOST_STEPS_AT_ONCE]; /* of each step in the last run */
 } stepper;

@@ -4,6 +4,34 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A slab has a gradient of its own, which another thread must then fetch. With a single slab,
+ * threads fetch each other's activations instead. The smaller of the two is the faster, by up to
+ * twice where cores share no cache. Passes bound the memory that activations need. */
+division team_divide(const network *n, size_t rank_rows)
+{
+    enum { FEWEST_ROWS = 128, MOST_SLABS = 32 };
+    size_t rows = size_max(rank_rows, 1);
+    size_t worthwhile = size_max(FEWEST_ROWS, 2 * n->weight_count / (3 * n->unit_count));
+    division d = {.slabs = 1};
+    while (d.slabs < MOST_SLABS && rows >= 2 * d.slabs * worthwhile)
+        d.slabs *= 2;
+    size_t slab_rows = divide_up(rows, d.slabs);
+    d.passes = divide_up(slab_rows, size_clamp(2 * worthwhile, 256, 1024));
+    d.pass_rows = divide_up(slab_rows, d.passes);
+    if (d.slabs * d.passes > 1)
+        d.pass_rows = round_up(d.pass_rows, PADDING);
+    return d;
+}
+
+/* As many as leave no more than an eighth of the time idle. */
+size_t team_crew_count(const division *d, size_t threads)
+{
+    size_t crews = size_min(d->slabs, threads);
+    while (threads % crews || 8 * (round_up(d->slabs, crews) - d->slabs) > d->slabs)
+        crews--;
+    return crews;
+}
+
 piece team_piece(const pass *p, size_t layer_index, member me)
 {
     const layer *l = &p->network->layers[layer_index];
@@ -27,6 +55,15 @@ piece team_piece(const pass *p, size_t layer_index, member me)
                    range_part(l->inputs, grain, me.index / row_parts, column_parts)};
 }
 
+range team_span(const network *n, size_t layer_index, member me)
+{
+    const layer *l = &n->layers[layer_index];
+    range rows = range_part(l->outputs, PADDING, me.index, me.count);
+    size_t layer_end = layer_index + 1 < n->layer_count ? l[1].weight : n->parameter_count;
+    return (range){l->weight + rows.begin * l->stride,
+                   me.index + 1 < me.count ? l->weight + rows.end * l->stride : layer_end};
+}
+
 /* Rough cycles for the slowest thread to do one product. Every weight that it reads and another
  * thread updated, and every activation that another computed, comes from that one's cache. */
 static double product_cycles(const pass *p, size_t rows, size_t depth, size_t samples, size_t parts,
@@ -42,8 +79,6 @@ static double product_cycles(const pass *p, size_t rows, size_t depth, size_t sa
 
 size_t team_group_size(const pass *p, size_t samples, size_t threads)
 {
-    if (getenv("PARTS"))
-        return atoi(getenv("PARTS"));
     size_t best = 1;
     double least = INFINITY;
     for (size_t parts = 1; parts <= threads; parts++) {
