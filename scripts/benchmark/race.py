@@ -48,12 +48,12 @@ def peer_data(bench: Bench) -> Path:
 
 def same_run(bench: Bench, ours: training.Run, peer: launch.Peer, precision: str) -> WholeRun:
     settings = ours.settings()
-    beta1, beta2 = settings["betas"]
+    beta1, beta2 = map(float, settings["betas"].split(","))
     recipe = Recipe("race", ours.sizes(), settings["batch-size"], settings["activation"],
                     dropout=settings["dropout"], label_smoothing=settings["label-smoothing"],
                     lr=settings["lr"], betas=(beta1, beta2), weight_decay=settings["weight-decay"])
     return WholeRun(peer.module, precision, recipe, settings["epochs"], ours.summary["train_rows"],
-                    settings["schedule"], settings["warmup"], settings["soft-clip"] == "on",
+                    settings["schedule"], settings["warmup"], settings["soft-clip"],
                     peer_data(bench), bench.scratch / "peer-model.npz")
 
 
