@@ -21,7 +21,9 @@ typedef struct {
     bool must_restart;
 
     table *table;
-    size_t *fields; /* each column's, in that table */
+    size_t *fields;    /* each column's, in that table */
+    size_t totals;     /* its rows that start with such a word, */
+    size_t last_total; /* and the line of the latest row if that is the only one */
     journal *journal;
     size_t matrix, rows;
 
@@ -112,6 +114,38 @@ static status convert_batch(converter *c)
     return journal_append(c->journal, c->matrix, c->values, c->table->count);
 }
 
+/* A spreadsheet's last row of sums would be one huge outlier. */
+static void watch_for_totals(converter *c)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum"};
+    for (size_t row = 0; row < c->table->count; row++) {
+        span first = table_text(c->table, 0, row);
+        c->last_total = 0;
+        for (size_t i = 0; first.length && !is_digit(*first.start) && i < COUNT_OF(words); i++)
+            if (span_is(first, words[i]) && !c->totals++)
+                c->last_total = c->table->lines[row];
+    }
+}
+
+static status convert_batches(converter *c, size_t file)
+{
+    c->totals = c->last_total = 0;
+    while (!c->must_restart) {
+        TRY(table_advance(c->table, c->capacity));
+        if (!c->table->count)
+            break;
+        TRY(convert_batch(c));
+        watch_for_totals(c);
+        double fraction = ((double)file + c->table->fraction) / (double)c->job->paths->count;
+        TRY(progress_report(c->job->progress, "converting", fraction));
+    }
+    if (c->last_total && !c->must_restart && !c->columns[0].casting.is_categorical)
+        return REFUSE("%s, line %zu: the last row looks like a total, not a sample; remove it, or "
+                      "add --categorical '%s' if it is one",
+                      c->table->path, c->last_total, c->columns[0].name);
+    return STATUS_OK;
+}
+
 static status convert_file(converter *c, size_t file)
 {
     const names *paths = c->job->paths;
@@ -125,15 +159,7 @@ static status convert_file(converter *c, size_t file)
     if (!c->columns)
         TRY(plan_columns(c));
     TRY(match_columns(c));
-    while (!c->must_restart) {
-        TRY(table_advance(c->table, c->capacity));
-        if (!c->table->count)
-            break;
-        TRY(convert_batch(c));
-        double fraction = ((double)file + c->table->fraction) / (double)paths->count;
-        TRY(progress_report(c->job->progress, "converting", fraction));
-    }
-    return STATUS_OK;
+    return convert_batches(c, file);
 }
 
 /* Numbers and dates are stored alike, so a change between those two needs no other pass. */

@@ -26,9 +26,17 @@ static bool is_word(const search *s, span text)
     return !cell_is_missing(text, (notation){0}, &marks) && !csv_is_value(text);
 }
 
+/* A row that starts with a cell such as #ff0000 or #N/A, and goes on with values, is no comment. */
 static bool is_table_row(const search *s, const csv_row *row)
 {
-    return row->filled && !row->is_comment && csv_row_fits(row, s->width);
+    if (!row->filled || !csv_row_fits(row, s->width))
+        return false;
+    span first = cell_at(s, row, 0);
+    bool has_values = false;
+    for (size_t c = 1; row->is_comment && c < s->width; c++)
+        has_values |= csv_is_value(cell_at(s, row, c));
+    return !row->is_comment ||
+           (has_values && first.length > 1 && !memchr(first.start, ' ', first.length));
 }
 
 /* Judged from the last rows, which are the surest to be data. */

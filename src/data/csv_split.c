@@ -124,6 +124,7 @@ status csv_split(csv_piece *piece, span text, const csv_syntax *syntax)
 {
     piece->row_count = piece->cell_count = piece->text_size = piece->consumed = piece->lines = 0;
     TRY(RESERVE(piece->text, piece->text_capacity, text.length + 1));
+    TRY(RESERVE(piece->rows, piece->row_capacity, 1));
     csv_piece local = *piece; /* off the cache lines of other threads' pieces */
     splitter s = {.piece = &local, .syntax = syntax};
     csv_init(&s.parser, CSV_STRICT | CSV_REPALL_NL | CSV_EMPTY_IS_NULL);

@@ -105,11 +105,10 @@ static status decode_date(const part *p, size_t row, double *value)
 
 static bool has_infinity(const double *values, size_t count)
 {
-    double found = 0;
-#pragma omp simd reduction(+ : found)
+    double found = 0; /* of the values' own type, so that the loop vectorises */
     for (size_t i = 0; i < count; i++)
-        found += fabs(values[i]) == INFINITY ? 1.0 : 0.0;
-    return found > 0;
+        found = fabs(values[i]) == INFINITY ? 1 : found;
+    return found;
 }
 
 static status refuse_infinity(const part *p, size_t row)

@@ -35,6 +35,8 @@ void intake_guess(intake *column, intake_source from)
     bool is_code = has_serials && (!is_used(column) || choice_names_identifier(column->name));
     bool is_text =
         counts[CELL_WORD] > counts[CELL_NUMBER] + counts[CELL_DATE] + counts[CELL_AMBIGUOUS];
+    column->needs_levels =
+        is_used(column) && (column->casting.is_named || column->casting.is_categorical);
     column->casting.is_categorical |= is_code;
     column->storage = is_text || column->casting.is_categorical ? STORED_CODE : STORED_NUMBER;
 }
@@ -93,6 +95,8 @@ static status add_text(intake *column, intake_source from, size_t row, double *v
     size_t known = column->levels.texts.count, code = NAME_ABSENT;
     if (!column->levels.overflowed)
         TRY(level_set_add(&column->levels, text, &code));
+    if (column->levels.overflowed && column->needs_levels)
+        return level_set_refuse_overflow(table_place(from.table, column->name, row).text);
     if (column->storage == STORED_CODE)
         *value = (double)code;
     if (code < known) {
@@ -156,6 +160,6 @@ void intake_reset(intake *column)
         free(column->faults[i]);
     names_free(&column->levels.texts);
     free(column->level_kinds);
-    *column =
-        (intake){column->name, column->casting, column->storage, .notation = column->notation};
+    *column = (intake){column->name, column->casting, column->storage, column->needs_levels,
+                       .notation = column->notation};
 }

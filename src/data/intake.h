@@ -11,6 +11,7 @@ typedef struct {
     const char *name;
     casting casting;
     storage storage;
+    bool needs_levels; /* if it is text, because the user asked for it */
     notation notation; /* in the first file */
 
     size_t counts[CELL_KINDS];

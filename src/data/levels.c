@@ -24,6 +24,13 @@ status level_set_add(level_set *set, span text, size_t *code)
     return names_add_bytes(&set->texts, text.start, text.length);
 }
 
+status level_set_refuse_overflow(const char *place)
+{
+    return REFUSE("%s: past the limit of %d categories of up to %d bytes each; group its values, "
+                  "or leave the column out",
+                  place, MOST_LEVELS, LONGEST_LEVEL);
+}
+
 bool level_set_is_varied(const level_set *set)
 {
     return set->overflowed ||

@@ -15,6 +15,9 @@ typedef struct {
 /* Counts a cell. Its code is its index in `texts`, or NAME_ABSENT once the set has overflowed. */
 status level_set_add(level_set *set, span text, size_t *code);
 
+/* The refusal for a set that overflowed at `place` and cannot be left out. */
+status level_set_refuse_overflow(const char *place);
+
 /* Whether the texts hardly repeat, as identifiers and free text do. */
 bool level_set_is_varied(const level_set *set);
 

@@ -9,7 +9,7 @@
 
 typedef struct {
     size_t dataset;
-    element_type type; /* int64, uint64, float64 or a string */
+    element_type type; /* an integer of 64 bits, float32, float64 or a string */
 } kept_dataset;
 
 /* A label or a kept value, as a number. */
@@ -90,8 +90,10 @@ static status add_outputs(hdf5_writer *w)
 static status add_kept(hdf5_writer *w, size_t k)
 {
     element_type type = dataset_kept_column(w->base.layout.source, k).type;
-    if (type != ELEMENT_STRING && type != ELEMENT_UINT64)
-        type = element_is_integer(type) ? ELEMENT_INT64 : ELEMENT_FLOAT64;
+    if (type < ELEMENT_INT64)
+        type = ELEMENT_INT64;
+    if (type == ELEMENT_FLOAT16)
+        type = ELEMENT_FLOAT32;
     w->kept[k].type = type;
     const char *name = NULL;
     TRY(predictions_name_kept(&w->base, k, &w->paths, &name));
@@ -133,7 +135,10 @@ static status write_kept(hdf5_writer *w, size_t k, size_t count)
         span text = kept_text(&texts, row);
         char copy[NUMBER_SIZE];
         snprintf(copy, sizeof copy, "%.*s", (int)text.length, text.start);
-        numbers[row] = number_of(copy, w->kept[k].type);
+        if (w->kept[k].type == ELEMENT_FLOAT32)
+            ((float *)w->rows)[row] = (float)number_of(copy, ELEMENT_FLOAT64).real;
+        else
+            numbers[row] = number_of(copy, w->kept[k].type);
     }
     return journal_append(w->journal, w->kept[k].dataset, numbers, count);
 }

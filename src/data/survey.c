@@ -214,10 +214,11 @@ static status spell_booleans(const level_set *levels, names *spellings)
 static status check_levels(const surveyor *s, const candidate *c, level_census census)
 {
     const char *name = c->field->name;
-    if (c->levels.overflowed)
-        return REFUSE("in %s, '%s' is past the limit of %d categories of up to %d bytes each; "
-                      "group its values, or leave it out",
-                      s->first->path, name, MOST_LEVELS, LONGEST_LEVEL);
+    if (c->levels.overflowed) {
+        const char *place = NULL;
+        TRY(pool_format(&s->first->memory, &place, "%s, column '%s'", s->first->path, name));
+        return level_set_refuse_overflow(place);
+    }
     if (!c->casting.is_categorical && level_set_has_strays(&c->levels, c->field->notation))
         return REFUSE("in %s, '%s' holds numbers and also '%s'; add --missing '%s' if that marks "
                       "a missing value, or --categorical '%s'",
