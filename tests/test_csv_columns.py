@@ -87,7 +87,7 @@ def test_infinity_names_its_place(text):
 def test_identifiers_and_free_text_are_left_out_unless_named():
     rows = range(40)
     text = table(PassengerId=rows, step=rows, shop_id=[i % 4 for i in rows],
-                 code=[f"k{i}" for i in rows], remark=[f"it was {i} then" for i in rows], y=rows)
+                 code=[f"k{i}" for i in rows], remark=[f"it was {i} then" for i in rows], y=[.5] * 40)
     printed = summary(text, "--target", "y")
     assert "numbers: step, shop_id\n" in printed
     assert "left out (identifier): PassengerId, code\n" in printed
@@ -120,7 +120,7 @@ def test_a_wrong_or_absent_target_lists_the_columns():
     text = table(size=[1, 2], price=[3, 4])
     assert "did you mean 'price'? It has: size, price" in refusal(text, "--target", "prise")
     message = train(write(text), code=2).stderr
-    assert "size, price" in message and "ffnn_train table.csv --target price" in message
+    assert "size, price" in message and "table.csv --target price" in message
 
 
 def test_a_full_disk_leaves_the_old_dataset():

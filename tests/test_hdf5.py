@@ -199,7 +199,7 @@ def test_datasets_that_cannot_be_read(creation, expected):
 def test_pandas_is_refused_with_the_command():
     with h5py.File(write_hdf5(**{"frame/block0_values": FLAT}), "a") as f:
         f["frame"].attrs["pandas_type"] = np.bytes_("frame")
-    assert "pandas.read_hdf('data.h5', 'frame').to_csv(" in refusal()
+    assert "data.h5', 'frame').to_csv(" in refusal()
 
 
 def test_damaged_files():

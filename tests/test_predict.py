@@ -19,7 +19,7 @@ X = np.random.default_rng(0).normal(size=(20, 3))
 @pytest.fixture
 def trained():
     """A classifier of every kind of column, and its predictions for the training rows."""
-    train(write(HEADER + "".join(ROWS), "train.csv"), "--target", "y")
+    train(write(HEADER + "".join(ROWS), "train.csv"), "--target", "y", "--categorical", "zone")
     return predict("train.csv")
 
 

@@ -85,9 +85,9 @@ static status refuse_no_target(const table *t)
                                               : "store the targets as y (IDX: add --labels FILE)");
     const field *last = &t->fields[t->names.count - 1];
     const char *quote = strpbrk(last->name, " ()[]*?&;|<>$#\"") || last->width > 1 ? "'" : "";
-    return REFUSE("%s has %s, so name the column to predict with --target. It has: %s\n"
+    return REFUSE("%s%s: name the column to predict with --target. It has: %s\n"
                   "For example: ffnn_train %s --target %s%s%s%s",
-                  t->path, t->is_arrays ? "no dataset y" : "no target recorded",
+                  t->path, t->is_arrays ? " has no dataset y" : "",
                   names_describe(&t->names, 100).text, t->path, quote, last->name, quote,
                   t->is_headerless ? " --no-header" : "");
 }

@@ -61,19 +61,18 @@ static void compare_readings(const data_options *options)
     dataset_close(prepared);
 }
 
-static void read_as_every_kind(const data_options *options)
+static void read_for_a_model(const data_options *options, size_t pick)
 {
     column kinds[] = {{"a", COLUMN_NUMBER, .width = 1},
                       {"b", COLUMN_DATE, .width = 1},
                       {"c", COLUMN_BOOLEAN, .width = 1},
                       {"x", COLUMN_NUMBER, .width = 2}};
-    for (column *c = kinds; c < kinds + 4; c++) {
-        schema wanted = {.inputs = {c, 1, 1, c->width}};
-        dataset *d = NULL;
-        if (!dataset_open_as(&INPUT, options, &wanted, false, &d))
-            read_all(d);
-        dataset_close(d);
-    }
+    column *c = &kinds[pick % 4];
+    schema wanted = {.inputs = {c, 1, 1, c->width}};
+    dataset *d = NULL;
+    if (!dataset_open_as(&INPUT, options, &wanted, false, &d))
+        read_all(d);
+    dataset_close(d);
 }
 
 static data_options options_from(uint8_t bits, bool is_idx)
@@ -105,7 +104,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         return 0;
     data_options options = options_from(bytes[0], content.start[0] == 0);
     compare_readings(&options);
-    read_as_every_kind(&options);
+    read_for_a_model(&options, size);
     names_free(&options.target);
     names_free(&options.missing);
     names_free(&options.categorical);

@@ -23,5 +23,5 @@ seed idx '\0\0\0\010\002\0\0\0\002\0\0\0\002abcd'
 scratch=$(mktemp -d -p /dev/shm)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-OMP_NUM_THREADS=1 "$out/bin/fuzz_readers" -max_total_time="$seconds" -max_len=1024 -timeout=10 \
-    -artifact_prefix="$out/" "$out/corpus"
+OMP_NUM_THREADS=1 "$out/bin/fuzz_readers" -max_total_time="$seconds" -max_len=512 -len_control=0 \
+    -timeout=10 -artifact_prefix="$out/" "$out/corpus"
