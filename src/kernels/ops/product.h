@@ -8,7 +8,8 @@ enum {
     TILE_ROWS = 6,
     /* A tile's rows of `left` stay in L1 while a block of `right` streams past from L2. */
     BLOCK_DEPTH = 256,
-    BLOCK_WORDS = 32768
+    BLOCK_WORDS = 32768,
+    RIGHT_AHEAD = 256
 };
 
 /* A row of tiles: the same few rows of `left` against one panel of `right` after another. */
@@ -32,36 +33,49 @@ INLINE void tile_step(vec sum[TILE_ROWS][TILE_VECTORS], const float *left, size_
     }
 }
 
+/* The whole sum of one tile. Meanwhile it prefetches `right`, which another core may have
+ * written, and the part of `left` that lies `ahead`. */
+INLINE void tile_sum(vec sum[TILE_ROWS][TILE_VECTORS], matrix left, size_t ahead,
+                     const float *right, size_t right_stride, size_t depth, int rows, int vectors,
+                     bool bf16)
+{
+    for (; depth; left.data += left.panel_stride) {
+        size_t length = size_min(depth, left.width);
+        depth -= length;
+        UNROLLED_BY_4_FOR (const float *at = left.data; length; length--) {
+            tile_step(sum, at, left.row_stride, right, rows, vectors, bf16);
+            __builtin_prefetch(at + ahead);
+            __builtin_prefetch(right + RIGHT_AHEAD);
+            at += left.column_stride;
+            right += right_stride;
+        }
+    }
+}
+
 /* `rows`, `vectors` and `bf16` are constants in each copy of this, so the sums are registers. */
 INLINE void strip_multiply(const strip *s, int rows, int vectors, bool bf16)
 {
     const product *p = s->p;
-    const size_t row_stride = p->left.row_stride, depth_stride = p->left.column_stride;
-    const size_t right_stride = p->right.row_stride, out_stride = p->out.row_stride;
+    const matrix left = matrix_from(p->left, s->row, s->depth.begin);
+    const size_t width = (size_t)vectors * LANES, tiles = range_length(s->columns) / width;
+    const size_t out_stride = p->out.row_stride;
     const bool resumes = p->accumulate || s->depth.begin > 0;
-    for (size_t column = s->columns.begin; column < s->columns.end;
-         column += (size_t)vectors * LANES) {
+    /* Each tile prefetches one of the next strip's rows. A lone tile must look further. */
+    const size_t first_ahead = (tiles > 1 ? 1 : 3) * TILE_ROWS * left.row_stride;
+    for (size_t tile = 0, ahead = first_ahead; tile < tiles; tile++) {
+        size_t column = s->columns.begin + tile * width;
         float *out = matrix_at(&p->out, s->row, column);
         vec sum[TILE_ROWS][TILE_VECTORS];
         UNROLLED_FOR (int r = 0; r < rows; r++)
             UNROLLED_FOR (int v = 0; v < vectors; v++)
                 sum[r][v] = resumes ? vec_load(out + r * out_stride + (size_t)v * LANES)
                                     : vec_splat(p->bias ? p->bias[s->row + r] : 0);
-        const float *right = matrix_at(&p->right, s->depth.begin, column);
-        const float *segment = matrix_at(&p->left, s->row, s->depth.begin);
-        for (size_t to_go = range_length(s->depth); to_go; segment += p->left.panel_stride) {
-            size_t length = size_min(to_go, p->left.width);
-            to_go -= length;
-            const float *left = segment;
-            UNROLLED_BY_4_FOR (; length; length--) {
-                tile_step(sum, left, row_stride, right, rows, vectors, bf16);
-                left += depth_stride;
-                right += right_stride;
-            }
-        }
+        tile_sum(sum, left, ahead, matrix_at(&p->right, s->depth.begin, column),
+                 p->right.row_stride, range_length(s->depth), rows, vectors, bf16);
         UNROLLED_FOR (int r = 0; r < rows; r++)
             UNROLLED_FOR (int v = 0; v < vectors; v++)
                 vec_store(out + r * out_stride + (size_t)v * LANES, sum[r][v]);
+        ahead += tile + 1 < TILE_ROWS ? left.row_stride : 0;
     }
 }
 
