@@ -84,16 +84,16 @@ def failure(command: Command, code: int, errors: str) -> BenchmarkError:
     return BenchmarkError(f"exit code {code} from {shlex.join(map(str, command))}\n{errors}")
 
 
-def execute(command: Command, env: Environment | None = None, code: int = 0) -> str:
-    """Runs a command to its end, checks its exit code and returns its output."""
+def execute(command: Command, env: Environment | None = None) -> str:
+    """Runs a command to its end, checks that it succeeded and returns its output."""
     with start(command, env) as process:
         output, errors = process.communicate()
-    if process.returncode != code:
+    if process.returncode:
         raise failure(command, process.returncode, errors)
     return output
 
 
-def wall_time(command: Command, env: Environment | None = None, code: int = 0) -> float:
+def wall_time(command: Command, env: Environment | None = None) -> float:
     began = time.monotonic()
-    execute(command, env, code)
+    execute(command, env)
     return time.monotonic() - began

@@ -16,7 +16,8 @@ from benchmark.recipe import Recipe
 
 Key = TypeVar("Key", bound=Hashable)
 
-PAUSED = 75
+# Turns a pause into exit code 0, for on any other mpirun kills the ranks that are still exiting.
+EXPECT_PAUSE = ["sh", "-c", '"$@"; test $? = 75', "sh"]
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 PILOT_FLOP = 2e9
 LEAST_STEPS = 3
@@ -63,10 +64,11 @@ def train(bench: Bench, data: Path, options: Command, layout: Layout = Layout(),
           steps: int | None = None, wrapper: Command = (), name: str = "run") -> Run:
     """Trains afresh, to the end or for `steps`. Each rank runs under `wrapper`."""
     folder = bench.empty_folder(name)
-    pause = [] if steps is None else ["--stop-after", steps]
-    seconds = wall_time([*layout.launcher(), *wrapper, bench.program("ffnn_train"), data, *options,
-                         *pause, "--threads", layout.threads, "--quiet", "--out", folder],
-                        AS_ROOT if os.geteuid() == 0 else {}, PAUSED if pause else 0)
+    command = [*wrapper, bench.program("ffnn_train"), data, *options,
+               "--threads", layout.threads, "--quiet", "--out", folder]
+    if steps is not None:
+        command = [*EXPECT_PAUSE, *command, "--stop-after", steps]
+    seconds = wall_time([*layout.launcher(), *command], AS_ROOT if os.geteuid() == 0 else {})
     return Run(folder, seconds, json.loads((folder / "summary.json").read_text()))
 
 

@@ -99,6 +99,8 @@ def rank_memory(bench: Bench) -> list[str]:
     data, meter = datasets.for_recipe(bench, LARGE, LARGE_ROWS), MemoryMeter(bench)
     training.train(bench, data, [], training.Layout(ranks=RANKS), steps=10, wrapper=meter.wrapper)
     size, peaks = data.stat().st_size / MB, meter.megabytes()
+    if len(peaks) != RANKS:
+        raise BenchmarkError(f"only {len(peaks)} of {RANKS} ranks reported their memory")
     return [f"Peak MB of the largest of {RANKS} ranks on {size:,.0f} MB of float32 "
             f"({', '.join(map(report.figure, peaks))})",
             report.judged(max(peaks), most=size / RANKS + ALLOWANCE_MB, style=".0f")]
