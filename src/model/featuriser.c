@@ -33,7 +33,8 @@ static size_t impute_unusable(const featuriser *f, const number_run *r, const do
 {
     size_t unusable = 0;
     for (size_t value = r->value, slot = r->slot; slot < r->slot + r->count; value++, slot++)
-        if (isinf(raw[value]) || (isnan(slots[slot]) && f->has_missing[value] == 0)) {
+        if (isnan(raw[value]) ? f->has_missing[value] == 0
+                              : isinf(raw[value]) || !isfinite(slots[slot])) {
             slots[slot] = f->slot_fill[slot];
             unusable++;
         }

@@ -60,8 +60,8 @@ status featuriser_prepare(featuriser *f, pool *memory, const columns *inputs);
 /* The slot of one number that is already transformed. */
 float featuriser_slot(const featuriser *f, size_t value, double transformed);
 
-/* Returns how many values were unusable: infinite, or missing where training had none missing.
- * They are imputed all the same. */
+/* Returns how many values were unusable: infinite, outside their transform's range, too large for
+ * a slot, or missing where training had none missing. They are imputed all the same. */
 size_t featuriser_encode(const featuriser *f, const double *raw, float *slots);
 void featuriser_expand(const featuriser *f, const float *slots, float *inputs);
 
