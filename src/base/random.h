@@ -15,7 +15,8 @@ typedef enum {
     RANDOM_DROPOUT,
     RANDOM_SPLIT,
     RANDOM_SAMPLE,
-    RANDOM_EXAMPLE
+    RANDOM_EXAMPLE,
+    RANDOM_PLOT
 } random_use;
 
 /* The SplitMix64 generator seeded with `key`, at `position`. The result also serves as a key. */

@@ -25,6 +25,8 @@ status holdout_add(holdout *h, const raw_rows *rows, size_t i)
         return STATUS_OK;
     TRY(RESERVE(h->encoded, h->encoded_capacity, (h->count + 1) * width + PADDING));
     TRY(RESERVE(h->truth, h->truth_capacity, (h->count + 1) * (targets + 1)));
+    TRY(RESERVE(h->numbers, h->number_capacity, h->count + 1));
+    h->numbers[h->count] = rows->first + i;
     TRY(encode_labelled_row(h->model, rows, i, h->encoded + h->count * width, &h->unusable));
     double *truth = h->truth + h->count++ * (targets + 1);
     memcpy(truth, rows->targets + i * targets, targets * sizeof *truth);
@@ -58,6 +60,7 @@ void holdout_free(holdout *h)
 {
     free(h->encoded);
     free(h->truth);
+    free(h->numbers);
     free(h->outputs);
     free(h->losses);
     *h = (holdout){0};

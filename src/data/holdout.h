@@ -12,9 +12,10 @@ typedef struct {
     size_t unusable; /* values that had to be imputed (see featuriser_encode) */
     float *encoded;  /* [count][slots, then encoded targets] */
     double *truth;   /* [count][raw targets, then the weight] */
+    size_t *numbers; /* [count]: where each row is in its table */
     double *outputs; /* these two are for the rows last scored */
     float *losses;
-    size_t encoded_capacity, truth_capacity, output_capacity, loss_capacity;
+    size_t encoded_capacity, truth_capacity, number_capacity, output_capacity, loss_capacity;
 } holdout;
 
 /* Encodes row `i` of `rows` as a model's slots followed by its targets, and adds to `*unusable`. */

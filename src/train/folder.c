@@ -13,9 +13,9 @@
 #include "base/clock.h"
 #include "model/model.h"
 
-static const char *const file_names[FILE_KINDS] = {"summary.json",           "metrics.csv",
-                                                   "settings.json",          MODEL_FILE,
-                                                   PREVIOUS_CHECKPOINT_FILE, CHECKPOINT_FILE};
+static const char *const file_names[FILE_KINDS] = {
+    "summary.json",           "metrics.csv", "settings.json", MODEL_FILE,
+    PREVIOUS_CHECKPOINT_FILE, "sample.json", CHECKPOINT_FILE};
 
 /* After mpirun is killed, its ranks live on for a second or so. */
 static const double LOCK_PATIENCE_SECONDS = 2;

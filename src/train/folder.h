@@ -11,6 +11,7 @@ typedef enum {
     FILE_SETTINGS,
     FILE_MODEL,
     FILE_PREVIOUS,
+    FILE_SAMPLE,
     FILE_CHECKPOINT,
     FILE_KINDS
 } run_file;

@@ -8,6 +8,7 @@
 #include "cluster/cluster.h"
 #include "model/description.h"
 #include "store/store.h"
+#include "train/sample.h"
 
 static status write_json(json_t *object, const char *format, const char *path)
 {
@@ -57,6 +58,16 @@ static json_t *summarise(const run *r, const char *status_name)
     // clang-format on
 }
 
+static status publish_model(const run *r)
+{
+    TRY(model_save(&r->now.model, run_best_parameters(r), r->folder.files[FILE_MODEL]));
+    if (!r->sample)
+        return STATUS_OK;
+    json_t *sample = NULL;
+    TRY(sample_predict(r, &sample));
+    return write_json(sample, "ffnn-sample", r->folder.files[FILE_SAMPLE]);
+}
+
 status outputs_publish(run *r, const char *status_name)
 {
     const char *const *files = r->folder.files;
@@ -64,7 +75,7 @@ status outputs_publish(run *r, const char *status_name)
         fclose(r->metrics_file);
     r->metrics_file = NULL;
     if (run_best_parameters(r) == r->now.best || strcmp(status_name, "diverged") != 0)
-        TRY(model_save(&r->now.model, run_best_parameters(r), files[FILE_MODEL]));
+        TRY(publish_model(r));
     TRY(file_write(files[FILE_METRICS], r->now.history, r->now.history_length));
     if (!r->settings_are_written)
         TRY(write_json(settings_to_json(&r->settings), "ffnn-settings", files[FILE_SETTINGS]));

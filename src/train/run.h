@@ -48,6 +48,8 @@ struct run {
     shard shard;
     holdout validation, test;
     size_t validation_rows;
+    float *sample; /* on the lead of a regression; see sample.h */
+    size_t sample_rows;
     double rank_bytes; /* planned */
 
     stepper stepper;

@@ -4,6 +4,7 @@
 #include "cluster/cluster.h"
 #include "train/outputs.h"
 #include "train/resume.h"
+#include "train/sample.h"
 
 status start_read_holdouts(run *r)
 {
@@ -73,6 +74,7 @@ status start_training(run *r)
     TRY(predictor_start(&r->predictor, &r->now.model, r->machine.kernels,
                         r->settings.threads ? r->settings.threads : r->machine.threads,
                         size_max(r->validation.count, r->test.count)));
+    TRY(sample_take(r));
     TRY(metrics_start(&r->metrics, &r->now.model.targets));
     if (!r->resumed)
         TRY(outputs_start_history(r));
