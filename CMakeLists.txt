@@ -19,6 +19,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+# Programs find a module's HDF5 and MPI without the module, in the build and once installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+include(GNUInstallDirs)
 
 # The compiler may not fuse multiply-adds on its own: results would depend on where a loop is cut.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
@@ -31,6 +35,9 @@ if(FFNN_SANITIZE)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(scripts)
+add_subdirectory(docs)
+include(scripts/package.cmake)
 if(FFNN_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()

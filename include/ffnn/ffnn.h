@@ -58,6 +58,11 @@ FFNN_API ffnn_status ffnn_model_predict_f32(const ffnn_model *model, const float
 FFNN_API ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, size_t count,
                                          double *jacobian);
 
+/* For bindings whose arrays know their shapes: FFNN_BAD_INPUT, with a message, unless `rows` rows
+ * of `inputs` values and `results` results of `outputs` values fit the model and each other. */
+FFNN_API ffnn_status ffnn_model_check_shapes(const ffnn_model *model, size_t inputs, size_t rows,
+                                             size_t outputs, size_t results);
+
 /* Why this thread's last call that failed did so. */
 FFNN_API const char *ffnn_last_error(void);
 

@@ -222,6 +222,20 @@ ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, siz
     return conclude(s, rejected);
 }
 
+ffnn_status ffnn_model_check_shapes(const ffnn_model *model, size_t inputs, size_t rows,
+                                    size_t outputs, size_t results)
+{
+    if (!model)
+        return (ffnn_status)REFUSE("no model is loaded");
+    if (inputs == ffnn_model_inputs(model) && outputs == ffnn_model_outputs(model) &&
+        rows == results)
+        return FFNN_OK;
+    return (ffnn_status)REFUSE("the model has %zu inputs and %zu outputs, but the arrays are for "
+                               "%zu rows of %zu inputs and %zu rows of %zu outputs",
+                               ffnn_model_inputs(model), ffnn_model_outputs(model), rows, inputs,
+                               results, outputs);
+}
+
 const char *ffnn_last_error(void)
 {
     return status_message();

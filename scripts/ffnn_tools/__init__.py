@@ -1,0 +1,1 @@
+"""The programs that are written in Python: ffnn_export and ffnn_report."""

@@ -1,0 +1,98 @@
+"""A whole model as ONNX: features, layers, targets and metadata."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+import onnx
+from onnx import helper
+
+from ffnn_tools.errors import Refusal
+from ffnn_tools.export.featuriser import embed_categories, encode_numbers
+from ffnn_tools.export.graph import ELEMENT_TYPES, Graph, Tensor
+from ffnn_tools.export.model_file import Array, Model, Scaling, Transform
+from ffnn_tools.export.scaling import Function, unscale
+
+OPSET, IR_VERSION = 17, 8  # the first with LayerNormalization
+
+# A float32 is good to 6e-8 of itself, so to 6e-6 of a detail that is a hundred times smaller.
+FLOAT32_DETAIL = 100
+FLOAT32_RANGE = 1e30
+
+ACTIVATIONS: dict[str, Function] = {
+    "relu": lambda z: z.apply("Relu"),
+    "leaky-relu": lambda z: z.apply("LeakyRelu", alpha=0.01),
+    "sigmoid": lambda z: z.apply("Sigmoid"),
+    "tanh": lambda z: z.apply("Tanh"),
+    "gelu": lambda z: z * ((z / 2 ** 0.5).apply("Erf") + 1) * 0.5,
+    "silu": lambda z: z * z.apply("Sigmoid"),
+    "identity": lambda z: z,
+    "softplus": lambda z: z.apply("Softplus"),
+    "exp": lambda z: z.apply("Exp"),
+    "softmax": lambda z: z.apply("Softmax", axis=1),
+}
+
+
+def too_fine(s: Scaling, finest: Sequence[float]) -> Array:
+    """Whether float32 cannot hold each value, whose `finest` detail is in units of its spread."""
+    blurred = np.abs(s.centre) > FLOAT32_DETAIL * s.spread * finest
+    extreme = (s.spread > FLOAT32_RANGE) | (s.spread < 1 / FLOAT32_RANGE)
+    return np.asarray((s.transform != Transform.NONE) | ((s.spread > 0) & (blurred | extreme)))
+
+
+def needing_float64(model: Model) -> list[str]:
+    """The names of the inputs and targets that do."""
+    f = model.features
+    narrowest_bins = [np.diff(np.unique(knots)).min(initial=1) for knots in f.knots]
+    inputs = (f.kinds == "date") | ((f.kinds == "number") & too_fine(f.scaling, narrowest_bins))
+    targets = too_fine(model.targets, [1]) if model.targets else []
+    return [name for name, needs in zip(model.input_names + model.labels, [*inputs, *targets])
+            if needs]
+
+
+def first_layer(rows: Tensor, model: Model) -> tuple[Tensor, list[Tensor]]:
+    """Its z, and the alarms for rows with unusable values."""
+    f, layer = model.features, model.layers[0]
+    numbers, categories = (np.flatnonzero(is_one)
+                           for is_one in (f.kinds != "category", f.kinds == "category"))
+    dense = layer.weight.shape[1] - sum(f.codes[value].max() + 1 for value in categories)
+    z, alarms = rows.graph.constant(layer.bias, "float32"), []
+    if categories.size:
+        embedded, alarm = embed_categories(rows, f, categories, layer.weight[:, dense:])
+        z, alarms = z + embedded, [alarm]
+    if numbers.size:
+        inputs, alarm = encode_numbers(rows, f, numbers)
+        z, alarms = inputs.apply("Gemm", layer.weight[:, :dense], z, transB=1), [*alarms, alarm]
+    return z, alarms
+
+
+def forward(rows: Tensor, model: Model) -> Tensor:
+    """Scaling is done in the type of the rows, and the layers in float32."""
+    z, alarms = first_layer(rows, model)
+    for before, layer in zip(model.layers, model.layers[1:]):
+        if before.norm:
+            z = z.apply("LayerNormalization", *before.norm, epsilon=1e-5)
+        z = ACTIVATIONS[model.activation](z).apply("Gemm", layer.weight, layer.bias, transB=1)
+    outputs = ACTIVATIONS[model.output_activation](z).cast(rows.dtype)
+    if model.targets:
+        outputs = unscale(outputs, model.targets)
+    return sum((alarm.cast(rows.dtype) for alarm in alarms), outputs)
+
+
+def to_onnx(model: Model, dtype: str) -> bytes:
+    graph = Graph()
+    rows = Tensor(graph, "rows", dtype)
+    forward(rows.cast("float64" if needing_float64(model) else dtype), model).cast(dtype)
+    graph.nodes[-1].output[0] = "outputs"
+    if sum(len(c.raw_data) for c in graph.constants) > onnx.checker.MAXIMUM_PROTOBUF:
+        raise Refusal("the model is larger than the 2 GB that an ONNX file can hold")
+    takes, gives = (helper.make_tensor_value_info(name, ELEMENT_TYPES[dtype], ["batch", len(names)])
+                    for name, names in (("rows", model.input_names), ("outputs", model.labels)))
+    result = helper.make_model(
+        helper.make_graph(graph.nodes, "ffnn", [takes], [gives], graph.constants),
+        producer_name="ffnn", ir_version=IR_VERSION, opset_imports=[helper.make_opsetid("", OPSET)])
+    lists = {"input_names": model.input_names, "output_names": model.labels,
+             "categories": model.categories}
+    helper.set_model_props(result, {"task": model.task, **{
+        key: json.dumps(value, ensure_ascii=False) for key, value in lists.items()}})
+    return bytes(result.SerializeToString())

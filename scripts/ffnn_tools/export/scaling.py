@@ -1,0 +1,38 @@
+"""src/model/scaling.c as ONNX. ONNX Runtime has no Asinh or Sinh in double: they are spelt out."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ffnn_tools.export.graph import Tensor
+from ffnn_tools.export.model_file import Scaling, Transform
+
+Function = Callable[[Tensor], Tensor]
+
+
+def asinh(x: Tensor) -> Tensor:
+    return (x.apply("Abs") + (x * x + 1).apply("Sqrt")).apply("Log") * x.apply("Sign")
+
+
+def sinh(x: Tensor) -> Tensor:
+    return (x.apply("Exp") - x.apply("Neg").apply("Exp")) * 0.5
+
+
+def scale(raw: Tensor, s: Scaling) -> Tensor:
+    forward: dict[Transform, Function] = {Transform.LOG: lambda x: x.apply("Log"),
+                                          Transform.ASINH: asinh}
+    x = raw
+    for kind, function in forward.items():
+        if kind in s.transform:
+            x = x.replace(s.transform == kind, function(raw / s.unit))
+    return (x - s.centre) * np.divide(1, s.spread, np.zeros_like(s.spread), where=s.spread > 0)
+
+
+def unscale(scaled: Tensor, s: Scaling) -> Tensor:
+    backward: dict[Transform, Function] = {Transform.LOG: lambda x: x.apply("Exp"),
+                                           Transform.ASINH: sinh}
+    raw = x = scaled * s.spread + s.centre
+    for kind, function in backward.items():
+        if kind in s.transform:
+            raw = raw.replace(s.transform == kind, function(x) * s.unit)
+    return raw

@@ -1,0 +1,56 @@
+"""What all of ffnn's files share: a format version, and being replaced in one step."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from ffnn_tools.errors import Failure, Refusal
+
+FORMAT_VERSION = 1
+RUN_FILES = ("summary.json", "settings.json", "metrics.csv", "sample.json")
+
+
+def read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Refusal(f"cannot read {path}: {error.strerror}") from error
+
+
+def check_version(path: Path, version: int) -> None:
+    if version < 1:
+        raise Refusal(f"{path} is damaged: it has no valid format_version")
+    if version > FORMAT_VERSION:
+        raise Refusal(f"{path} has format version {version}, and this ffnn reads up to version "
+                      f"{FORMAT_VERSION}: use a newer ffnn")
+
+
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuses to replace an input, or any HDF5 file: it would be a model or data, named by slip."""
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise Refusal(f"cannot replace {path}: it is not an ordinary file")
+    if any(other.exists() and path.samefile(other) for other in inputs):
+        raise Refusal(f"the output {path} is also an input; name another file")
+    with path.open("rb") as file:
+        if file.read(4) == b"\x89HDF":
+            raise Refusal(f"the output {path} would replace an HDF5 file; name another file")
+
+
+def write(path: Path, content: bytes) -> None:
+    """The file is either as it was or complete. Through a link, what it points to is replaced."""
+    target = path.resolve()
+    draft = target.with_name(f"{target.name}.ffnn-draft-{os.getpid()}")
+    mode = target.stat().st_mode & 0o666 | 0o600 if target.exists() else 0o666
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise Failure(f"cannot write {path}: {error.strerror}") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
