@@ -86,12 +86,17 @@ def test_a_first_row_of_numbers_is_not_a_header():
     assert read(text, "--header")["400"] == [1, 3]
 
 
+def test_a_named_target_tells_the_header_from_a_title():
+    assert read("Made by,us\na,y\n1,2\n3,4\n", "--target", "y") == {"a": [1, 3], "y": [2, 4]}
+
+
 def test_a_named_target_shows_that_numbers_are_names():
     assert read("400,500,kind\n1,2,a\n3,4,b\n", "--target", "kind")["500"] == [2, 4]
 
 
 @pytest.mark.parametrize("text, option, choices", [
     ("a;y\n1.234;1\n", "--decimal", {".": 1.234, ",": 1234}),
+    ("a\tb\tc\n1.234\t0.5\tu\n2\t1\t1,2\n2\t1\tu\n", "--decimal", {".": 1.234}),
     ('a,y\n"1,234",1\n', "--decimal", {".": 1234, ",": 1.234}),
     ("a,y\n01/02/1970,1\n", "--date-order", {"dmy": 31 * 86400, "mdy": 86400}),
 ])
@@ -99,7 +104,7 @@ def test_what_is_ambiguous_names_its_option(text, option, choices):
     message = refusal(text)
     assert option in message and "line 2" in message
     for choice, value in choices.items():
-        assert read(text, option, choice)["a"] == [value]
+        assert read(text, option, choice)["a"][0] == value
 
 
 @pytest.mark.parametrize("content, expected", [

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from tables import assert_predicts_from, predict, train, train_linear, write_hdf5
+from tables import assert_predicts_from, predict, train, train_linear, write, write_hdf5
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(0, 100, (24, 2, 3))
@@ -145,6 +145,11 @@ def test_missing_marks_match_float32():
     expected = predict("data.h5")
     write_hdf5(x=np.array([1, -999.9, 3, 4], "f4"))
     assert predict("data.h5", "--missing", "-999.9") == expected
+
+
+def test_the_model_remembers_missing_marks():
+    train(write_hdf5(x=[1, -999, 3, 4], y=Y[:4]), "--missing", "-999,lost")
+    assert len(set(predict(write("x\nNA\n-999.0\nlost\n"))["y"])) == 1
 
 
 @pytest.mark.parametrize("ranks", [None, 3])

@@ -44,9 +44,10 @@ def test_one_row_is_read_by_the_kinds_of_the_model(trained):
 
 
 def test_unknown_and_missing_values_are_counted(trained):
-    write(HEADER + "1,Z,no,2024-01-01,\n,Y,no,2024-01-01,\n")
+    write(HEADER + "1,Z,no,2024-01-01,\n,,,,\n,Y,no,2024-01-01,\n")
     result = run("ffnn_predict", "ffnn-run", "table.csv")
     assert "2 values were a category unseen" in result.stderr
+    assert "1 row was empty" in result.stderr
     assert "1 value was missing" in result.stderr and "nan" not in result.stdout
 
 

@@ -101,18 +101,21 @@ static status predict_all(job *j)
     }
 }
 
-static void note(size_t count, const char *what)
+static void note(size_t count, const char *thing, const char *what)
 {
     if (count)
-        fprintf(stderr, "%s: note: %zu value%s %s\n", predict.name, count,
+        fprintf(stderr, "%s: note: %zu %s%s %s\n", predict.name, count, thing,
                 count == 1 ? " was" : "s were", what);
 }
 
 static void print_notes(const job *j)
 {
-    note(dataset_unknown_count(j->data), "a category unseen in training, and encoded as unknown");
-    note(j->imputed, "missing or out of range where training had none such, and imputed");
-    note(j->overflowed, "not finite in the output: look for inputs far outside the training data");
+    note(dataset_empty_count(j->data), "row", "empty in every cell, and skipped");
+    note(dataset_unknown_count(j->data), "value",
+         "a category unseen in training, and encoded as unknown");
+    note(j->imputed, "value", "missing or out of range where training had none such, and imputed");
+    note(j->overflowed, "value",
+         "not finite in the output: look for inputs far outside the training data");
 }
 
 static status run(void *values, const arguments *a)

@@ -221,7 +221,7 @@ status choice_make(table *t, const data_options *given, bool needs_target, choic
     TRY(cast_inputs(&making, &options));
     for (casting *f = c->fields; f < c->fields + t->names.count; f++)
         if (f->role == ROLE_NONE && !f->reason)
-            f->reason = "not named by --features";
+            f->reason = "not chosen";
     return STATUS_OK;
 }
 

@@ -137,11 +137,22 @@ static void add_vote(votes *v, span text)
         v->day_first += isnan(date_read(text, false)) - isnan(date_read(text, true));
 }
 
-static notation notation_from(votes v, char delimiter)
+/* The other columns settle a column's doubt only if they agree. */
+typedef struct {
+    bool some_for, some_against;
+} consensus;
+
+static void consensus_add(consensus *c, long column)
+{
+    c->some_for |= column > 0;
+    c->some_against |= column < 0;
+}
+
+static notation notation_from(votes v, bool commas_are_likely)
 {
     return (notation){.decimal_comma = v.comma > 0,
                       .comma_is_known = v.comma != 0,
-                      .point_in_doubt = v.comma == 0 && delimiter == ';',
+                      .point_in_doubt = v.comma == 0 && commas_are_likely,
                       .order = v.day_first > 0   ? DATE_ORDER_DAY_FIRST
                                : v.day_first < 0 ? DATE_ORDER_MONTH_FIRST
                                                  : DATE_ORDER_UNKNOWN};
@@ -158,29 +169,30 @@ static status votes_of_options(const data_options *options, votes *v)
     return STATUS_OK;
 }
 
-static long first_decided(long given, long column, long file)
+static long first_decided(long given, long column, consensus file)
 {
-    return given ? given : column ? column : file;
+    return given ? given : column ? column : file.some_for - file.some_against;
 }
 
 status csv_find_notations(table *t, const data_options *options, const csv_piece *piece,
                           size_t first_row, char delimiter)
 {
     size_t width = t->names.count;
-    votes given = {0}, file = {0}, *by_column = NULL;
+    votes given = {0}, *by_column = NULL;
+    consensus comma = {0}, day_first = {0};
     TRY(votes_of_options(options, &given));
     TRY(ALLOCATE(&t->memory, by_column, width));
     for (size_t r = first_row; r < piece->row_count; r++)
         for (size_t c = 0; csv_row_fits(&piece->rows[r], width) && c < width; c++)
             add_vote(&by_column[c], span_trim(csv_cell_text(piece, piece->rows[r].first + c)));
     for (size_t c = 0; c < width; c++) {
-        file.comma += by_column[c].comma;
-        file.day_first += by_column[c].day_first;
+        consensus_add(&comma, by_column[c].comma);
+        consensus_add(&day_first, by_column[c].day_first);
     }
     for (size_t c = 0; c < width; c++) {
-        votes v = {first_decided(given.comma, by_column[c].comma, file.comma),
-                   first_decided(given.day_first, by_column[c].day_first, file.day_first)};
-        t->fields[c].notation = notation_from(v, delimiter);
+        votes v = {first_decided(given.comma, by_column[c].comma, comma),
+                   first_decided(given.day_first, by_column[c].day_first, day_first)};
+        t->fields[c].notation = notation_from(v, delimiter == ';' || comma.some_for);
     }
     return STATUS_OK;
 }

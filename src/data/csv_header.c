@@ -103,10 +103,19 @@ static bool has_expected_names(const search *s, const csv_row *row)
     return s->request->may_lack_header && found == expected->count && !are_positions;
 }
 
-/* The fullest row above the data, or NULL. `data` becomes the first row that looks like data. */
+static bool is_better_header(const search *s, const csv_row *row, const csv_row *best)
+{
+    bool is_expected = has_expected_names(s, row);
+    return is_expected != has_expected_names(s, best)
+               ? is_expected
+               : count_filled(s, row) > count_filled(s, best);
+}
+
+/* The likeliest header above the data, or NULL. `data` becomes the first row that looks like data.
+ */
 static const csv_row *find_named_row(const search *s, const csv_row **data)
 {
-    const csv_row *fullest = NULL, *end = s->piece->rows + s->piece->row_count;
+    const csv_row *best = NULL, *end = s->piece->rows + s->piece->row_count;
     size_t seen = 0;
     for (*data = s->piece->rows; *data < end && seen < MOST_TITLE_ROWS; ++*data) {
         if (!is_table_row(s, *data))
@@ -114,11 +123,11 @@ static const csv_row *find_named_row(const search *s, const csv_row **data)
         bool is_padded_title = 2 * count_filled(s, *data) <= s->width && count_words(s, *data);
         if (looks_like_data(s, *data) && !is_padded_title)
             break;
-        if (!fullest || count_filled(s, *data) > count_filled(s, fullest))
-            fullest = *data;
+        if (!best || is_better_header(s, *data, best))
+            best = *data;
         seen++;
     }
-    return fullest;
+    return best;
 }
 
 static status add_column(const search *s, span name)

@@ -162,6 +162,7 @@ static status take_piece(csv_table *c, const csv_piece *p)
     for (size_t r = 0; r < p->row_count; r++) {
         const csv_row *row = &p->rows[r];
         size_t line = c->lines_before + row->line + 1;
+        c->table.empty_rows += !row->filled && row->count > 1;
         if (is_skipped(c, row))
             continue;
         if (row->is_malformed)

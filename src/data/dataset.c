@@ -36,7 +36,7 @@ struct dataset {
     column weight;
     columns weights; /* of that one column, or none */
     section inputs, targets, weighting;
-    size_t next_row, capacity;
+    size_t next_row, capacity, empty_rows;
     pool memory;
 };
 
@@ -123,6 +123,7 @@ static status open_file(dataset *d)
 static void move_to_file(dataset *d, size_t file, size_t start)
 {
     if (file != d->file) {
+        d->empty_rows += d->table ? d->table->empty_rows : 0;
         table_close(d->table);
         d->table = NULL;
     }
@@ -150,6 +151,7 @@ static status prepare_to_read(dataset *d, size_t values)
     if (d->with_targets && weight)
         TRY(names_add(&d->expected, weight));
     TRY(names_add_all(&d->expected, &d->kept));
+    TRY(names_add_all(&d->options.missing, &s->missing));
     d->capacity = size_clamp(values / (s->inputs.width + s->targets.width + 1), 1, MOST_READ_ROWS);
     TRY(ALLOCATE(&d->memory, d->inputs.rows, d->capacity * s->inputs.width));
     TRY(ALLOCATE(&d->memory, d->targets.rows, d->capacity * s->targets.width));
@@ -312,6 +314,11 @@ const char *dataset_weight_name(const dataset *d)
 size_t dataset_unknown_count(const dataset *d)
 {
     return d->inputs.decoder.unknown_count;
+}
+
+size_t dataset_empty_count(const dataset *d)
+{
+    return d->empty_rows;
 }
 
 void dataset_describe(const dataset *d, FILE *out)

@@ -76,6 +76,9 @@ const char *dataset_weight_name(const dataset *d);
 /* Values read so far that were a category which `wanted` lacks. */
 size_t dataset_unknown_count(const dataset *d);
 
+/* Rows of nothing but delimiters that were passed over, in the files read to their end. */
+size_t dataset_empty_count(const dataset *d);
+
 /* Prints what each column became and what was left out, in a few lines however wide the table
  * is. Lines are indented to follow the start-up summary's labels. */
 void dataset_describe(const dataset *d, FILE *out);

@@ -60,8 +60,12 @@ static status choose(surveyor *s, bool needs_target)
     for (size_t i = 0; i < t->names.count; i++)
         if (chosen.fields[i].reason)
             TRY(leave_out(s->survey, t->fields[i].name, chosen.fields[i].reason));
-    TRY(names_add_all(&t->recorded.missing, &s->options->missing));
-    return missing_marks_make(&t->memory, &t->recorded.missing, &s->marks);
+    names *missing = &s->survey->schema.missing;
+    TRY(names_add_all(missing, &s->options->missing));
+    for (size_t i = 0; i < t->recorded.missing.count; i++)
+        if (names_find(missing, t->recorded.missing.items[i]) == NAME_ABSENT)
+            TRY(names_add(missing, t->recorded.missing.items[i]));
+    return missing_marks_make(&t->memory, missing, &s->marks);
 }
 
 static field_kind broad_kind(const field *f)
@@ -291,8 +295,10 @@ static status survey_all(surveyor *s, const names *paths, bool needs_target)
         TRY(survey_current(s, &found->file_rows[i]));
         close_current(s);
     }
-    for (size_t i = 0; i < s->count; i++)
-        TRY(conclude(s, &s->candidates[i]));
+    for (role r = ROLE_INPUT; r <= ROLE_WEIGHT; r++)
+        for (size_t i = 0; i < s->count; i++)
+            if (s->candidates[i].casting.role == r)
+                TRY(conclude(s, &s->candidates[i]));
     if (found->schema.inputs.count || !needs_target)
         return STATUS_OK;
     return REFUSE("%s has no column to predict from%s%s; name the inputs with --features",

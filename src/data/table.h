@@ -72,6 +72,7 @@ struct table {
     size_t first, count; /* the batch */
     const size_t *lines; /* [count] where its rows start in a CSV file, or NULL */
     double fraction;     /* of the file that has been read */
+    size_t empty_rows;   /* of delimiters alone, which were passed over */
     char room[DATE_SIZE];
     pool memory;
 };

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define DESCRIPTION_FIELDS "{s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o}"
+#define DESCRIPTION_FIELDS "{s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o}"
 #define COLUMN_FIELDS "{s:s, s:s, s:I, s:o}"
 
 json_t *json_from_names(const names *n)
@@ -60,6 +60,7 @@ status description_write(const model *m, pool *memory, const char **text)
         "sizes", sizes,
         "inputs", write_columns(&m->schema.inputs),
         "targets", write_columns(&m->schema.targets),
+        "missing", json_from_names(&m->schema.missing),
         "labels", json_from_names(&m->targets.labels),
         "weight", m->weight_name ? json_string(m->weight_name) : json_null()),
         JSON_FOR_PEOPLE, memory, text);
@@ -139,13 +140,15 @@ static bool read_fields(model *m, json_t *root)
 {
     const char *task_name = NULL, *loss = NULL, *hidden_name = NULL, *output = NULL;
     json_t *sizes = NULL, *inputs = NULL, *targets = NULL, *labels = NULL, *weight = NULL;
+    json_t *missing = NULL;
     double quantile = 0;
     int layer_norm = 0, soft_clip = 0;
     activation hidden = ACTIVATION_RELU;
     if (json_unpack(root, DESCRIPTION_FIELDS, "task", &task_name, "loss", &loss, "quantile",
                     &quantile, "activation", &hidden_name, "output_activation", &output,
                     "layer_norm", &layer_norm, "soft_clip", &soft_clip, "sizes", &sizes, "inputs",
-                    &inputs, "targets", &targets, "labels", &labels, "weight", &weight))
+                    &inputs, "targets", &targets, "missing", &missing, "labels", &labels, "weight",
+                    &weight))
         return false;
     m->objective.quantile = (float)quantile;
     m->features.soft_clip = soft_clip;
@@ -158,7 +161,7 @@ static bool read_fields(model *m, json_t *root)
            read_choice(activation_names, output, &m->objective.output) &&
            read_network(sizes, hidden, layer_norm, &m->network) &&
            read_columns(inputs, &m->schema.inputs) && read_columns(targets, &m->schema.targets) &&
-           read_names(labels, &m->targets.labels);
+           read_names(missing, &m->schema.missing) && read_names(labels, &m->targets.labels);
 }
 
 bool description_read(model *m, const char *text)

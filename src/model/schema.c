@@ -58,11 +58,12 @@ status schema_copy(schema *to, const schema *from)
         TRY(columns_add(&to->inputs, &from->inputs.items[c]));
     for (size_t c = 0; c < from->targets.count; c++)
         TRY(columns_add(&to->targets, &from->targets.items[c]));
-    return STATUS_OK;
+    return names_add_all(&to->missing, &from->missing);
 }
 
 void schema_free(schema *s)
 {
     columns_free(&s->inputs);
     columns_free(&s->targets);
+    names_free(&s->missing);
 }

@@ -42,6 +42,7 @@ typedef struct {
 
 typedef struct {
     columns inputs, targets;
+    names missing; /* what --missing named in training, which files are read by ever after */
 } schema;
 
 /* Appends a deep copy. */

@@ -10,7 +10,7 @@
 #include "store/datatype.h"
 #include "store/slab.h"
 
-enum { LZF_FILTER = 32000, MOST_ROW_BYTES = 16 << 20 };
+enum { LZF_FILTER = 32000, MOST_ROW_BYTES = 16 << 20, METADATA_BYTES = 1 << 20 };
 
 bool catalog_is_hdf5(const char *path)
 {
@@ -200,6 +200,16 @@ static herr_t visit(hid_t root, const char *path, const H5L_info_t *link, void *
     return (herr_t)s;
 }
 
+/* Left to itself, the cache grows to hundreds of megabytes on a file of many datasets. */
+static void limit_metadata_cache(hid_t file)
+{
+    H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    H5Fget_mdc_config(file, &cache);
+    cache.set_initial_size = true;
+    cache.initial_size = cache.min_size = cache.max_size = METADATA_BYTES;
+    H5Fset_mdc_config(file, &cache);
+}
+
 status catalog_open(catalog *c, const char *path, bool transpose)
 {
     c->path = path;
@@ -207,6 +217,7 @@ status catalog_open(catalog *c, const char *path, bool transpose)
     if (c->file < 0)
         return REFUSE("cannot open %s: the HDF5 file is cut short, damaged or still being written",
                       path);
+    limit_metadata_cache(c->file);
     if (attribute_read_text(c->file, "format", c->format, sizeof c->format) &&
         strncmp(c->format, "ffnn", 4) == 0)
         TRY(container_check_version(c->file, path));

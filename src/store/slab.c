@@ -8,7 +8,8 @@ enum {
     CACHED_BYTES = 512 << 10,   /* a slab of this size is still in L2 when it is used */
     TRANSPOSED_BYTES = 4 << 20, /* each column is a read of its own, so read more at once */
     CHUNK_CACHE_BYTES = 2 << 20,
-    STRING_BYTES = 256, /* an allowance for the text behind a pointer */
+    KEPT_OPEN_BYTES = 64 << 10, /* an open dataset takes about 20 KB, and there may be thousands */
+    STRING_BYTES = 256,         /* an allowance for the text behind a pointer */
 };
 
 static size_t row_cost(const slab *s)
@@ -33,14 +34,22 @@ static size_t choose_capacity(const catalog *c, const slab *s)
     return size_max(size_min(wanted, most) / s->chunk_rows, 1) * s->chunk_rows;
 }
 
-static status slab_open(catalog *c, slab *s)
+static status slab_allocate(catalog *c, slab *s)
 {
     s->capacity = size_min(choose_capacity(c, s), s->rows);
     TRY(pool_allocate(&c->memory, &s->bytes, s->capacity * s->records, s->record_size));
     if (s->transposed && s->records > 1)
         TRY(pool_allocate(&c->memory, &s->as_stored, s->capacity * s->records, s->record_size));
+    return STATUS_OK;
+}
+
+static status slab_open(catalog *c, slab *s)
+{
+    if (!s->bytes)
+        TRY(slab_allocate(c, s));
     hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
-    size_t cache = size_min(s->capacity * row_cost(s), CHUNK_CACHE_BYTES);
+    /* With no cache, HDF5 reads a plain chunk that is narrower than a row one row at a time. */
+    size_t cache = s->records > 1 ? size_min(s->capacity * row_cost(s), CHUNK_CACHE_BYTES) : 0;
     H5Pset_chunk_cache(access, 13, cache, 1);
     s->dataset = H5Dopen2(c->file, s->path, access);
     H5Pclose(access);
@@ -108,6 +117,10 @@ static status slab_load(catalog *c, slab *s, size_t row)
     }
     if (s->as_stored)
         transpose(s);
+    if (s->capacity * row_cost(s) < KEPT_OPEN_BYTES) {
+        H5Dclose(s->dataset);
+        s->dataset = H5I_INVALID_HID;
+    }
     return STATUS_OK;
 }
 

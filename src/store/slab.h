@@ -19,7 +19,7 @@ typedef struct slab {
     bool has_strings;   /* of variable length, which HDF5 allocates */
 
     bool in_use;
-    hid_t dataset; /* open from the first read on */
+    hid_t dataset; /* while it is open */
     size_t capacity;
     range held;
     char *bytes;     /* [capacity][records] */
