@@ -1,0 +1,35 @@
+/* Stands in for the compiler's header, so that the AVX-512 kernels run on a CPU without AVX-512.
+ * SIMDe emulates the intrinsics, except for two that it rounds differently from the hardware. */
+#pragma once
+
+#define SIMDE_NO_NATIVE
+#define SIMDE_NO_INLINE
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+
+#include <math.h>
+#include <stdint.h>
+
+#undef _mm512_fmadd_ps
+#undef _mm512_dpbf16_ps
+#define _mm512_fmadd_ps emulated_fmadd
+#define _mm512_dpbf16_ps emulated_dpbf16
+#define __m512bh emulated_pairs
+
+typedef uint32_t emulated_pairs __attribute__((vector_size(64)));
+
+/* Rounded once, where SIMDe rounds the product too. */
+static inline __m512 emulated_fmadd(__m512 a, __m512 b, __m512 c)
+{
+    for (int i = 0; i < 16; i++)
+        c[i] = fmaf(a[i], b[i], c[i]);
+    return c;
+}
+
+/* Intel's VDPBF16PS: two fused multiply-adds, the upper halves first. SIMDe starts with the lower.
+ */
+static inline __m512 emulated_dpbf16(__m512 sum, emulated_pairs a, emulated_pairs b)
+{
+    sum = emulated_fmadd((__m512)(a & 0xffff0000U), (__m512)(b & 0xffff0000U), sum);
+    return emulated_fmadd((__m512)(a << 16), (__m512)(b << 16), sum);
+}

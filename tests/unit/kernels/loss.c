@@ -1,0 +1,94 @@
+/* loss, with its gradient against finite differences of the formula. */
+#include "unit/bench.h"
+#include "unit/formulas.h"
+
+enum { MOST_OUTPUTS = 11 };
+
+static const objective objectives[] = {
+    {LOSS_CROSS_ENTROPY, ACTIVATION_SOFTMAX, 0, 0},
+    {LOSS_CROSS_ENTROPY, ACTIVATION_SOFTMAX, 0, 0.125F},
+    {LOSS_CROSS_ENTROPY, ACTIVATION_SIGMOID, 0, 0},
+    {LOSS_CROSS_ENTROPY, ACTIVATION_SIGMOID, 0, 0.125F},
+    {LOSS_MSE, ACTIVATION_IDENTITY, 0, 0},
+    {LOSS_MSE, ACTIVATION_SIGMOID, 0, 0},
+    {LOSS_MSE, ACTIVATION_TANH, 0, 0},
+    {LOSS_MSE, ACTIVATION_SOFTPLUS, 0, 0},
+    {LOSS_MAE, ACTIVATION_IDENTITY, 0, 0},
+    {LOSS_MAE, ACTIVATION_TANH, 0, 0},
+    {LOSS_HUBER, ACTIVATION_IDENTITY, 0, 0},
+    {LOSS_HUBER, ACTIVATION_SOFTPLUS, 0, 0},
+    {LOSS_POISSON, ACTIVATION_EXP, 0, 0},
+    {LOSS_POISSON, ACTIVATION_SOFTPLUS, 0, 0},
+    {LOSS_POISSON, ACTIVATION_SIGMOID, 0, 0},
+    {LOSS_QUANTILE, ACTIVATION_IDENTITY, 0.875F, 0},
+    {LOSS_QUANTILE, ACTIVATION_SIGMOID, 0.25F, 0},
+};
+
+static double loss_slope(const objective *o, double *z, const double *targets, size_t outputs,
+                         size_t by)
+{
+    const double step = 1e-7, at = z[by];
+    z[by] = at + step;
+    double above = loss_formula(o, z, targets, outputs);
+    z[by] = at - step;
+    double below = loss_formula(o, z, targets, outputs);
+    z[by] = at;
+    return (above - below) / (2 * step);
+}
+
+static void check_loss(const objective *o, size_t outputs, size_t width, double reach)
+{
+    bench_case("objective %td, %zu x %zu within %g", o - objectives, outputs, width, reach);
+    const float *z = any_floats(outputs * width, -reach, reach);
+    float *gradient = copy_floats(z, outputs * width), *targets = any_floats(outputs * width, 0, 1);
+    float *weights = any_floats(width, -1, 2), *losses = any_floats(width, 9, 9);
+    weights[1] = 0;
+    for (size_t s = 0; o->output == ACTIVATION_SOFTMAX && s < width; s++)
+        targets[s] = (float)any_size(0, outputs - 1);
+    k->loss(o, (panel){gradient, outputs, width}, targets, weights, losses);
+    for (size_t s = 0; s < width; s++) {
+        double sample[MOST_OUTPUTS], truth[MOST_OUTPUTS];
+        for (size_t i = 0; i < outputs; i++) {
+            sample[i] = z[i * width + s];
+            truth[i] = targets[i * width + s];
+        }
+        assert_close(losses[s], weights[s] * loss_formula(o, sample, truth, outputs), 6e-7 * reach);
+        for (size_t i = 0; i < outputs; i++)
+            assert_close(gradient[i * width + s],
+                         weights[s] * loss_slope(o, sample, truth, outputs, i), 2e-6);
+    }
+}
+
+TEST(losses_and_gradients_match_the_formulas)
+{
+    for (const objective *o = objectives; o < objectives + COUNT_OF(objectives); o++)
+        for (size_t width = k->lanes; width <= k->tile_width; width *= 2)
+            for (size_t outputs = 1; outputs <= MOST_OUTPUTS; outputs += 2)
+                check_loss(o, outputs, width, 3);
+}
+
+TEST(cross_entropy_survives_confident_mistakes)
+{
+    for (const objective *o = objectives; o->loss == LOSS_CROSS_ENTROPY; o++)
+        check_loss(o, 5, k->tile_width, 200);
+}
+
+TEST(a_nan_shows_in_the_loss_unless_its_row_has_no_weight)
+{
+    for (const objective *o = objectives; o < objectives + COUNT_OF(objectives); o++) {
+        float z[2][PADDING] = {{NAN, 0, NAN}, {0, NAN}}, losses[PADDING];
+        const float targets[2 * PADDING] = {0}, weights[PADDING] = {1, 1, 0, 1};
+        k->loss(o, (panel){(float *)z, 2, PADDING}, targets, weights, losses);
+        assert_true(isnan(losses[0]) && isnan(losses[1]) && losses[2] == 0 && isfinite(losses[3]));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(losses_and_gradients_match_the_formulas),
+        cmocka_unit_test(cross_entropy_survives_confident_mistakes),
+        cmocka_unit_test(a_nan_shows_in_the_loss_unless_its_row_has_no_weight),
+    };
+    return bench_run(tests, COUNT_OF(tests));
+}

@@ -1,0 +1,54 @@
+/* How a rank's threads divide a step. */
+#include "train/team.h"
+#include "unit/bench.h"
+
+enum { MOST_THREADS = 64 };
+
+static void check_pieces(const pass *p, size_t index, size_t threads)
+{
+    const layer *l = &p->network->layers[index];
+    bench_case("%zu x %zu on %zu threads", l->outputs, l->inputs, threads);
+    piece pieces[MOST_THREADS];
+    size_t area = 0;
+    for (size_t t = 0; t < threads; t++) {
+        const piece a = pieces[t] = team_piece(p, index, (member){t, threads});
+        assert_true(a.rows.begin <= a.rows.end && a.rows.end <= l->outputs);
+        assert_true(a.columns.begin <= a.columns.end && a.columns.end <= l->inputs);
+        assert_true(a.rows.begin % PADDING == 0 && a.columns.begin % PADDING == 0);
+        assert_true(a.columns.begin % p->stages[index].by_sample.width == 0);
+        area += range_length(a.rows) * range_length(a.columns);
+        for (const piece *b = pieces; b < pieces + t; b++)
+            assert_true(a.rows.end <= b->rows.begin || b->rows.end <= a.rows.begin ||
+                        a.columns.end <= b->columns.begin || b->columns.end <= a.columns.begin);
+    }
+    assert_int_equal(area, l->outputs * l->inputs);
+}
+
+TEST(every_weight_has_exactly_one_owner_and_groups_divide_the_team)
+{
+    static const size_t sizes[] = {1, 1, 7, 16, 17, 784, 64, 65, 1000, 2048, 2048, 10, 5000, 3};
+    const network n = network_shape(sizes, COUNT_OF(sizes) - 1, ACTIVATION_RELU, false);
+    const featuriser features = {0};
+    pass p = {.kernels = k,
+              .network = &n,
+              .features = &features,
+              .purpose = PASS_TRAIN,
+              .capacity = 64,
+              .width = pass_panel_width(k, 64)};
+    pool memory = {0};
+    assert_int_equal(pass_allocate(&p, &memory), STATUS_OK);
+    for (size_t threads = 1; threads <= MOST_THREADS; threads++) {
+        assert_int_equal(threads % team_group_size(&p, p.capacity, threads), 0);
+        for (size_t i = 0; i < n.layer_count; i++)
+            check_pieces(&p, i, threads);
+    }
+    pool_free(&memory);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_weight_has_exactly_one_owner_and_groups_divide_the_team),
+    };
+    return bench_run(tests, COUNT_OF(tests));
+}
