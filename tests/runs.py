@@ -6,10 +6,17 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import pytest
 
 from support import run
 
 PAUSED = 75
+
+
+def each_case(*cases):
+    """Runs a test once for each dict, as its argument `case`."""
+    names = [",".join(f"{name}={value}" for name, value in case.items()) for case in cases]
+    return pytest.mark.parametrize("case", cases, ids=names)
 
 
 def write_hdf5(path, **datasets):
