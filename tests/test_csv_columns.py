@@ -87,7 +87,8 @@ def test_infinity_names_its_place(text):
 def test_identifiers_and_free_text_are_left_out_unless_named():
     rows = range(40)
     text = table(PassengerId=rows, step=rows, shop_id=[i % 4 for i in rows],
-                 code=[f"k{i}" for i in rows], remark=[f"it was {i} then" for i in rows], y=[.5] * 40)
+                 code=[f"k{i}" for i in rows], remark=[f"it was {i} then" for i in rows],
+                 y=[0.5] * 40)
     printed = summary(text, "--target", "y")
     assert "numbers: step, shop_id\n" in printed
     assert "left out (identifier): PassengerId, code\n" in printed

@@ -143,6 +143,6 @@ status datatype_describe(pool *p, hid_t stored, variable *v, hid_t *in_memory)
     TRY(is_array ? describe_array(p, stored, v, in_memory)
                  : describe_value(p, stored, v, in_memory));
     if (*in_memory < 0)
-        v->obstacle = "holds neither plain numbers nor text";
+        v->obstacle = "holds neither plain numbers nor text; leave it out with --ignore";
     return STATUS_OK;
 }
