@@ -4,7 +4,6 @@ project(ffnn VERSION 0.1.0 LANGUAGES C
 
 option(FFNN_CSV "Read CSV files (needs libcsv)" ON)
 option(FFNN_TESTS "Build the unit tests (needs cmocka)" OFF)
-option(FFNN_FUZZ "Build the fuzz target (see tests/fuzz/run.sh)" OFF)
 option(FFNN_WERROR "Treat warnings as errors" OFF)
 set(FFNN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -38,9 +37,6 @@ add_subdirectory(src)
 add_subdirectory(scripts)
 add_subdirectory(docs)
 include(scripts/package.cmake)
-if(FFNN_FUZZ)
-  add_subdirectory(tests/fuzz)
-endif()
 if(FFNN_TESTS)
   enable_testing()
   add_subdirectory(tests)

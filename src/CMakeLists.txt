@@ -38,7 +38,8 @@ find_plain_library(jansson jansson.h "Debian and Ubuntu have it as libjansson-de
 
 add_layer(base)
 add_subdirectory(kernels)
-add_layer(store base ${HDF5_C_LIBRARIES} ZLIB::ZLIB)
+add_layer(store base ZLIB::ZLIB)
+target_link_libraries(store PRIVATE ${HDF5_C_LIBRARIES})
 target_include_directories(store SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
 add_layer(model kernels store jansson)
 add_subdirectory(library)

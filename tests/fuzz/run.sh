@@ -6,11 +6,23 @@ seconds=${1:-600}
 root=$(cd "$(dirname "$0")/../.." && pwd)
 out=$root/build/fuzz
 
-CC=clang cmake -S "$root" -B "$out" -DCMAKE_BUILD_TYPE=RelWithDebInfo \
-    -DFFNN_SANITIZE=address,undefined -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link -DFFNN_FUZZ=ON
-cmake --build "$out" --target fuzz_readers
-
 mkdir -p "$out/corpus"
+
+# Not through CMake, which would also build the kernels: under these sanitizers they take minutes.
+# From an archive, the linker takes only what the readers use.
+cd "$out"
+flags="-O1 -g -fopenmp -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
+flags="$flags -std=c11 -D_GNU_SOURCE -DFFNN_CSV=1 $(pkg-config --cflags hdf5)"
+rm -f ./*.o readers.a
+# shellcheck disable=SC2046,SC2086 # the flags are meant to be split
+{
+    clang $flags -I"$root/src" -c "$root"/src/base/*.c "$root"/src/store/*.c \
+        "$root"/src/data/*.c "$root/src/model/schema.c"
+    ar rc readers.a ./*.o
+    clang $flags -I"$root/src" "$root/tests/fuzz/readers.c" readers.a \
+        $(pkg-config --libs hdf5) -lcsv -lz -lm -o readers
+}
+
 seed() { printf '%b' "$2" >"$out/corpus/$1"; }
 seed comma '\0a,b,c,y\n1.5,2024-01-31T10:00:00+01:00,true,"p, ""q"""\n-2e3,5 Mar 2024,no,r\nNA,,?,r\n'
 seed semicolon '\040Title\r\n\r\na;b;y\r\n1.234,5;31/12/2024;1\r\n-999;1.2.2024;0\r\n(7 %);;1\r\n'
@@ -23,5 +35,5 @@ seed idx '\0\0\0\010\002\0\0\0\002\0\0\0\002abcd'
 scratch=$(mktemp -d -p /dev/shm)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-OMP_NUM_THREADS=1 "$out/bin/fuzz_readers" -max_total_time="$seconds" -max_len=512 -len_control=0 \
+OMP_NUM_THREADS=1 "$out/readers" -max_total_time="$seconds" -max_len=512 -len_control=0 \
     -timeout=10 -artifact_prefix="$out/" "$out/corpus"
