@@ -70,6 +70,8 @@ def test_blocks_match_other_shapes_and_csv():
     train_linear(write_hdf5(x=X, y=X[:, 0]))
     rows = "".join(",".join(map(repr, row)) + "\n" for row in X.tolist())
     assert_predicts_from(X, write(rows))
+    assert_predicts_from(X, write("0,1,2\n" + rows), "--header")
+    assert "--header" in run("ffnn_predict", "ffnn-run", "table.csv", code=2).stderr
     assert_predicts_from(X[:, ::-1], write("x[2],x[1],x[0]\n" + rows))
     assert_predicts_from(X, write_hdf5(x=X.reshape(20, 3, 1)))
     assert_predicts_from(X, write_hdf5(x=-X, x_test=X), "--features", "x_test")
@@ -152,3 +154,5 @@ def test_the_output_never_replaces_an_input(trained):
     for output in ["train.csv", "link.csv", "ffnn-run/model.h5"]:
         result = run("ffnn_predict", "ffnn-run", "train.csv", "-o", output, code=2)
         assert "also an input" in result.stderr
+    result = run("ffnn_predict", "ffnn-run", "train.csv", "-o", "ffnn-run/checkpoint.h5", code=2)
+    assert "is not replaced" in result.stderr

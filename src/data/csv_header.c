@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
+#include "data/number.h"
 
 enum { SAMPLE_ROWS = 50, MOST_TITLE_ROWS = 200 };
 
@@ -148,10 +149,19 @@ static status add_column(const search *s, span name)
     return table_add_field(t, f);
 }
 
+static bool counts_from_zero(const search *s, const csv_row *row)
+{
+    for (size_t c = 0; c < s->width; c++)
+        if (number_read_plain(cell_at(s, row, c), '\0') != (double)c)
+            return false;
+    return s->width > 1;
+}
+
 /* Names columns by `count` of the row's cells, after any unnamed ones; with no row, by number. */
 static status add_columns(const search *s, const csv_row *row, size_t first_cell, size_t count)
 {
     s->table->is_headerless = !row;
+    s->table->is_numbered = !row || (count == s->width && counts_from_zero(s, row));
     for (size_t c = count; c < s->width; c++)
         TRY(add_column(s, span_of("")));
     for (size_t c = 0; c < count; c++) {
@@ -211,7 +221,7 @@ static status name_columns(const search *s, const csv_row **data)
         TRY(try_row_above(s, *data));
     if (s->table->names.count)
         return STATUS_OK;
-    if (!s->request->may_lack_header)
+    if (!s->request->may_lack_header || counts_from_zero(s, *data))
         return REFUSE("%s, line %zu: the first row holds numbers, not names; add --no-header if "
                       "it is data (the columns are then 1 to %zu), or --header if these are names",
                       s->table->path, (*data)->line + 1, s->width);

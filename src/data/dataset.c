@@ -40,17 +40,18 @@ struct dataset {
     pool memory;
 };
 
-/* A file with no header is read by position if it has just the model's columns, and the model's
- * names cannot say otherwise, or the user has said that there are none. */
+/* A file whose columns are only numbered is read by position if it has just the model's columns.
+ * For a model whose several columns have names, the order is a guess unless the user vouches. */
 static bool is_positional(const dataset *d, size_t values)
 {
+    const table *t = d->table;
     const columns *inputs = &d->survey.schema.inputs;
-    bool has_real_names = inputs->count > 1 && !is_digit(inputs->items[0].name[0]);
+    bool order_is_known =
+        d->options.no_header || inputs->count == 1 || is_digit(inputs->items[0].name[0]);
     bool names_match = true;
     for (size_t c = 0; c < inputs->count; c++)
-        names_match &= names_find(&d->table->names, inputs->items[c].name) != NAME_ABSENT;
-    return d->table->is_headerless && d->table->names.count == values && !names_match &&
-           (d->options.no_header || !has_real_names);
+        names_match &= names_find(&t->names, inputs->items[c].name) != NAME_ABSENT;
+    return t->is_numbered && t->names.count == values && order_is_known && !names_match;
 }
 
 static status bind_columns(dataset *d)
@@ -71,17 +72,22 @@ static status bind_columns(dataset *d)
                            : STATUS_OK;
 }
 
+/* For a dataset that no survey has chosen a weight for. */
+static const char *choose_weight(const dataset *d)
+{
+    if (d->options.weight)
+        return d->options.weight;
+    const columns *inputs = &d->survey.schema.inputs;
+    const char *name =
+        choice_default_weight(d->table, inputs->count == 1 ? inputs->items[0].name : NULL);
+    return name && names_find(&d->options.ignore, name) == NAME_ABSENT ? name : NULL;
+}
+
 static status bind_weight(dataset *d)
 {
-    const columns *inputs = &d->survey.schema.inputs;
-    if (!d->is_surveyed && d->file == 0 && !d->survey.weight) {
-        const char *only_input = inputs->count == 1 ? inputs->items[0].name : NULL;
-        const char *name =
-            d->options.weight ? d->options.weight : choice_default_weight(d->table, only_input);
-        if (name && (d->options.weight || names_find(&d->options.ignore, name) == NAME_ABSENT) &&
-            !(d->survey.weight = strdup(name)))
-            return FAIL("out of memory");
-    }
+    const char *chosen = !d->is_surveyed && d->file == 0 ? choose_weight(d) : NULL;
+    if (chosen && !(d->survey.weight = strdup(chosen)))
+        return FAIL("out of memory");
     d->weight = (column){.name = d->survey.weight, .kind = COLUMN_NUMBER, .width = 1};
     d->weights = (columns){.items = &d->weight, .count = d->survey.weight != NULL, .width = 1};
     return binding_by_name(d->table, &d->weights, NULL, " for the row weights",

@@ -61,8 +61,9 @@ struct table {
     field *fields;
     names names; /* of the fields, in order */
     size_t field_capacity;
-    bool is_arrays;        /* whose names x, y and weight have a meaning */
-    bool is_headerless;    /* so that its fields are named 1, 2, ... */
+    bool is_arrays;     /* whose names x, y and weight have a meaning */
+    bool is_headerless; /* so that its fields are named 1, 2, ... */
+    bool is_numbered;   /* that, or its header is 0, 1, ..., as pandas names an array's columns */
     data_options recorded; /* the choices that ffnn_prepare stored in it */
 
     size_t *used; /* the fields that are read, */

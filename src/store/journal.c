@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/sizes.h"
 #include "store/container.h"
@@ -22,8 +23,27 @@ struct journal {
     size_t count, capacity;
 };
 
+/* A slip of the hand must not cost a model or a checkpoint. */
+static status protect_other_formats(const char *path, const char *format)
+{
+    struct stat about;
+    if (stat(path, &about) || !S_ISREG(about.st_mode))
+        return STATUS_OK;
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (file < 0)
+        return STATUS_OK;
+    char found[32];
+    bool differs = attribute_read_text(file, "format", found, sizeof found) &&
+                   strncmp(found, "ffnn-", 5) == 0 && strcmp(found, format) != 0;
+    H5Fclose(file);
+    return differs ? REFUSE("%s is an %s file, and is not replaced; name another", path, found)
+                   : STATUS_OK;
+}
+
 status journal_create(const char *path, const char *format, journal **created)
 {
+    *created = NULL;
+    TRY(protect_other_formats(path, format));
     *created = calloc(1, sizeof **created);
     return *created ? container_create(&(*created)->file, path, format) : FAIL("out of memory");
 }

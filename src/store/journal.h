@@ -14,7 +14,7 @@ typedef struct {
     size_t axes, extent[MOST_ROW_AXES];
 } row_shape;
 
-/* The journal needs closing whatever happens. */
+/* Refuses to replace one of our files in another format. It needs closing whatever happens. */
 status journal_create(const char *path, const char *format, journal **created);
 
 /* Adds an empty dataset, and the groups on its path. Text is ELEMENT_STRING, in UTF-8. */
