@@ -43,11 +43,20 @@ static status refuse_separate_jobs(long tasks)
                   tasks);
 }
 
+/* How many processes the launcher started, or 0 if only MPI can tell. */
+static long count_tasks(bool pmix)
+{
+    long tasks = variable("SLURM_STEP_NUM_TASKS", pmix ? 0 : 1);
+    tasks = variable("PMI_SIZE", tasks);
+    if (getenv("SLURM_PTY_PORT")) /* a shell from srun --pty, in which the user types a command */
+        tasks = 1;
+    return variable("OMPI_COMM_WORLD_SIZE", tasks);
+}
+
 status cluster_start(void)
 {
     bool pmix = getenv("PMIX_RANK");
-    long tasks = variable("OMPI_COMM_WORLD_SIZE",
-                          variable("PMI_SIZE", variable("SLURM_STEP_NUM_TASKS", pmix ? 0 : 1)));
+    long tasks = count_tasks(pmix);
     if (tasks == 1)
         return STATUS_OK;
     if (!pmix && !getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMI_SIZE"))

@@ -12,15 +12,22 @@ static status agree_on_kernels(machine *m, isa wanted)
     double runs[8] = {0};
     size_t count = 0;
     for (; kernel_tables[count]; count++)
-        runs[count] = kernels_can_run(kernel_tables[count]);
+        runs[count] = kernels_can_run(kernel_tables[count]) &&
+                      (wanted == ISA_AUTO || kernel_tables[count]->isa == wanted);
+    size_t mine = 0;
+    while (mine < count && runs[mine] == 0)
+        mine++;
+    if (mine == count)
+        return REFUSE("--isa %s needs instructions that %s lacks; --isa auto takes the best there "
+                      "is",
+                      isa_names[wanted], cluster_size() > 1 ? "some rank's CPU" : "this CPU");
     TRY(cluster_least(runs, count));
     for (size_t i = 0; i < count; i++)
-        if (runs[i] > 0 && (wanted == ISA_AUTO || kernel_tables[i]->isa == wanted)) {
+        if (runs[i] > 0) {
             m->kernels = kernel_tables[i];
             return STATUS_OK;
         }
-    return REFUSE("--isa %s needs instructions that %s lacks; --isa auto takes the best there is",
-                  isa_names[wanted], cluster_size() > 1 ? "some rank's CPU" : "this CPU");
+    return REFUSE("no instruction set suits every rank: give them all the same --isa");
 }
 
 /* `masks` are those of all the ranks on this node. */

@@ -24,8 +24,13 @@ void stop_listen(void)
 {
     const int numbers[] = {SIGUSR1, SIGUSR2, SIGTERM, SIGINT};
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+    sigset_t heard;
+    sigemptyset(&heard);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         sigaction(numbers[i], &action, NULL);
+        sigaddset(&heard, numbers[i]);
+    }
+    sigprocmask(SIG_UNBLOCK, &heard, NULL); /* a process inherits its launcher's mask */
     /* A closed log or a file size limit becomes a failed write. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -70,6 +75,11 @@ stop_reason stop_requested(void)
         return STOP_SIGNAL;
     return isfinite(deadline) && stop_process_seconds() + reserve > deadline ? STOP_DEADLINE
                                                                              : STOP_NONE;
+}
+
+long stop_job_number(void)
+{
+    return lround(number_in_environment("SLURM_JOB_ID"));
 }
 
 bool stop_job_was_requeued(void)

@@ -17,5 +17,8 @@ void stop_set_reserve(double seconds);
 
 stop_reason stop_requested(void);
 
+/* Slurm's number for this job, or 0. */
+long stop_job_number(void);
+
 /* Whether Slurm has started this job before. */
 bool stop_job_was_requeued(void);

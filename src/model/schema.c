@@ -61,6 +61,22 @@ status schema_copy(schema *to, const schema *from)
     return names_add_all(&to->missing, &from->missing);
 }
 
+static bool columns_fit(const columns *a, const columns *b)
+{
+    bool fit = a->count == b->count;
+    for (size_t i = 0; fit && i < a->count; i++) {
+        const column *x = &a->items[i], *y = &b->items[i];
+        bool has_codes = x->kind == COLUMN_CATEGORY || y->kind == COLUMN_CATEGORY;
+        fit = x->width == y->width && (!has_codes || x->levels.count == y->levels.count);
+    }
+    return fit;
+}
+
+bool schema_fits(const schema *a, const schema *b)
+{
+    return columns_fit(&a->inputs, &b->inputs) && columns_fit(&a->targets, &b->targets);
+}
+
 void schema_free(schema *s)
 {
     columns_free(&s->inputs);

@@ -53,4 +53,7 @@ status columns_name_values(const columns *list, names *value_names);
 void columns_free(columns *list);
 
 status schema_copy(schema *to, const schema *from);
+
+/* Whether the rows of one can stand for the other's: the same widths, and as many categories. */
+bool schema_fits(const schema *a, const schema *b);
 void schema_free(schema *s);

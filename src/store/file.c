@@ -123,7 +123,7 @@ status file_duplicate(const char *from, const char *to)
         return STATUS_OK;
     replacement r;
     TRY(replacement_begin(&r, to));
-    if (unlink(r.draft) == 0 && link(from, r.draft) == 0)
+    if (unlink(r.draft) == 0 && linkat(AT_FDCWD, from, AT_FDCWD, r.draft, AT_SYMLINK_FOLLOW) == 0)
         return replacement_commit(&r);
     pool scratch = {0}; /* this file system has no hard links */
     file_image image;

@@ -21,6 +21,7 @@ static const state_field state_fields[] = {
     {"run_id", FIELD_HASH, AT(run_id)},
     {"data_fingerprint", FIELD_HASH, AT(data_fingerprint)},
     {"validation_fingerprint", FIELD_HASH, AT(validation_fingerprint)},
+    {"test_fingerprint", FIELD_HASH, AT(test_fingerprint)},
     {"step", FIELD_COUNT, AT(position.step)},
     {"loss_sum", FIELD_REAL, AT(position.loss_sum)},
     {"loss_rows", FIELD_REAL, AT(position.rows)},

@@ -18,7 +18,7 @@ extern const char *const time_names[];
 
 /* The numbers in a checkpoint. */
 typedef struct {
-    uint64_t run_id, data_fingerprint, validation_fingerprint;
+    uint64_t run_id, data_fingerprint, validation_fingerprint, test_fingerprint;
     position position;
     size_t recorded_step;   /* of the last row in the history */
     size_t best_step;       /* 0 until a row has been recorded */
@@ -35,8 +35,9 @@ typedef struct {
     model model; /* with the current weights */
     float *first, *second, *best;
     run_state state;
-    /* "settings": as resolved; "requested": as first given; "init_from"; "converted": the name of
-     * the dataset made from text; "resumes": steps; "validation" and "test": the best model's. */
+    /* "settings": as resolved; "requested": as first given; "init_from" and "init_from_hash";
+     * "converted": the name of the dataset made from text; "resumes": steps; "validation" and
+     * "test": the best model's. */
     json_t *notes;
     char *history; /* the text of metrics.csv */
     size_t history_length, history_capacity;

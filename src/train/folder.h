@@ -22,7 +22,7 @@ typedef enum {
 
 typedef struct {
     const char *path, *files[FILE_KINDS];
-    bool is_claimed;
+    bool is_claimed, was_inspected; /* the second: searched for an old run while claimed */
     int lock;
     bool checkpoint_is_good; /* checkpoint.h5 was read or written by this process */
 } folder;

@@ -1,8 +1,10 @@
 /* --init-from. */
 #include "train/inherit.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "cluster/cluster.h"
 #include "train/syntax.h"
 
@@ -23,7 +25,7 @@ static status require(settings *s, const char *name, const char *value)
     return result;
 }
 
-static status require_network(settings *s, const model *m)
+status inherit_network(settings *s, const model *m)
 {
     const network *n = &m->network;
     char text[OPTION_TEXT_SIZE];
@@ -61,6 +63,29 @@ static status suggest_columns(settings *s, const char *option_name, const column
     return result;
 }
 
+static json_t *describe_image(const file_image *image)
+{
+    uint64_t hash = hash_words(image->size, image->bytes, image->size / sizeof hash);
+    return json_sprintf("%016" PRIx64, hash);
+}
+
+bool inherit_is_origin(const run *r)
+{
+    const char *origin = json_string_value(json_object_get(r->now.notes, "init_from"));
+    if (origin && strcmp(origin, r->settings.init_from) == 0)
+        return true;
+    pool scratch = {0};
+    const char *path = NULL;
+    file_image image;
+    json_t *hash = NULL;
+    if (!model_locate(&scratch, r->settings.init_from, &path) && !file_read(&scratch, path, &image))
+        hash = describe_image(&image);
+    bool same = json_equal(hash, json_object_get(r->now.notes, "init_from_hash"));
+    json_decref(hash);
+    pool_free(&scratch);
+    return same;
+}
+
 status inherit_model(run *r)
 {
     settings *s = &r->settings;
@@ -71,8 +96,10 @@ status inherit_model(run *r)
     status result = model_locate(&scratch, s->init_from, &path);
     if (result == STATUS_OK)
         result = cluster_read_file(&scratch, path, &image);
-    if (result == STATUS_OK)
+    if (result == STATUS_OK) {
+        json_object_set_new(r->now.notes, "init_from_hash", describe_image(&image));
         result = model_load_image(m, &image, path);
+    }
     pool_free(&scratch);
     TRY(result);
     r->inherits_model = true;
@@ -83,7 +110,7 @@ status inherit_model(run *r)
             run_say(r, EVENT_WARNING,
                     "--%s has no effect: --init-from keeps the model's featuriser",
                     feature_options[i]);
-    TRY(require_network(s, m));
+    TRY(inherit_network(s, m));
     TRY(suggest_columns(s, "target", &m->schema.targets, false));
     TRY(suggest_columns(s, "features", &m->schema.inputs, false));
     return suggest_columns(s, "categorical", &m->schema.inputs, true);

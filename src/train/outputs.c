@@ -87,8 +87,7 @@ status outputs_save(run *r, const char *status_name)
 {
     replacement draft;
     r->now.state.seconds[TIME_TOTAL] = run_seconds(r);
-    if (json_object_set_new(r->now.notes, "settings", settings_to_json(&r->settings)))
-        return REFUSE("a file or column name among the settings is not UTF-8 text");
+    TRY(run_note_settings(r, "settings"));
     TRY(checkpoint_write(&r->now, r->folder.files[FILE_CHECKPOINT], &draft));
     TRY(folder_commit_checkpoint(&r->folder, &draft));
     r->new_conversion = NULL;

@@ -22,6 +22,8 @@ static status report_loading(void *context, const char *activity, double fractio
 {
     run *r = context;
     TRY(cluster_check_in());
+    if (cluster_stop_reason() && !r->settings.dry_run)
+        r->new_conversion = NULL; /* the next job can use it */
     if (cluster_stop_reason() == STOP_DEADLINE)
         return FAIL("the time limit ran out while the data was loading, before any step: give "
                     "the job more time");
@@ -137,11 +139,10 @@ static status settle_model(run *r)
         TRY(defaults_after_census(s, &m->schema.inputs, r->census.rows[ROW_TRAINS]));
     else
         TRY(shape_new_model(r));
-    const objective stored = m->objective;
     if (!r->resumed)
         TRY(task_set_objective(m, s, &r->census));
-    else if (stored.loss != s->loss.kind || m->targets.task != s->task)
-        return REFUSE("%s is damaged: its settings disagree with its model", r->resumed);
+    else if (!schema_fits(&m->schema, dataset_schema(r->dataset)))
+        return REFUSE("%s is damaged: its model's columns are not its data's", r->resumed);
     m->weight_name = NULL;
     if (dataset_weight_name(r->dataset))
         TRY(pool_format(&m->memory, &m->weight_name, "%s", dataset_weight_name(r->dataset)));
@@ -187,7 +188,7 @@ static void plan_steps(run *r)
 static status begin_new_run(run *r)
 {
     TRY(checkpoint_start(&r->now));
-    json_object_set_new(r->now.notes, "requested", settings_to_json(&r->settings));
+    TRY(run_note_settings(r, "requested"));
     struct timespec now;
     timespec_get(&now, TIME_UTC);
     r->now.state.run_id =

@@ -22,6 +22,13 @@ void run_say(const run *r, run_event event, const char *format, ...)
     run_tell(r, event, text);
 }
 
+status run_note_settings(run *r, const char *key)
+{
+    if (json_object_set_new(r->now.notes, key, settings_to_json(&r->settings)))
+        return REFUSE("a file or column name among the settings is not UTF-8 text: rename it");
+    return STATUS_OK;
+}
+
 double run_seconds(const run *r)
 {
     return r->seconds_before + stop_process_seconds();

@@ -37,9 +37,10 @@ struct run {
     pool memory;
     machine machine;
     folder folder;
-    checkpoint now;      /* the live state, of which the file is a copy */
-    const char *resumed; /* the checkpoint that this process started from, or NULL */
-    const char *home;    /* the folder of the checkpoint that --resume named */
+    checkpoint now;         /* the live state, of which the file is a copy */
+    const char *resumed;    /* the checkpoint that this process started from, or NULL */
+    const char *home;       /* the folder of the checkpoint that --resume named */
+    const char *fresh_mark; /* a file that is there until this Slurm job has carried out --fresh */
     bool is_example, inherits_model, task_was_inferred, data_was_given, settings_changed;
 
     dataset *dataset;
@@ -80,6 +81,9 @@ static inline double run_epochs(const run *r, size_t step)
 {
     return (double)step / (double)r->stepper.batches.steps;
 }
+
+/* Copies the settings, as they are now, into the checkpoint's notes. */
+status run_note_settings(run *r, const char *key);
 
 /* Over all the processes that have worked on the run. */
 double run_seconds(const run *r);

@@ -13,7 +13,9 @@ double schedule_rate(const schedule *s, size_t step)
 {
     if (step < s->warmup_steps)
         return s->peak * (double)(step + 1) / (double)s->warmup_steps;
-    double done = (double)(step - s->warmup_steps) / (double)(s->total_steps - s->warmup_steps);
+    /* Resuming with fewer --epochs can leave the run beyond its schedule's end. */
+    double done =
+        fmin(1, (double)(step - s->warmup_steps) / (double)(s->total_steps - s->warmup_steps));
     switch (s->kind) {
     case SCHEDULE_COSINE:
         return s->peak * (1 + cos(M_PI * done)) / 2;

@@ -137,10 +137,10 @@ static const option run_group[] = {
      .type = OPTION_FLAG, AT(fresh)},
     {"checkpoint-every", "60s|500", "A time, or a number of steps. By default every minute, or "
      "less often if that would cost over 1% of the run.",
-     .type = OPTION_CUSTOM, AT(checkpoint_every), .parse = interval_parse},
+     .type = OPTION_CUSTOM, AT(checkpoint_every), CUSTOM(interval)},
     {"time-limit", "TIME", "Pause in good time before 90s, 30m, 2h or HH:MM:SS have passed. "
      "By default, before the Slurm job ends.",
-     .type = OPTION_CUSTOM, AT(time_limit), .parse = duration_parse},
+     .type = OPTION_CUSTOM, AT(time_limit), CUSTOM(duration)},
     {"stop-after", "STEP", "Pause once this many updates are done.",
      .type = OPTION_COUNT, AT(stop_after), 0, LARGE},
     {0}};

@@ -106,4 +106,8 @@ status settings_suggest_json(settings *s, json_t *object);
 /* A new object with the stored groups' options that have a value. */
 json_t *settings_to_json(const settings *s);
 
+/* Mixes an option's value, or its having none, into a hash. */
+uint64_t settings_hash_option(const settings *s, const option_group *g, const option *o,
+                              uint64_t hash);
+
 void settings_free(settings *s);

@@ -3,8 +3,10 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "model/description.h"
 #include "train/syntax.h"
 
@@ -118,4 +120,15 @@ json_t *settings_to_json(const settings *s)
                 return NULL;
             }
     return object;
+}
+
+uint64_t settings_hash_option(const settings *s, const option_group *g, const option *o,
+                              uint64_t hash)
+{
+    json_t *value = settings_has(s, o->name) ? value_to_json(o, option_field(g, o, s)) : NULL;
+    char *text = json_dumps(value, JSON_ENCODE_ANY);
+    hash = hash_text(hash, text ? text : "");
+    free(text);
+    json_decref(value);
+    return hash;
 }

@@ -16,16 +16,11 @@ static status digest_text(const run *r, uint64_t *digest)
         TRY(file_digest(s->data.items[i], &r->loading, digest));
     if (s->reading.labels)
         TRY(file_digest(s->reading.labels, &r->loading, digest));
-    json_t *all = settings_to_json(s);
     for (const option_group *g = settings_groups; g->title; g++)
-        for (const option *o = g->options; o->name && g->offset == offsetof(settings, reading);
-             o++) {
-            char *text = json_dumps(json_object_get(all, o->name), JSON_ENCODE_ANY);
-            bool counts = text && option_field(g, o, s) != &s->reading.labels;
-            *digest = hash_text(*digest, counts ? text : "");
-            free(text);
-        }
-    json_decref(all);
+        for (const option *o = g->options; o->name; o++)
+            if (g->offset == offsetof(settings, reading) &&
+                option_field(g, o, s) != &s->reading.labels)
+                *digest = settings_hash_option(s, g, o, *digest);
     return STATUS_OK;
 }
 
@@ -37,6 +32,13 @@ static bool find_earlier_conversion(const run *r, char path[PATH_MAX])
         return false;
     snprintf(path, PATH_MAX, "%s/%s", r->home, name);
     return file_exists(path);
+}
+
+/* Ranks on other nodes cannot see this node's temporary folder. */
+static const char *scratch_folder(void)
+{
+    const char *temporary = getenv("TMPDIR");
+    return cluster_size() > 1 || access(".", W_OK) == 0 ? "." : temporary ? temporary : "/tmp";
 }
 
 /* The lead's part. Leaves `path` empty if the files can be read as they are. */
@@ -62,8 +64,8 @@ static status convert(run *r, char path[PATH_MAX])
     snprintf(path, PATH_MAX, "%s/%s", r->folder.path, name);
     if (file_exists(path))
         return STATUS_OK;
-    if (s->dry_run) /* here rather than in /tmp, which the other nodes cannot see */
-        snprintf(path, PATH_MAX, ".ffnn-dry-run-%d-%s", getpid(), name);
+    if (s->dry_run)
+        snprintf(path, PATH_MAX, "%s/.ffnn-dry-run-%d-%s", scratch_folder(), getpid(), name);
     else
         TRY(folder_claim(&r->folder));
     TRY(dataset_convert(&s->data, &s->reading, path, &r->loading));

@@ -1,28 +1,44 @@
 /* From a plan to a run that is ready for its next step. */
 #include "train/start.h"
 
+#include <unistd.h>
+
 #include "cluster/cluster.h"
 #include "train/outputs.h"
 #include "train/resume.h"
 #include "train/sample.h"
 
+/* Reads a file of held-out rows, if there is one, and tells whether it is what it was before. */
+static status read_holdout(run *r, holdout *h, const char *path, size_t *rows,
+                           uint64_t *fingerprint, bool *differs)
+{
+    uint64_t found = 0;
+    h->model = &r->now.model;
+    if (path)
+        TRY(shard_load_holdout(h, path, &r->settings.reading, &r->loading, &found, rows));
+    *differs = r->resumed && found != *fingerprint;
+    *fingerprint = found;
+    return STATUS_OK;
+}
+
 status start_read_holdouts(run *r)
 {
     const settings *s = &r->settings;
-    uint64_t fingerprint = 0;
+    run_state *state = &r->now.state;
     size_t test_rows = 0;
-    r->validation.model = r->test.model = &r->now.model;
-    if (s->validation_data)
-        TRY(shard_load_holdout(&r->validation, s->validation_data, &s->reading, &r->loading,
-                               &fingerprint, &r->validation_rows));
-    if (r->resumed && fingerprint != r->now.state.validation_fingerprint) {
+    bool differs = false;
+    TRY(read_holdout(r, &r->validation, s->validation_data, &r->validation_rows,
+                     &state->validation_fingerprint, &differs));
+    if (differs) {
         status_set_message("the validation data differs from the data that it was validated on");
         return resume_refuse_difference(r);
     }
-    r->now.state.validation_fingerprint = fingerprint;
-    if (s->test_data)
-        TRY(shard_load_holdout(&r->test, s->test_data, &s->reading, &r->loading, &fingerprint,
-                               &test_rows));
+    TRY(read_holdout(r, &r->test, s->test_data, &test_rows, &state->test_fingerprint, &differs));
+    r->settings_changed |= differs;
+    if (differs && !s->resume) {
+        status_set_message("the test data differs from the data that it was given");
+        return resume_refuse_difference(r);
+    }
     return STATUS_OK;
 }
 
@@ -48,16 +64,18 @@ static status start_weights(run *r)
 }
 
 /* The lead's. An old run is moved only when the new one is sure to start. */
-static status clear_folder(run *r, bool was_checked)
+static status clear_folder(run *r)
 {
     const char *file = folder_any_file(&r->folder), *aside = NULL;
     if (file && r->settings.fresh) {
         TRY(folder_move_aside(&r->folder, &r->memory, &aside));
         run_say(r, EVENT_NOTE, "The old run is now in %s.", aside);
-    } else if (file && !was_checked) {
+    } else if (file && !r->folder.was_inspected) {
         return REFUSE("another job has started in %s: choose another folder with --out",
                       r->folder.path);
     }
+    if (r->fresh_mark)
+        unlink(r->fresh_mark);
     return STATUS_OK;
 }
 
@@ -81,5 +99,5 @@ status start_training(run *r)
     TRY(cluster_agree(STATUS_OK));
     r->now.state.seconds[TIME_LOAD] += r->load_seconds = stop_process_seconds();
     r->first_step = run_step(r);
-    return cluster_leads() ? clear_folder(r, r->resumed) : STATUS_OK;
+    return cluster_leads() ? clear_folder(r) : STATUS_OK;
 }

@@ -128,6 +128,11 @@ status duration_parse(const char *text, void *field)
                                             : REFUSE("a time such as 90s, 30m, 2h or 01:30:00");
 }
 
+void duration_format(const void *field, char text[OPTION_TEXT_SIZE])
+{
+    snprintf(text, OPTION_TEXT_SIZE, "%ss", number_describe(*(const double *)field).text);
+}
+
 status interval_parse(const char *text, void *field)
 {
     interval *i = field;
@@ -138,4 +143,13 @@ status interval_parse(const char *text, void *field)
     else if (duration_parse(text, &i->seconds))
         return REFUSE("a time such as 60s or 10m, or a number of steps");
     return STATUS_OK;
+}
+
+void interval_format(const void *field, char text[OPTION_TEXT_SIZE])
+{
+    const interval *i = field;
+    if (i->steps)
+        snprintf(text, OPTION_TEXT_SIZE, "%zu", i->steps);
+    else
+        duration_format(&i->seconds, text);
 }

@@ -21,6 +21,8 @@ void batch_format(const void *field, char text[OPTION_TEXT_SIZE]);
 
 /* double, in seconds: "90s", "30m", "2h", "1d" or "[D-]HH:MM:SS". */
 status duration_parse(const char *text, void *field);
+void duration_format(const void *field, char text[OPTION_TEXT_SIZE]);
 
 /* interval: a duration, or a number of steps. */
 status interval_parse(const char *text, void *field);
+void interval_format(const void *field, char text[OPTION_TEXT_SIZE]);

@@ -157,11 +157,12 @@ static status pause_run(run *r, bool worked)
         return FAIL("the time limit leaves no time for one step and a checkpoint: give the job "
                     "more time");
     TRY(save(r, "paused"));
-    return FAIL_AS(STATUS_PAUSED, "Paused at step %zu of %zu, %s. Run the same command to go on.",
+    return FAIL_AS(STATUS_PAUSED, "Paused at step %zu of %zu, %s. Run the same command%s to go on.",
                    run_step(r), r->stepper.schedule.total_steps,
                    reason == STOP_SIGNAL     ? "on a signal"
                    : reason == STOP_DEADLINE ? "before the time limit"
-                                             : "as --stop-after asked");
+                                             : "as --stop-after asked",
+                   r->settings.fresh ? " without --fresh" : "");
 }
 
 static status finish(run *r, bool worked)
@@ -184,9 +185,9 @@ static status train(run *r)
 {
     bool worked = false;
     while (!is_over(r)) {
-        TRY(save_if_due(r));
         if (cluster_stop_reason() || run_step(r) == step_to_stop_at(r))
             return pause_run(r, worked);
+        TRY(save_if_due(r));
         size_t progress_before = run_step(r) + r->now.state.recorded_step;
         if (!record_is_due(r))
             TRY(advance(r));
@@ -226,9 +227,10 @@ static status confirm_finished(run *r)
         TRY(outputs_publish(r, "finished"));
     run_say(r, EVENT_NOTE,
             "The run in %s has already finished, at step %zu; its model is %s. To "
-            "train on, use --resume %s with more --epochs.",
+            "train on, use --resume %s with more %s.",
             r->folder.path, run_step(r), r->folder.files[FILE_MODEL],
-            r->folder.files[FILE_CHECKPOINT]);
+            r->folder.files[FILE_CHECKPOINT],
+            run_step(r) < r->stepper.schedule.total_steps ? "--patience" : "--epochs");
     return STATUS_OK;
 }
 
