@@ -44,6 +44,9 @@ static void share_cores(machine *m, const cpu_set_t *mine, const cpu_set_t *mask
     size_t quota = cpus_quota();
     m->threads =
         size_max(1, size_min(cpus_count_cores(mine) / size_max(1, sharers), quota / m->node_ranks));
+    const char *per_task = getenv("SLURM_CPUS_PER_TASK"); /* not every site enforces it */
+    if (per_task && atol(per_task) > 0)
+        m->threads = size_min(m->threads, (size_t)atol(per_task));
     if (getenv("OMP_NUM_THREADS"))
         m->threads = cpus_default_threads();
 

@@ -53,7 +53,7 @@ static status read_array(const option *o, const json_t *array, void *field)
     return o->type == OPTION_LIST ? STATUS_OK : option_parse(o, joined, field);
 }
 
-static status suggest_member(settings *s, const char *key, const json_t *value)
+static status suggest_member(settings *s, const char *key, const json_t *value, names *seen)
 {
     char name[64];
     snprintf(name, sizeof name, "%s", key + strspn(key, "-"));
@@ -64,6 +64,9 @@ static status suggest_member(settings *s, const char *key, const json_t *value)
     const option_group *group = NULL;
     const option *o = NULL;
     TRY(option_find(settings_groups, name, &group, &o));
+    if (names_find(seen, name) != NAME_ABSENT)
+        return REFUSE("\"%s\" is given twice", name);
+    TRY(names_add(seen, name));
     if (settings_has(s, name) || json_is_null(value))
         return STATUS_OK;
     number_text number;
@@ -79,9 +82,12 @@ status settings_suggest_json(settings *s, json_t *object)
 {
     if (!json_is_object(object))
         return REFUSE("it must hold a JSON object, such as {\"epochs\": 20}");
-    for (void *i = json_object_iter(object); i; i = json_object_iter_next(object, i))
-        TRY(suggest_member(s, json_object_iter_key(i), json_object_iter_value(i)));
-    return STATUS_OK;
+    names seen = {0};
+    status result = STATUS_OK;
+    for (void *i = json_object_iter(object); i && !result; i = json_object_iter_next(object, i))
+        result = suggest_member(s, json_object_iter_key(i), json_object_iter_value(i), &seen);
+    names_free(&seen);
+    return result;
 }
 
 static json_t *value_to_json(const option *o, const void *field)

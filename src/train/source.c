@@ -31,6 +31,8 @@ static bool find_earlier_conversion(const run *r, char path[PATH_MAX])
     if (r->data_was_given || !name)
         return false;
     snprintf(path, PATH_MAX, "%s/%s", r->home, name);
+    if (!file_exists(path)) /* --fresh moves a run down a folder, and leaves its conversion */
+        snprintf(path, PATH_MAX, "%s/../%s", r->home, name);
     return file_exists(path);
 }
 

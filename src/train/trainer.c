@@ -218,7 +218,7 @@ static status open_run(run *r)
     else if (cluster_leads())
         TRY(outputs_publish(r, "running"));
     stop_set_reserve(3 * r->now.state.save_seconds);
-    return STATUS_OK;
+    return cluster_agree(STATUS_OK); /* on whether there is time to begin */
 }
 
 static status confirm_finished(run *r)
