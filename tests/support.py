@@ -12,6 +12,7 @@ ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_mpi_yield_when_idle": "1",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",  # or each exit code but 0 costs mpirun a second
     "OMPI_MCA_pml": "ob1",
     "OMP_WAIT_POLICY": "passive",
 }

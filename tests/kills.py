@@ -1,0 +1,66 @@
+"""Kills jobs at random instants, and checks that they end as an unbroken one does.
+
+Usage: python3 tests/kills.py [KILLS [RANKS]]
+"""
+
+import os
+import random
+import shutil
+import signal
+import sys
+import tempfile
+import time
+
+from jobs import RECIPE, Job, assert_same_run, job, read_record, write_table
+from runs import Run
+
+SETTINGS = {**RECIPE, "target": "answer", "hidden": "48,48", "epochs": 12, "checkpoint_every": 3,
+            "schedule": "plateau", "quiet": True}
+
+
+def kill_once(data, ranks, longest):
+    """Half of the instants count from the launch, and half from the job's first write."""
+    summary = Run("run").folder / "summary.json"
+
+    def written():
+        return summary.exists() and summary.stat().st_mtime_ns
+
+    before = written()
+    with Job(data, ranks=ranks, **SETTINGS) as victim:
+        if random.random() < 0.5:
+            victim.wait_until(lambda: written() != before or victim.process.poll() == 0)
+        time.sleep(longest * random.random() ** 3)
+        had_checkpoint = victim.run.checkpoint.exists()
+        killed = victim.kill()
+        assert "ffnn_train:" not in victim.finish(0, -signal.SIGKILL).stderr
+    assert victim.run.checkpoint.exists() or not had_checkpoint
+    return killed
+
+
+def survive(kills, ranks=None):
+    """Returns how many runs that took, and the steps from which they went on."""
+    data, start = write_table(), time.monotonic()
+    unbroken = job(data, out="unbroken", ranks=ranks, **SETTINGS)
+    longest, runs, steps = (time.monotonic() - start) / 2, 0, set()
+    while kills:
+        while kills and kill_once(data, ranks, longest):
+            kills -= 1
+        survivor = job(data, ranks=ranks, **SETTINGS)
+        assert_same_run(survivor, unbroken)
+        assert not list(survivor.folder.glob("*draft*"))
+        steps.update(read_record(survivor.checkpoint, "notes")["resumes"])
+        shutil.rmtree(survivor.folder)
+        runs += 1
+    return runs, steps
+
+
+def main(kills=1000, ranks=None):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        runs, steps = survive(kills, ranks)
+    print(f"{kills} kills in {runs} runs, resumed from {len(steps)} different steps: "
+          "each run ended bit for bit as the unbroken one")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
