@@ -20,7 +20,8 @@ function(add_emulated_table name native_bf16)
   target_include_directories(${name} SYSTEM BEFORE PRIVATE unit/emulated ${SIMDE_INCLUDE_DIR})
   target_compile_definitions(${name} PRIVATE KERNEL_TABLE=${name} SIMD_NATIVE_BF16=${native_bf16}
                              SIMD_HEADER="kernels/simd/avx512.h")
-  # Only the results matter here, and this code is slow to optimise or instrument.
+  # This code is slow to optimise or instrument. Also, with no registers for its vectors they are
+  # passed on the stack, where an optimising GCC 12 puts one that was loaded unaligned out of place.
   target_compile_options(${name} PRIVATE -O0 -fno-sanitize=all -Wno-psabi)
   target_sources(bench PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
