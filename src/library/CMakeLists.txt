@@ -3,8 +3,8 @@
 set(prelinked ${CMAKE_CURRENT_BINARY_DIR}/ffnn.o)
 add_custom_command(
   OUTPUT ${prelinked}
-  COMMAND ${CMAKE_LINKER} -r -u ffnn_model_load -o ${prelinked} $<TARGET_FILE:model>
-          $<TARGET_FILE:kernels> $<TARGET_FILE:store> $<TARGET_FILE:base>
+  COMMAND ${CMAKE_LINKER} -r -o ${prelinked} "$<FILTER:$<TARGET_OBJECTS:model>,INCLUDE,/api\\.c>"
+          $<TARGET_FILE:model> $<TARGET_FILE:kernels> $<TARGET_FILE:store> $<TARGET_FILE:base>
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ffnn_* ${prelinked}
   DEPENDS model kernels store base
   VERBATIM)
