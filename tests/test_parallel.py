@@ -17,7 +17,7 @@ EVERYTHING = dict(task="classification", hidden="19,33", activation="silu", laye
     (1001, 64, [1, 2, 3, 8]),
     (257, 256, [1, 2, 3, 8]),
     (3, 2, [1, 8]),
-    (8193, "all", [2]),  # one rank's rows take two passes, and the other's one
+    (511, "all", [2]),  # one rank cuts its rows into two slabs, and the other does not
 ])
 def test_any_number_of_ranks_takes_the_reference_steps(rows, batch_size, rank_counts):
     data = make_problem("regression", rows, weighted=True)
@@ -58,7 +58,9 @@ def state(run):
     dict(batch_size=3, hidden="700,515", rows=12, epochs=1, precision="bf16"),
     dict(batch_size=40, hidden="300,515", rows=100, epochs=1, bins=4, clip_norm=0.5),
     dict(batch_size=16, hidden="5", rows=40, inputs=2100),
-    dict(batch_size="all", hidden="20", rows=6000),
+    dict(batch_size="all", hidden="20", rows=12000, epochs=2),
+    dict(batch_size=300, hidden="100,37", rows=700, epochs=1, precision="bf16"),
+    dict(batch_size=600, hidden="300,300", rows=800, epochs=1, optimizer="muon"),
     dict(isa="portable", hidden="300,200", batch_size=7, rows=30, epochs=1),
 )
 def test_any_number_of_threads_gives_the_same_bits(case):
@@ -68,6 +70,12 @@ def test_any_number_of_threads_gives_the_same_bits(case):
         run = train_plainly(data, f"on{threads}", threads=threads, **EVERYTHING | case)
         assert run.summary["threads"] == threads
         assert_identical(state(run), alone)
+
+
+def test_fewer_threads_than_were_asked_for_give_the_same_bits():
+    data = make_problem("classification", 333)
+    limited = train_plainly(data, "limited", threads=4, env={"OMP_THREAD_LIMIT": "3"}, **EVERYTHING)
+    assert_identical(state(limited), state(train_plainly(data, threads=1, **EVERYTHING)))
 
 
 @each_case(dict(), dict(optimizer="muon", precision="bf16"), dict(ranks=2))

@@ -1,5 +1,7 @@
 """Whole runs against the numpy reference: optimisers, schedules, batches, shapes and precisions."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -80,6 +82,18 @@ def test_bf16_rounds_the_operands_of_products_and_nothing_else(case):
     for name, values in run.weights.items():
         effect = np.linalg.norm(exact[name] - rounded[name])
         assert np.linalg.norm(values - rounded[name]) < 0.3 * effect, name
+
+
+@pytest.mark.parametrize("task, kind, preset, with_native_bf16", [
+    ("classification", "u1", "default", "bf16"),
+    ("classification", "f4", "default", "bf16 (first layer fp32)"),
+    ("classification", "u1", "plain", "fp32"),
+    ("regression", "u1", "default", "fp32")])
+def test_auto_precision(task, kind, preset, with_native_bf16):
+    data = make_problem(task)
+    data["x"] = (50 * abs(data["x"])).astype(kind)
+    expected = with_native_bf16 if "avx512_bf16" in Path("/proc/cpuinfo").read_text() else "fp32"
+    assert f", {expected}, " in train_plainly(data, preset=preset, dry_run=True).stdout
 
 
 def test_initial_weights_are_uniform_within_one_over_root_inputs():

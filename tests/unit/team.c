@@ -24,9 +24,10 @@ static void check_pieces(const pass *p, size_t index, size_t threads)
     assert_int_equal(area, l->outputs * l->inputs);
 }
 
+static const size_t sizes[] = {1, 1, 7, 16, 17, 784, 64, 65, 1000, 2048, 2048, 10, 5000, 3};
+
 TEST(every_weight_has_exactly_one_owner_and_groups_divide_the_team)
 {
-    static const size_t sizes[] = {1, 1, 7, 16, 17, 784, 64, 65, 1000, 2048, 2048, 10, 5000, 3};
     const network n = network_shape(sizes, COUNT_OF(sizes) - 1, ACTIVATION_RELU, false);
     const featuriser features = {0};
     pass p = {.kernels = k,
@@ -45,10 +46,40 @@ TEST(every_weight_has_exactly_one_owner_and_groups_divide_the_team)
     pool_free(&memory);
 }
 
+TEST(spans_cover_the_parameters_in_order)
+{
+    const network n = network_shape(sizes, COUNT_OF(sizes) - 1, ACTIVATION_RELU, true);
+    for (size_t threads = 1; threads <= MOST_THREADS; threads++) {
+        size_t next = 0;
+        for (size_t i = 0; i < n.layer_count; i++)
+            for (size_t t = 0; t < threads; t++) {
+                range span = team_span(&n, i, (member){t, threads});
+                assert_true(span.begin == next && span.end >= next && next % PADDING == 0);
+                next = span.end;
+            }
+        assert_int_equal(next, n.parameter_count);
+    }
+}
+
+TEST(slabs_and_passes_hold_every_row_and_crews_divide_the_team)
+{
+    for (size_t layers = 1; layers < COUNT_OF(sizes); layers++) {
+        const network n = network_shape(sizes, layers, ACTIVATION_RELU, false);
+        for (size_t rows = 0; rows < 1000000; rows += 1 + rows / 20) {
+            division d = team_divide(&n, rows);
+            assert_true(d.slabs * d.passes * d.pass_rows >= size_max(rows, 1));
+            for (size_t threads = 1; threads <= MOST_THREADS; threads++)
+                assert_int_equal(threads % team_crew_count(&d, threads), 0);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_weight_has_exactly_one_owner_and_groups_divide_the_team),
+        cmocka_unit_test(spans_cover_the_parameters_in_order),
+        cmocka_unit_test(slabs_and_passes_hold_every_row_and_crews_divide_the_team),
     };
     return bench_run(tests, COUNT_OF(tests));
 }
