@@ -17,7 +17,7 @@ typedef enum {
     FFNN_OK = 0,
     FFNN_FAILED = 1,    /* no memory, or a failed read */
     FFNN_BAD_INPUT = 2, /* a missing or damaged model file, or a wrong argument */
-    FFNN_BAD_ROW = 3    /* some rows' results are NaN; those of the other rows are good */
+    FFNN_BAD_ROW = 3    /* some rows' results are not finite; those of the other rows are good */
 } ffnn_status;
 
 typedef struct ffnn_model ffnn_model;
@@ -43,8 +43,9 @@ FFNN_API ffnn_status ffnn_model_category_code(const ffnn_model *model, size_t in
 /* From rows[count][inputs] to out[count][outputs]: probabilities, or values in the targets' units.
  *
  * Rows are raw: numbers in their own units, booleans as 0 or 1, dates as seconds since 1970 UTC,
- * categories as their codes. NaN is a missing value where training had some. Anywhere else, NaN or
- * infinity makes that row's outputs NaN, and the status FFNN_BAD_ROW.
+ * categories as their codes. NaN is a missing value where training had some. NaN anywhere else,
+ * infinity, or a value outside its transform's range makes that row's outputs NaN. Then, and if an
+ * output overflows, the status is FFNN_BAD_ROW.
  *
  * A call with a few rows allocates nothing and starts no thread. One with many uses OpenMP's
  * threads, unless it is made inside a parallel region. The results are the same either way. */
@@ -54,7 +55,7 @@ FFNN_API ffnn_status ffnn_model_predict_f32(const ffnn_model *model, const float
                                             size_t count, float *out);
 
 /* jacobian[count][outputs][inputs]: each output's derivative by each raw input. It is 0 for a
- * category and for a missing value. */
+ * category and for a missing value. Bad rows and threads are as in ffnn_model_predict. */
 FFNN_API ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, size_t count,
                                          double *jacobian);
 

@@ -1,34 +1,17 @@
-/* The public API. Every call that computes runs in the kernels' float mode, and restores the
- * caller's, its exception flags included. */
+/* The public API: its handle, its names, and the checks of its arguments. */
 #include "ffnn/ffnn.h"
 
-#include <omp.h>
+#include <fenv.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "model/jacobian.h"
-#include "model/predictor.h"
-#include "model/single.h"
-
-enum {
-    FEW_ROWS = 8,            /* go one at a time; more are faster together */
-    STACK_FLOATS = 32768,    /* of scratch for one row; only a huge network needs the heap */
-    WIDENED_VALUES = 1 << 20 /* single-precision values that are converted at a time */
-};
+#include "model/call.h"
 
 struct ffnn_model {
     model model;
     single_predictor single;
     names input_names;
 };
-
-/* The caller's rows and results, in either precision. */
-typedef struct {
-    const void *rows;
-    void *out;
-    size_t count;
-    bool is_single;
-} request;
 
 static status load(ffnn_model *loaded, const char *path)
 {
@@ -46,9 +29,11 @@ ffnn_status ffnn_model_load(const char *path, ffnn_model **model)
     ffnn_model *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return (ffnn_status)FAIL("out of memory");
-    uint64_t mode = float_mode_enter();
+    fenv_t callers; /* the whole environment, as HDF5 starts by probing long double */
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
     status s = load(loaded, path);
-    float_mode_restore(mode);
+    fesetenv(&callers);
     if (s)
         ffnn_model_free(loaded);
     else
@@ -106,120 +91,40 @@ ffnn_status ffnn_model_category_code(const ffnn_model *model, size_t input, cons
     return FFNN_OK;
 }
 
-/* Some of the request's rows as doubles: where they are, or widened into `room`. */
-static const double *rows_of(const request *r, size_t first, size_t count, double *room)
+static status check_job(const ffnn_model *model, const prediction *job)
 {
-    if (!r->is_single)
-        return (const double *)r->rows + first;
-    for (size_t i = 0; i < count; i++)
-        room[i] = ((const float *)r->rows)[first + i];
-    return room;
+    bool has_arrays = (job->raw || job->raw_f32) && (job->outputs || job->outputs_f32);
+    if (!model)
+        return REFUSE("no model is loaded");
+    return has_arrays || job->count == 0 ? STATUS_OK
+                                         : REFUSE("the rows or the place for the results is NULL");
 }
 
-static double *results_of(const request *r, size_t first, double *room)
+static ffnn_status predict(const ffnn_model *model, const prediction *job)
 {
-    return r->is_single ? room : (double *)r->out + first;
-}
-
-static void deliver(const request *r, size_t first, size_t count, const double *results)
-{
-    for (size_t i = 0; r->is_single && i < count; i++)
-        ((float *)r->out)[first + i] = (float)results[i];
-}
-
-static size_t predict_each(const ffnn_model *model, const request *r)
-{
-    size_t inputs = ffnn_model_inputs(model), outputs = ffnn_model_outputs(model), unusable = 0;
-    _Alignas(CACHE_LINE) float scratch[single_scratch(&model->single)];
-    double room[r->is_single ? inputs + outputs : 1];
-    for (size_t row = 0; row < r->count; row++) {
-        double *results = results_of(r, row * outputs, r->is_single ? room + inputs : NULL);
-        unusable += !single_predict(&model->single, rows_of(r, row * inputs, inputs, room), scratch,
-                                    results);
-        deliver(r, row * outputs, outputs, results);
-    }
-    return unusable;
-}
-
-static status predict_together(const ffnn_model *model, const request *r, size_t *unusable)
-{
-    size_t inputs = ffnn_model_inputs(model), outputs = ffnn_model_outputs(model);
-    size_t piece =
-        r->is_single ? size_clamp(WIDENED_VALUES / (inputs + outputs), 1, r->count) : r->count;
-    size_t threads = omp_in_parallel() ? 1 : (size_t)omp_get_max_threads();
-    predictor p;
-    double *room = NULL;
-    status s = predictor_start(&p, &model->model, model->single.kernels, threads, piece);
-    if (s == STATUS_OK && r->is_single)
-        s = ALLOCATE(&p.memory, room, piece * (inputs + outputs));
-    for (size_t row = 0; s == STATUS_OK && row < r->count; row += piece) {
-        size_t count = size_min(piece, r->count - row);
-        prediction job = {.count = count,
-                          .raw = rows_of(r, row * inputs, count * inputs, room),
-                          .rejects = true,
-                          .outputs =
-                              results_of(r, row * outputs, room ? room + piece * inputs : NULL)};
-        *unusable += predictor_run(&p, &job);
-        deliver(r, row * outputs, count * outputs, job.outputs);
-    }
-    predictor_free(&p);
-    return s;
-}
-
-static status check_request(const ffnn_model *model, const request *r)
-{
-    return model && (r->count == 0 || (r->rows && r->out))
-               ? STATUS_OK
-               : REFUSE("the model, the rows or the place for the results is NULL");
-}
-
-static ffnn_status conclude(status s, size_t unusable)
-{
-    if (s || unusable == 0)
-        return (ffnn_status)s;
-    return FAIL_AS(FFNN_BAD_ROW,
-                   "a row has a value that is infinite, outside its transform's range, "
-                   "or NaN where training had none missing; its results are NaN");
-}
-
-static ffnn_status predict(const ffnn_model *model, const request *r)
-{
-    size_t unusable = 0;
-    status s = check_request(model, r);
-    if (s || r->count == 0)
-        return (ffnn_status)s;
-    uint64_t mode = float_mode_enter();
-    if (r->count <= FEW_ROWS && single_scratch(&model->single) <= STACK_FLOATS)
-        unusable = predict_each(model, r);
-    else
-        s = predict_together(model, r, &unusable);
-    float_mode_restore(mode);
-    return conclude(s, unusable);
+    status s = check_job(model, job);
+    return s ? (ffnn_status)s : call_predict(&model->single, job);
 }
 
 ffnn_status ffnn_model_predict(const ffnn_model *model, const double *rows, size_t count,
                                double *out)
 {
-    return predict(model, &(request){rows, out, count, false});
+    return predict(model, &(prediction){count, .raw = rows, .outputs = out, .rejects = true});
 }
 
 ffnn_status ffnn_model_predict_f32(const ffnn_model *model, const float *rows, size_t count,
                                    float *out)
 {
-    return predict(model, &(request){rows, out, count, true});
+    return predict(model,
+                   &(prediction){count, .raw_f32 = rows, .outputs_f32 = out, .rejects = true});
 }
 
 ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, size_t count,
                                 double *jacobian)
 {
-    size_t rejected = 0;
-    status s = check_request(model, &(request){rows, jacobian, count, false});
-    uint64_t mode = float_mode_enter();
-    if (s == STATUS_OK)
-        s = jacobian_compute(&model->model, model->single.kernels, rows, count, jacobian,
-                             &rejected);
-    float_mode_restore(mode);
-    return conclude(s, rejected);
+    prediction job = {count, .raw = rows, .outputs = jacobian};
+    status s = check_job(model, &job);
+    return s ? (ffnn_status)s : call_differentiate(&model->single, &job);
 }
 
 ffnn_status ffnn_model_check_shapes(const ffnn_model *model, size_t inputs, size_t rows,

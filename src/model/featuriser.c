@@ -19,7 +19,8 @@ static inline float soft_clip(float z)
 
 static double soft_clip_slope(double z)
 {
-    return pow(1 + z * z / 9, -1.5);
+    double square = 1 + z * z / 9;
+    return 1 / (square * sqrt(square));
 }
 
 float featuriser_slot(const featuriser *f, size_t value, double transformed)
@@ -115,24 +116,23 @@ void featuriser_expand(const featuriser *f, const float *restrict slots, float *
 
 /* The gradient by each number's slot, which the bins add to. */
 static void differentiate_slots(const featuriser *f, const float *slots, const float *by_input,
-                                size_t stride, double *by_raw)
+                                double *by_raw)
 {
     memset(by_raw, 0, f->value_count * sizeof *by_raw);
     for (const number_run *r = f->runs; r < f->runs + f->run_count; r++)
         for (size_t i = 0; i < r->count; i++)
-            by_raw[r->value + i] = by_input[(r->slot + i) * stride];
+            by_raw[r->value + i] = by_input[r->slot + i];
     for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++)
         for (size_t b = 0; b < e->count; b++)
             if (slots[e->slot] >= f->bin_start[e->table + b] &&
                 slots[e->slot] < f->bin_start[e->table + b + 1])
-                by_raw[e->value] +=
-                    (double)by_input[(e->input + b) * stride] * f->bin_factor[e->table + b];
+                by_raw[e->value] += (double)by_input[e->input + b] * f->bin_factor[e->table + b];
 }
 
 void featuriser_differentiate(const featuriser *f, const double *raw, const float *slots,
-                              const float *by_input, size_t stride, double *by_raw)
+                              const float *by_input, double *by_raw)
 {
-    differentiate_slots(f, slots, by_input, stride, by_raw);
+    differentiate_slots(f, slots, by_input, by_raw);
     for (const number_run *r = f->runs; r < f->runs + f->run_count; r++)
         for (size_t value = r->value; value < r->value + r->count; value++) {
             float z = 0;
@@ -144,8 +144,7 @@ void featuriser_differentiate(const featuriser *f, const double *raw, const floa
     for (const encoding *e = f->dates.items; e < f->dates.items + f->dates.count; e++)
         for (size_t i = 0; i < COUNT_OF(date_periods); i++) {
             size_t sine = e->input + 2 * i, cosine = sine + 1;
-            by_raw[e->value] +=
-                2 * M_PI / date_periods[i] *
-                (by_input[sine * stride] * slots[cosine] - by_input[cosine * stride] * slots[sine]);
+            by_raw[e->value] += 2 * M_PI / date_periods[i] *
+                                (by_input[sine] * slots[cosine] - by_input[cosine] * slots[sine]);
         }
 }

@@ -65,8 +65,8 @@ float featuriser_slot(const featuriser *f, size_t value, double transformed);
 size_t featuriser_encode(const featuriser *f, const double *raw, float *slots);
 void featuriser_expand(const featuriser *f, const float *slots, float *inputs);
 
-/* The chain rule: from a gradient by the inputs, `stride` floats apart, to that by the raw row. */
+/* The chain rule: from a gradient by the inputs to that by the raw row. */
 void featuriser_differentiate(const featuriser *f, const double *raw, const float *slots,
-                              const float *by_input, size_t stride, double *by_raw);
+                              const float *by_input, double *by_raw);
 
 status featuriser_exchange(featuriser *f, archive *a, pool *memory, const columns *inputs);

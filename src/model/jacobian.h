@@ -1,9 +1,9 @@
-/* The outputs' derivatives by the raw inputs, by backpropagation. */
+/* The outputs' derivatives by the raw inputs: one pass forward, and one backward for each output.
+ */
 #pragma once
 
-#include "model/model.h"
+#include "model/single.h"
 
-/* jacobian[count][outputs][inputs]. A row with an unusable value gets NaN, and adds to `*rejected`.
- */
-status jacobian_compute(const model *m, const kernels *k, const double *rows, size_t count,
-                        double *jacobian, size_t *rejected);
+/* The job's outputs are [count][outputs][inputs], and NaN for a row with an unusable value.
+ * The scratch traces. */
+void jacobian_of_row(const single_predictor *p, const prediction *job, size_t row, row_scratch *s);

@@ -270,6 +270,4 @@ void pass_backward(const pass *p, const float *parameters, const share *s)
         multiply_backward(p, parameters, i, s);
         deactivate(p, parameters, i, s);
     }
-    if (p->purpose == PASS_DIFFERENTIATE)
-        multiply_backward(p, parameters, 0, s);
 }

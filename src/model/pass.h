@@ -7,7 +7,7 @@
 #include "model/featuriser.h"
 #include "model/network.h"
 
-typedef enum { PASS_PREDICT, PASS_DIFFERENTIATE, PASS_TRAIN } pass_purpose;
+typedef enum { PASS_PREDICT, PASS_TRAIN } pass_purpose;
 
 /* The network's inputs, or what one layer made of them. All but `by_sample` are [unit][sample].
  * In prediction only the last stage has a `slope`, as room for the loss to work in. */
@@ -86,5 +86,5 @@ void pass_forward(const pass *p, const float *parameters, const share *s);
 /* From z to `losses`, and to the gradient by z. */
 void pass_loss(const pass *p, const objective *o, const share *s);
 
-/* From the gradient by the last z to that by every z, and unless training, by the inputs. */
+/* From the gradient by the last z to that by every z. */
 void pass_backward(const pass *p, const float *parameters, const share *s);

@@ -10,7 +10,7 @@ enum {
     THREAD_PRODUCTS = 2000000 /* multiply-adds that repay waking a thread */
 };
 
-static size_t useful_threads(const model *m, size_t threads, size_t rows)
+size_t predictor_useful_threads(const model *m, size_t threads, size_t rows)
 {
     size_t by_work = size_scale(rows, m->network.weight_count, THREAD_PRODUCTS);
     return size_clamp(size_min(by_work, rows / PADDING), 1, threads);
@@ -18,10 +18,11 @@ static size_t useful_threads(const model *m, size_t threads, size_t rows)
 
 status predictor_start(predictor *p, const model *m, const kernels *k, size_t threads, size_t rows)
 {
-    *p = (predictor){.model = m, .threads = useful_threads(m, threads, rows)};
+    *p = (predictor){.model = m, .threads = predictor_useful_threads(m, threads, rows)};
     size_t capacity = size_clamp(divide_up(rows, p->threads), 1, GROUP_ROWS);
     TRY(ALLOCATE(&p->memory, p->passes, p->threads));
     TRY(ALLOCATE(&p->memory, p->slots, p->threads));
+    TRY(ALLOCATE(&p->memory, p->wide, p->threads));
     for (size_t t = 0; t < p->threads; t++) {
         pass *each = &p->passes[t];
         *each = (pass){.kernels = k,
@@ -29,10 +30,12 @@ status predictor_start(predictor *p, const model *m, const kernels *k, size_t th
                        .features = &m->features,
                        .purpose = PASS_PREDICT,
                        .capacity = capacity,
-                       .width = pass_panel_width(k, capacity),
+                       .width = size_max(pass_panel_width(k, capacity), predictor_least_width(k)),
                        .target_count = targets_slot_count(&m->targets)};
         TRY(pass_allocate(each, &p->memory));
         TRY(ALLOCATE(&p->memory, p->slots[t], each->capacity * m->features.slot_count + PADDING));
+        TRY(ALLOCATE(&p->memory, p->wide[t],
+                     size_max(m->features.value_count, network_outputs(&m->network))));
         for (size_t i = 0; i < each->capacity; i++)
             each->weights[i] = 1;
     }
@@ -40,7 +43,8 @@ status predictor_start(predictor *p, const model *m, const kernels *k, size_t th
 }
 
 /* The loss and the output activation both overwrite z, so the loss gets a copy. */
-static void finish_group(const model *m, const pass *p, const prediction *job, range rows)
+static void finish_group(const model *m, const pass *p, const prediction *job, range rows,
+                         const bool *rejected, double *values)
 {
     const stage *out = pass_output(p);
     for (size_t first = 0; first < range_length(rows); first += p->width) {
@@ -54,9 +58,12 @@ static void finish_group(const model *m, const pass *p, const prediction *job, r
             memcpy(job->losses + rows.begin + first, p->losses, count * sizeof(float));
         }
         p->kernels->activate_output(m->objective.output, z);
-        for (size_t i = 0; i < count; i++)
-            targets_decode(&m->targets, z.value + i, z.width,
-                           job->outputs + (rows.begin + first + i) * z.features);
+        for (size_t i = 0; i < count; i++) {
+            targets_decode(&m->targets, z.value + i, z.width, values);
+            for (size_t j = 0; rejected[first + i] && j < z.features; j++)
+                values[j] = NAN;
+            prediction_deliver(job, rows.begin + first + i, z.features, values);
+        }
     }
 }
 
@@ -64,28 +71,25 @@ static size_t run_group(const predictor *all, size_t thread, const prediction *j
 {
     const model *m = all->model;
     pass *p = &all->passes[thread];
-    size_t count = range_length(rows), outputs = network_outputs(&m->network), unusable = 0;
+    size_t count = range_length(rows), inputs = m->features.value_count, unusable = 0;
     share whole = {{0, round_up(count, p->width)}, 0, 1};
     bool rejected[GROUP_ROWS] = {false};
     for (size_t i = 0; i < whole.samples.end; i++) {
         float *slots = all->slots[thread] + i * m->features.slot_count;
         size_t row = rows.begin + i;
-        p->rows[i] = i >= count ? p->blank_row
-                     : job->raw ? slots
-                                : job->encoded + row * job->stride;
-        if (i < count && job->raw) {
-            size_t bad =
-                featuriser_encode(&m->features, job->raw + row * m->features.value_count, slots);
+        p->rows[i] = i >= count     ? p->blank_row
+                     : job->encoded ? job->encoded + row * job->stride
+                                    : slots;
+        if (i < count && !job->encoded) {
+            const double *raw = prediction_row(job, row, inputs, all->wide[thread]);
+            size_t bad = featuriser_encode(&m->features, raw, slots);
             rejected[i] = bad && job->rejects;
             unusable += bad;
         }
     }
     p->target_count = job->losses ? targets_slot_count(&m->targets) : 0;
     pass_forward(p, job->parameters ? job->parameters : m->parameters, &whole);
-    finish_group(m, p, job, rows);
-    for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; rejected[i] && j < outputs; j++)
-            job->outputs[(rows.begin + i) * outputs + j] = NAN;
+    finish_group(m, p, job, rows, rejected, all->wide[thread]);
     return unusable;
 }
 
@@ -104,7 +108,7 @@ static size_t run_part(const predictor *p, const prediction *job, size_t thread,
 size_t predictor_run(const predictor *p, const prediction *job)
 {
     size_t unusable = 0;
-    if (useful_threads(p->model, p->threads, job->count) == 1)
+    if (predictor_useful_threads(p->model, p->threads, job->count) == 1)
         return run_part(p, job, 0, 1);
 #pragma omp parallel num_threads(p->threads) reduction(+ : unusable)
     unusable += run_part(p, job, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());

@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "model/pass.h"
+#include "model/prediction.h"
 
 /* A zeroed predictor is empty. One thread at a time may use it. */
 typedef struct {
@@ -12,25 +13,22 @@ typedef struct {
     size_t threads;
     pass *passes;  /* one per thread */
     float **slots; /* per thread: its rows, encoded */
+    double **wide; /* per thread: one raw row, or its outputs */
 } predictor;
 
-/* Rows to run, given in one of two forms, and where the results go. */
-typedef struct {
-    size_t count;
-    const double *raw; /* [count][inputs], or NULL */
-    const float
-        *encoded; /* [count][stride]: slots, then the encoded targets if losses are wanted */
-    size_t stride;
-    bool rejects; /* a raw row with an unusable value gets NaN, rather than being imputed */
-    const float *parameters; /* NULL for the model's own */
+/* Rows are run in panels at least this wide: one vector alone leaves the multipliers half idle. */
+static inline size_t predictor_least_width(const kernels *k)
+{
+    return size_min(2 * k->lanes, k->tile_width);
+}
 
-    double *outputs; /* [count][outputs]: probabilities, or values in the targets' units */
-    float *losses;   /* [count], unweighted; or NULL */
-} prediction;
+/* How many of `threads` it pays to wake for this many rows. */
+size_t predictor_useful_threads(const model *m, size_t threads, size_t rows);
 
 /* `rows` is about how many one call will bring: a few need less memory and fewer threads. */
 status predictor_start(predictor *p, const model *m, const kernels *k, size_t threads, size_t rows);
 
-/* Returns how many raw values were unusable (see featuriser_encode). */
+/* Returns how many raw values were unusable (see featuriser_encode). Call it in the caller's own
+ * float mode, which any thread that it starts inherits and keeps. */
 size_t predictor_run(const predictor *p, const prediction *job);
 void predictor_free(predictor *p);
