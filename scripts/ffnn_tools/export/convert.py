@@ -45,7 +45,7 @@ def needing_float64(model: Model) -> list[str]:
     f = model.features
     narrowest_bins = [np.diff(np.unique(knots)).min(initial=1) for knots in f.knots]
     inputs = (f.kinds == "date") | ((f.kinds == "number") & too_fine(f.scaling, narrowest_bins))
-    targets = too_fine(model.targets, [1]) if model.targets else []
+    targets = list(too_fine(model.targets, [1])) if model.targets else []
     return [name for name, needs in zip(model.input_names + model.labels, [*inputs, *targets])
             if needs]
 

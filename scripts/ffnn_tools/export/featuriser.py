@@ -25,7 +25,7 @@ def date_parts(rows: Tensor, f: Features, dates: Array) -> Tensor:
     turns = seconds / np.resize(np.repeat(DATE_PERIODS, 2), len(each))
     quarter_for_cosine = np.resize([0, 0.25], len(each))
     angle = (turns - turns.apply("Floor") + quarter_for_cosine) * (2 * np.pi)
-    parts = angle.cast("float32").apply("Sin") * (f.scaling.spread[each] > 0)
+    parts: Tensor = angle.cast("float32").apply("Sin") * (f.scaling.spread[each] > 0)
     return parts.replace(seconds.is_nan(), 0)
 
 
@@ -33,7 +33,8 @@ def bins(slots: Tensor, knots: list[Array]) -> Tensor:
     x = slots.columns(np.repeat(np.arange(len(knots)), [len(k[1:]) for k in knots]))
     widths = np.concatenate([np.diff(k) for k in knots])
     factors = np.divide(1, widths, np.zeros_like(widths), where=widths > 0)
-    return ((x - np.concatenate([k[:-1] for k in knots])) * factors).apply("Clip", 0, 1) - 0.5
+    rise: Tensor = (x - np.concatenate([k[:-1] for k in knots])) * factors
+    return rise.apply("Clip", 0, 1) - 0.5
 
 
 def encode_numbers(rows: Tensor, f: Features, values: Array) -> tuple[Tensor, Tensor]:

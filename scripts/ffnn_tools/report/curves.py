@@ -41,4 +41,5 @@ def plot(axes: Axes, runs: list[Run], columns: list[str]) -> None:
         for i, step in enumerate(run.summary["resumes"]):
             axes.axvline(run.epoch_of(step), color=colour(place) if runs[1:] else FAINT,
                          linestyle=":", linewidth=1.2, gid=f"resume-{place}-{i}")
+    axes.locator_params("x", integer=True)
     axes.set(xlabel="epoch", xlim=(0, None))

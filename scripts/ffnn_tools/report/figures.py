@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 INK, FAINT = "#1f2937", "#94a3b8"
 COLOURS = ("#2563eb", "#ea580c", "#059669", "#9333ea", "#db2777", "#0891b2", "#ca8a04", "#64748b")
 STYLE = {
-    "svg.fonttype": "none", "svg.hashsalt": "ffnn", "font.size": 9, "text.color": INK,
+    "svg.fonttype": "none", "svg.hashsalt": "ffnn", "font.size": 10, "text.color": INK,
     "axes.edgecolor": FAINT, "axes.labelcolor": "#64748b", "axes.spines.top": False,
     "axes.spines.right": False, "axes.grid": True, "axes.axisbelow": True, "grid.color": "#eef1f5",
     "axes.formatter.limits": (-4, 6), "xtick.color": "#64748b", "ytick.color": "#64748b",
@@ -42,7 +42,9 @@ def draw(paint: Callable[[Axes], None], height: float = 2.9) -> str:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         figure, text = Figure((4.6, height), constrained_layout=True), io.StringIO()
-        paint(figure.subplots())
+        axes = figure.subplots()
+        axes.locator_params(nbins=6, steps=(1, 2, 5, 10))
+        paint(axes)
         figure.savefig(text, format="svg",
                        metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     svg = text.getvalue()

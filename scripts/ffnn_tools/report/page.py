@@ -12,6 +12,7 @@ TITLES = {"loss": "Loss", "accuracy": "Accuracy", "balanced_accuracy": "Balanced
           "f1_macro": "Macro F1", "log_loss": "Log loss", "auc": "AUC", "rmse": "RMSE",
           "mae": "MAE", "r2": "R²", "max_error": "Largest error"}
 HEADLINES = ("accuracy", "auc", "rmse", "r2")
+ALWAYS_PLOTTED = ("accuracy", "rmse")
 
 
 def title(metric: str) -> str:
@@ -73,7 +74,7 @@ def curve_figures(ranked: Ranking) -> list[Html]:
     plots = [("Loss", "validation; training dashed", ["val_loss", "train_loss"]) if metrics
              else ("Loss", "training", ["train_loss"])]
     plots += [(title(name), "validation", [f"val_{name}"]) for name in metrics if name != "loss"
-              and (name in HEADLINES or name == runs[0].settings["monitor"]
+              and (name in ALWAYS_PLOTTED or name == runs[0].settings["monitor"]
                    or f"val_{name}" == ranked.column)]
     plots.append(("Learning rate", "", ["lr"]))
     return [markup.figure(name, remark,

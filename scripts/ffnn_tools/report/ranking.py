@@ -82,5 +82,7 @@ def as_text(cell: Cell) -> Cell:
 
 def to_csv(ranking: Ranking) -> str:
     rows, text = table(ranking), io.StringIO()
-    csv.writer(text).writerows(map(as_text, row) for row in [rows[0], *map(dict.values, rows)])
+    writer = csv.DictWriter(text, rows[0])
+    writer.writerow({name: as_text(name) for name in rows[0]})
+    writer.writerows({name: as_text(cell) for name, cell in row.items()} for row in rows)
     return text.getvalue()
