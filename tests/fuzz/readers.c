@@ -6,10 +6,14 @@
 #include <stdlib.h>
 
 #include "data/convert.h"
+#include "data/csv_layout.h"
 #include "data/dataset.h"
 #include "data/number.h"
 #include "store/catalog.h"
 #include "store/store.h"
+
+/* Going through files is many times slower, so only inputs of some lengths do. */
+enum { FILE_EVERY = 16 };
 
 static const names INPUT = {.items = (char *[]){"input"}, .count = 1};
 static const names PREPARED = {.items = (char *[]){"prepared.h5"}, .count = 1};
@@ -26,6 +30,27 @@ static void check_number(span text)
     char written[NUMBER_SIZE + 1];
     *number_write_exactly(written, value, false) = '\0';
     assert(value == strtod(written, NULL));
+}
+
+/* What opening a CSV file does, and each of its cells, with no file. */
+static void check_layout(span text, const data_options *options)
+{
+    table t = {.path = "input"};
+    table_request request = {options, &options->target, true};
+    csv_syntax syntax = {.line_end = '\n'};
+    csv_piece piece = {0};
+    size_t first_row = 0;
+    if (!csv_find_delimiter(text, options->delimiter, &syntax, &piece) && piece.row_count &&
+        !csv_find_header(&t, &request, &piece, syntax.width, &first_row)) {
+        assert(t.names.count == syntax.width && first_row <= piece.row_count);
+        csv_find_notations(&t, options, &piece, first_row, syntax.delimiter);
+    }
+    for (size_t c = 0; c < piece.cell_count; c++)
+        check_number(csv_cell_text(&piece, c));
+    csv_piece_free(&piece);
+    names_free(&t.names);
+    free(t.fields);
+    pool_free(&t.memory);
 }
 
 /* A digest of all the rows, or NaN if they are refused. */
@@ -90,21 +115,28 @@ static data_options options_from(uint8_t bits, bool is_idx)
     return options;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+static void check_file(span content, const data_options *options)
 {
-    if (size < 2)
-        return 0;
     store_start();
-    span content = {(const char *)bytes + 1, size - 1};
-    check_number(content);
     FILE *file = fopen(INPUT.items[0], "wb");
     fwrite(content.start, 1, content.length, file);
     fclose(file);
     if (catalog_is_hdf5(INPUT.items[0])) /* libhdf5 would be what is tested */
+        return;
+    compare_readings(options);
+    read_for_a_model(options, content.length / FILE_EVERY);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    if (size < 2)
         return 0;
+    span content = {(const char *)bytes + 1, size - 1};
     data_options options = options_from(bytes[0], content.start[0] == 0);
-    compare_readings(&options);
-    read_for_a_model(&options, size);
+    if (!memchr(content.start, 0, content.length))
+        check_layout(content, &options);
+    if (content.length % FILE_EVERY == 0 || content.start[0] == 0)
+        check_file(content, &options);
     names_free(&options.target);
     names_free(&options.missing);
     names_free(&options.categorical);
