@@ -8,7 +8,7 @@
 
 enum {
     PIECE_BYTES = 256 << 10, /* with its cells, a piece stays in L2 */
-    MOST_PIECES = 8,
+    MOST_PIECES = 16,        /* split at once: several for each thread, so that few wait */
     HEAD_BYTES = 1 << 20,
     HEAD_LINES = 4,
     LONGEST_ROW = 8 << 20,
@@ -110,7 +110,8 @@ static status split_pieces(csv_table *c, span text, size_t count)
         cuts[i] = cut ? (size_t)(cut - text.start) + 1 : 0;
     }
     bool failed = false;
-#pragma omp parallel for reduction(|| : failed) if (count > 1)
+    int threads = (int)size_min((size_t)omp_get_max_threads(), count);
+#pragma omp parallel for schedule(dynamic) reduction(|| : failed) num_threads(threads)
     for (size_t i = 0; i < count; i++) {
         span part = {text.start + cuts[i], cuts[i + 1] - cuts[i]};
         failed = csv_split(&c->pieces[i], part, &c->syntax) || failed;
@@ -125,10 +126,11 @@ static status split_pieces(csv_table *c, span text, size_t count)
     return STATUS_OK;
 }
 
-/* Leaves no pieces at the end of the file. */
+/* Leaves no pieces at the end of the file. It tries twice as many as were of use last time, which
+ * wastes little on text that has many line ends within quotes. */
 static status split_more(csv_table *c)
 {
-    size_t count = size_min((size_t)omp_get_max_threads(), MOST_PIECES);
+    size_t count = omp_get_max_threads() > 1 ? size_clamp(2 * c->piece_count, 2, MOST_PIECES) : 1;
     for (size_t wanted = count * PIECE_BYTES;; wanted *= 2, count = 1) {
         TRY(fill(c, wanted));
         span text = whole_lines(c);
