@@ -224,25 +224,39 @@ status dataset_open_keeping(const names *paths, const data_options *options, con
     return deliver(s ? s : open_for_model(d, wanted, false, kept), d, opened);
 }
 
-static status decode(const dataset *d, section *s, const double **rows)
+/* Decodes the table's batch after the first `done` rows of the section. */
+static status decode(const dataset *d, section *s, size_t done, const double **rows)
 {
     *rows = s->rows;
-    return decoder_run(&s->decoder, d->table, &s->binding, s->rows);
+    return decoder_run(&s->decoder, d->table, &s->binding,
+                       s->rows + done * s->binding.wanted->width);
 }
 
-static status decode_batch(dataset *d, raw_rows *rows)
+static status append_batch(dataset *d, raw_rows *rows)
 {
-    rows->count = d->table->count;
-    d->next_row += rows->count;
-    TRY(decode(d, &d->inputs, &rows->inputs));
+    size_t done = rows->count;
+    rows->count += d->table->count;
+    d->next_row += d->table->count;
+    TRY(decode(d, &d->inputs, done, &rows->inputs));
     if (d->with_targets)
-        TRY(decode(d, &d->targets, &rows->targets));
+        TRY(decode(d, &d->targets, done, &rows->targets));
     if (d->weights.count)
-        TRY(decode(d, &d->weighting, &rows->weights));
-    for (size_t row = 0; rows->weights && row < rows->count; row++)
-        if (isnan(rows->weights[row]))
+        TRY(decode(d, &d->weighting, done, &rows->weights));
+    for (size_t row = 0; rows->weights && row < d->table->count; row++)
+        if (isnan(rows->weights[done + row]))
             return REFUSE("%s: the weight is missing; give every row one (0 leaves a row out)",
                           table_place(d->table, d->weight.name, row).text);
+    return STATUS_OK;
+}
+
+/* Joins batches, so that the caller's threads meet less often. Kept text lasts only for one. */
+static status read_batches(dataset *d, size_t most, raw_rows *rows)
+{
+    do {
+        TRY(table_advance(d->table, most - rows->count));
+        if (d->table->count)
+            TRY(append_batch(d, rows));
+    } while (d->table->count && rows->count < most && !d->kept.count);
     return STATUS_OK;
 }
 
@@ -254,9 +268,9 @@ status dataset_read(dataset *d, size_t most, raw_rows *rows)
             TRY(open_file(d));
         if (d->survey.file_rows && d->table->rows != d->survey.file_rows[d->file])
             return FAIL("%s changed while it was being read", d->table->path);
-        TRY(table_advance(d->table, size_min(most, d->capacity)));
-        if (d->table->count)
-            return decode_batch(d, rows);
+        TRY(read_batches(d, size_min(most, d->capacity), rows));
+        if (rows->count)
+            break;
     }
     return STATUS_OK;
 }
