@@ -1,6 +1,7 @@
 """libffnn, called from C, C++ and Fortran."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,6 +116,15 @@ def run_silently(program, case, *launcher, **env):
 
 def test_names_codes_and_wrong_arguments():
     run_silently(caller("arguments.cpp"), "mixed")
+
+
+def test_a_damaged_header_is_refused_with_nothing_printed_even_at_exit():
+    model = trained("mixed").model
+    image = bytearray(model.read_bytes())
+    image[image.index(b"crc32")] ^= 1
+    Path("damaged.h5").write_bytes(image)
+    assert execute(caller("arguments.cpp"), model, "damaged.h5",
+                   env={"ASAN_OPTIONS": "detect_leaks=0"}) == ""  # HDF5 leaks the header
 
 
 def test_threads_share_a_model():

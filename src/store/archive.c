@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -232,10 +233,18 @@ static status read_image(archive *a, const file_image *image, status (*read)(arc
     return s;
 }
 
+/* HDF5 1.10 leaks a header that fails its checksum, and at exit prints of an "infinite loop" if its
+ * messages are on. This runs just before, when its settings no longer matter to anyone. */
+static void silence_hdf5(void)
+{
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
 status archive_read(const file_image *image, const char *path, status (*read)(archive *, void *),
                     void *context)
 {
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is rarely safe */
+    static bool exits_silently;
     archive a = {.path = path, .size = image->size};
     status s = STATUS_OK;
     pthread_mutex_lock(&one_at_a_time);
@@ -244,6 +253,8 @@ status archive_read(const file_image *image, const char *path, status (*read)(ar
         s = read_image(&a, image, read, context);
     }
     H5E_END_TRY;
+    if (s && !exits_silently)
+        exits_silently = atexit(silence_hdf5) == 0;
     pthread_mutex_unlock(&one_at_a_time);
     return s;
 }

@@ -17,7 +17,7 @@ int main(int, char **argv)
     double code = 9, x[INPUTS] = {}, y[OUTPUTS * INPUTS];
     assert(refused(ffnn_model_load(nullptr, &model), "needs a path"));
     assert(refused(ffnn_model_load(argv[1], nullptr), "needs a path"));
-    assert(refused(ffnn_model_load(argv[2], &model), "not an HDF5 file") && !model);
+    assert(refused(ffnn_model_load(argv[2], &model), "is damaged") && !model);
     assert(refused(ffnn_model_predict(model, x, 1, y), "no model"));
     assert(ffnn_model_inputs(model) == 0 && !ffnn_model_output_name(model, 0));
     ffnn_model_free(model);
