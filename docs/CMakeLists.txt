@@ -1,5 +1,5 @@
 # The manuals, and a man page from each program's --help.
-install(DIRECTORY . DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs REGEX "docs/(./)?CMakeLists" EXCLUDE)
+install(DIRECTORY ../docs TYPE DOC FILES_MATCHING REGEX "\\.(md|png)$|/docs/examples/")
 install(FILES ../README.md TYPE DOC OPTIONAL)
 
 function(add_man_page program summary)
@@ -7,8 +7,8 @@ function(add_man_page program summary)
   add_custom_command(
     OUTPUT ${program}.1
     COMMAND ${HELP2MAN} --no-info --name ${summary} --source "ffnn ${PROJECT_VERSION}"
-            --output ${program}.1 ${path}
-    DEPENDS ${path} ${ARGN}
+            --include ${CMAKE_CURRENT_SOURCE_DIR}/examples.h2m --output ${program}.1 ${path}
+    DEPENDS ${path} examples.h2m ${ARGN}
     VERBATIM)
   add_custom_target(${program}_man ALL DEPENDS ${program}.1)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${program}.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

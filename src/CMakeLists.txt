@@ -18,6 +18,7 @@ endfunction()
 add_library(common INTERFACE)
 target_include_directories(common INTERFACE . ../include)
 target_compile_definitions(common INTERFACE _GNU_SOURCE FFNN_VERSION="${PROJECT_VERSION}")
+target_compile_options(common INTERFACE -fno-lto) # libffnn is prelinked from machine code
 target_link_libraries(common INTERFACE OpenMP::OpenMP_C m)
 
 # Each folder is a layer: a static library that links the layers which it may include.

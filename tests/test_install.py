@@ -66,6 +66,7 @@ def test_a_man_page_has_every_option(program):
     page = (prefix() / f"share/man/man1/{program}.1").read_text().replace("\\-", "-")
     options = re.findall(r"^  (?:-\w, )?(--[\w-]+)", shell(f"{program} --help"), re.M)
     assert "--version" in options and all(option in page for option in options)
+    assert ".SH EXAMPLES\n.nf\n" in page
     assert shell(f"{program} --version") == f"{program} {shell('pkg-config --modversion ffnn')}"
 
 

@@ -132,6 +132,7 @@ def test_labels_and_names_stay_text(name):
     ("summary.json", '{"format_version": 1}', "no valid 'status'"),
     ("settings.json", '{"format_version": 2}', "use a newer ffnn"),
     ("sample.json", "[]", "sample.json is damaged"),
+    ("sample.json", '{"format_version": 1, "rows": "", "targets": [{}]}', "no valid 'targets'"),
     ("metrics.csv", "", "its header"),
     ("metrics.csv", "epoch,step,seconds,lr,train_loss,val_loss\n1,2\n", "in line 2"),
 ])

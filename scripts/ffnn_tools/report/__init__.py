@@ -1,5 +1,6 @@
 """ffnn_report: one page of plots and tables from run folders."""
 
+import logging
 from pathlib import Path
 
 from ffnn_tools import files
@@ -8,6 +9,7 @@ from ffnn_tools.errors import Refusal
 
 
 def run(operands: list[str], given: dict[str, str]) -> None:
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it tells of its font cache
     from ffnn_tools.report import page, ranking, runs
 
     folders = [Path(operand) for operand in operands]

@@ -1,6 +1,5 @@
 """Reading run folders. While a run trains, metrics.csv is ahead of its other files."""
 
-import json
 import math
 import os
 from dataclasses import dataclass
@@ -10,15 +9,11 @@ from typing import Any
 
 from ffnn_tools import files
 from ffnn_tools.errors import Refusal
+from ffnn_tools.report import documents
 
 Record = dict[str, float]  # a row of metrics.csv, with NaN for an empty cell
 
 RISING = ("accuracy", "balanced_accuracy", "f1_macro", "auc", "r2")
-SUMMARY_FIELDS = {"status": str, "task": str, "step": int, "steps_per_epoch": int, "best_step": int,
-                  "total_steps": int, "ranks": int, "threads": int, "isa": str, "precision": str,
-                  "weights": int, "train_rows": int, "validation_rows": int, "seconds": dict,
-                  "samples_per_second": (int, float), "resumes": list}
-SETTINGS_FIELDS = {"monitor": str, "loss": str}
 FIRST_COLUMNS = ["epoch", "step", "seconds", "lr", "train_loss", "val_loss"]
 
 
@@ -73,18 +68,6 @@ class Run:
                 if isinstance(value, float) and math.isfinite(value)}
 
 
-def read_json(path: Path, fields: dict[str, Any]) -> dict[str, Any]:
-    try:
-        content = json.loads(files.read(path))
-        files.check_version(path, int(content.pop("format_version", 0)))
-    except (AttributeError, TypeError, ValueError) as error:
-        raise Refusal(f"{path} is damaged: it is not the JSON that ffnn_train writes") from error
-    for name, kind in fields.items():
-        if not isinstance(content.get(name), kind):
-            raise Refusal(f"{path} is damaged: it has no valid '{name}'")
-    return {name: value for name, value in content.items() if name != "format"}
-
-
 def read_history(path: Path) -> list[Record]:
     *lines, _being_written = files.read(path).decode(errors="replace").split("\n")
     names = lines[0].strip().split(",") if lines else []
@@ -108,10 +91,10 @@ def load(folder: Path, name: str) -> Run:
         raise Refusal(f"{folder} is not a run folder: {reason}. Name the --out of ffnn_train")
     sample = folder / "sample.json"
     return Run(name,
-               read_json(folder / "summary.json", SUMMARY_FIELDS),
-               read_json(folder / "settings.json", SETTINGS_FIELDS),
+               documents.read(folder / "summary.json", documents.SUMMARY),
+               documents.read(folder / "settings.json", documents.SETTINGS),
                read_history(folder / "metrics.csv"),
-               read_json(sample, {"rows": str, "targets": list}) if sample.exists() else {})
+               documents.read(sample, documents.SAMPLE) if sample.exists() else {})
 
 
 def load_all(folders: list[Path]) -> list[Run]:
