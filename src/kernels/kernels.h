@@ -112,11 +112,13 @@ typedef struct {
     float beta1, beta2;             /* beta1 is SGD's momentum too */
     float rest1, rest2;             /* 1 - beta, taken before rounding */
     float correction1, correction2; /* 1 / (1 - beta1^t) and 1 / sqrt(1 - beta2^t) */
+    float shrink;        /* afterwards each weight moves this far towards 0, and no further */
+    float average_share; /* and takes this share in its average */
 } update_rule;
 
 /* A rectangle of parameters, with their optimiser state laid out alike. */
 typedef struct {
-    float *weight, *first, *second;
+    float *weight, *first, *second, *average;
     const float *gradient;
     size_t rows, columns, stride, gradient_stride;
 } update_block;

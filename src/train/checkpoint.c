@@ -32,6 +32,7 @@ static const state_field state_fields[] = {
     {"halvings", FIELD_COUNT, AT(halvings)},
     {"rounding", FIELD_COUNT, AT(rounding)},
     {"finished", FIELD_COUNT, AT(finished)},
+    {"calibration", FIELD_REAL, AT(calibration)},
     {"samples", FIELD_REAL, AT(samples)},
     {"save_seconds", FIELD_REAL, AT(save_seconds)},
 };
@@ -116,8 +117,9 @@ static status exchange(archive *a, void *context)
         return REFUSE("%s is not a checkpoint but an %s; --init-from starts a new run from a model",
                       archive_path(a), archive_format(a));
     TRY(model_exchange(&c->model, a));
-    const char *groups[] = {"/optimizer/first", "/optimizer/second", "/best/layers"};
-    float **arrays[] = {&c->first, &c->second, &c->best};
+    const char *groups[] = {"/optimizer/first", "/optimizer/second", "/optimizer/average",
+                            "/best/layers"};
+    float **arrays[] = {&c->first, &c->second, &c->average, &c->best};
     for (size_t i = 0; i < COUNT_OF(groups); i++) {
         if (!writing)
             TRY(ALLOCATE(&c->memory, *arrays[i], c->model.network.parameter_count));

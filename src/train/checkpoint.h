@@ -26,6 +26,7 @@ typedef struct {
     size_t stale, halvings; /* rows since an improvement or a halving of the rate; halvings */
     size_t rounding;        /* what --precision came to */
     size_t finished;
+    double calibration; /* the factor on the finished model's last layer, or 0 for none */
     double samples, seconds[TIME_KINDS], save_seconds;
 } run_state;
 
@@ -33,7 +34,7 @@ typedef struct {
 typedef struct {
     pool memory;
     model model; /* with the current weights */
-    float *first, *second, *best;
+    float *first, *second, *average, *best;
     run_state state;
     /* "settings": as resolved; "requested": as first given; "init_from" and "init_from_hash";
      * "converted": the name of the dataset made from text; "resumes": steps; "validation" and

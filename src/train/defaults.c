@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* With fewer rows than this, none can be spared or second-guessed: they are all simply fitted. */
+enum { SMALL_TABLE = 100 };
+
 typedef struct {
     const char *name, *value;
 } choice;
@@ -12,18 +15,19 @@ static const choice plain[] = {
     {"scale", "none"}, {"soft-clip", "off"}, {"bins", "0"}, {"dropout", "0"},
     {"activation", "relu"}, {"optimizer", "sgd"}, {"momentum", "0"}, {"betas", "0.9,0.999"},
     {"weight-decay", "0"}, {"schedule", "constant"}, {"warmup", "0"}, {"validation", "0"},
-    {"label-smoothing", "0"}, {0}};
+    {"label-smoothing", "0"}, {"sparsity", "0"}, {"average", "0"}, {0}};
 
 static const choice surrogate[] = {
     {"scale", "standard"}, {"soft-clip", "off"}, {"bins", "0"}, {"dropout", "0"},
     {"hidden", "64,64,64"}, {"activation", "silu"}, {"optimizer", "muon"}, {"weight-decay", "0"},
-    {0}};
+    {"label-smoothing", "0"}, {"sparsity", "0"}, {0}};
 
 static const choice every_preset[] = {
     {"preset", "default"}, {"scale", "robust"}, {"activation", "relu"}, {"layer-norm", "off"},
     {"class-weight", "none"}, {"optimizer", "adamw"}, {"nesterov", "off"}, {"betas", "0.9,0.95"},
     {"clip-norm", "0"}, {"schedule", "cosine"}, {"warmup", "0.05"}, {"patience", "0"},
-    {"seed", "0"}, {"split-seed", "0"}, {"validate-every", "0"}, {"monitor", "loss"}, {0}};
+    {"seed", "0"}, {"split-seed", "0"}, {"validate-every", "0"}, {"monitor", "loss"},
+    {"average", "0.15"}, {0}};
 // clang-format on
 
 static status suggest_all(settings *s, const choice *choices)
@@ -41,22 +45,73 @@ status defaults_before_census(settings *s, size_t rows)
     /* The clip is at three units, which means nothing until the inputs are scaled. */
     TRY(settings_suggest(s, "soft-clip", s->scale == SCALE_NONE ? "off" : "on"));
     TRY(settings_suggest(s, "momentum", s->optimizer == OPTIMIZER_MUON ? "0.95" : "0.9"));
-    double fraction = s->validation_data || rows < 100 ? 0 : fmin(0.1, 1e5 / (double)rows);
+    double fraction = s->validation_data || rows < SMALL_TABLE ? 0 : fmin(0.1, 1e5 / (double)rows);
     return settings_suggest(s, "validation", "%.2g", fraction);
+}
+
+/* Many numbers side by side are pixels or a spectrum, which gain nothing from being binned. */
+static bool is_signal(const columns *inputs)
+{
+    size_t numbers = 0;
+    for (const column *c = inputs->items; c < inputs->items + inputs->count; c++) {
+        if (column_is_image(c))
+            return true;
+        numbers += c->kind == COLUMN_NUMBER ? c->width : 0;
+    }
+    return numbers > 200;
+}
+
+static status suggest_length(settings *s, size_t train_rows, bool signal)
+{
+    double root = sqrt((double)train_rows);
+    double batch = fmin(fmax(exp2(round(log2(signal ? root : 2 * root))), 32), 1024);
+    TRY(settings_suggest(s, "batch-size", "%.0f", batch));
+    s->batch_size = size_min(s->batch_size, train_rows);
+    double steps = fmin(fmax((s->preset == PRESET_SURROGATE ? 150
+                              : signal                      ? 18
+                                                            : 25) *
+                                 root,
+                             1000),
+                        30000);
+    /* The count of steps is for the usual batch. A smaller one must not cut the epochs short. */
+    double epochs = steps / ceil((double)train_rows / fmax(batch, (double)s->batch_size));
+    return settings_suggest(s, "epochs", "%.0f", fmax(epochs, 2));
+}
+
+static status suggest_rate(settings *s, bool signal)
+{
+    if (s->optimizer == OPTIMIZER_SGD)
+        return settings_suggest(s, "lr", "0.01");
+    /* Every weight moves by about the rate, so a wider or deeper network needs a lower one. */
+    size_t units = 0;
+    for (size_t i = 0; i < s->hidden.count; i++)
+        units += s->hidden.widths[i];
+    return settings_suggest(s, "lr", "%.2g", (signal ? 2 : 4) / (double)size_max(units, 256));
+}
+
+/* Regression gets no dropout, which would put a floor under the error on clean data. */
+static status suggest_regularisation(settings *s, size_t train_rows, bool signal)
+{
+    bool classifies = s->task != TASK_REGRESSION, adapts = s->optimizer != OPTIMIZER_SGD;
+    TRY(settings_suggest(s, "dropout", classifies && train_rows >= SMALL_TABLE ? "0.15" : "0"));
+    /* Smoothing is undone by calibration, which needs validation rows. */
+    bool validates = s->validation > 0 || s->validation_data;
+    TRY(settings_suggest(s, "label-smoothing",
+                         s->task == TASK_CLASSIFICATION && validates ? "0.1" : "0"));
+    TRY(settings_suggest(s, "weight-decay", adapts ? "0.05" : "0"));
+    /* By chance alone, a weight's gradient over all rows is this share of that over one batch. */
+    double chance = sqrt((double)s->batch_size / (double)train_rows);
+    bool shrinks = s->optimizer == OPTIMIZER_ADAMW && !signal && train_rows >= SMALL_TABLE;
+    return settings_suggest(s, "sparsity", "%.2g", shrinks ? 0.25 * fmin(chance, 0.4) : 0);
 }
 
 status defaults_after_census(settings *s, const columns *inputs, size_t train_rows)
 {
-    (void)inputs;
+    bool signal = is_signal(inputs), is_large = train_rows >= 10000;
     TRY(settings_suggest(s, "loss", s->task == TASK_REGRESSION ? "mse" : "cross-entropy"));
-    TRY(settings_suggest(s, "hidden", "256,256,256"));
-    TRY(settings_suggest(s, "bins", "0"));
-    TRY(settings_suggest(s, "dropout", "0"));
-    TRY(settings_suggest(s, "label-smoothing", "0"));
-    TRY(settings_suggest(s, "weight-decay", "0"));
-    TRY(settings_suggest(s, "batch-size", "256"));
-    s->batch_size = size_min(s->batch_size, train_rows);
-    TRY(settings_suggest(s, "lr", s->optimizer == OPTIMIZER_SGD ? "0.01" : "0.002"));
-    return settings_suggest(s, "epochs", "%zu",
-                            size_max(20, 1000 / divide_up(train_rows, s->batch_size)));
+    TRY(settings_suggest(s, "hidden", signal ? "512,256" : is_large ? "256,256" : "128,128"));
+    TRY(settings_suggest(s, "bins", signal || train_rows < SMALL_TABLE ? "0" : "16"));
+    TRY(suggest_length(s, train_rows, signal));
+    TRY(suggest_rate(s, signal));
+    return suggest_regularisation(s, train_rows, signal);
 }

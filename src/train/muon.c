@@ -92,11 +92,14 @@ void muon_update(const muon *m, const kernels *k, const update_rule *r, const up
 
     /* An orthogonal matrix's entries are about 1 / sqrt(columns), and AdamW's steps about 0.2. */
     const matrix *x = is_wide ? &m->wide[ITERATIONS % 2] : &m->tall;
-    float step = r->rate * 0.2F * sqrtf((float)m->columns);
-    for (size_t row = rows.begin; row < rows.end; row++)
-        for (size_t at = 0; at < b->columns; at += x->width) {
-            float *weights = b->weight + row * b->stride + at;
-            k->combine(weights, 1 - r->rate * r->decay, weights, -step, matrix_at(x, row, at),
-                       size_min(x->width, b->columns - at));
-        }
+    update_rule plain = *r;
+    plain.kind = UPDATE_SGD;
+    plain.gradient_scale = 0.2F * sqrtf((float)m->columns);
+    for (size_t column = 0; column < b->columns; column += x->width) {
+        size_t at = rows.begin * b->stride + column;
+        k->update(&plain, &(update_block){
+                              b->weight + at, b->first + at, b->second + at, b->average + at,
+                              matrix_at(x, rows.begin, column), range_length(rows),
+                              size_min(x->width, b->columns - column), b->stride, x->row_stride});
+    }
 }

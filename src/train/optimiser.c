@@ -21,9 +21,23 @@ bool optimiser_is_local(const optimiser *o)
     return o->settings->clip_norm == 0 && !o->muons;
 }
 
+/* The average reaches back over about --average of the steps so far. Once that is more than a few
+ * steps, taking in every fourth one does as well, at a quarter of the memory traffic. */
+static double average_share(const settings *s, size_t step)
+{
+    enum { PERIOD = 4 };
+    double reach = s->average * (double)(step + 1);
+    if (reach <= 2 * PERIOD)
+        return reach > 0 ? fmin(1, 1 / reach) : 0;
+    return step % PERIOD == PERIOD - 1 ? PERIOD / reach : 0;
+}
+
 update_rule optimiser_rule(const settings *s, size_t step, double rate)
 {
-    update_rule r = {.rate = (float)rate, .decay = (float)s->weight_decay, .gradient_scale = 1};
+    update_rule r = {.rate = (float)rate,
+                     .decay = (float)s->weight_decay,
+                     .gradient_scale = 1,
+                     .average_share = (float)average_share(s, step)};
     if (s->optimizer == OPTIMIZER_SGD) {
         r.kind = s->momentum == 0 ? UPDATE_SGD : s->nesterov ? UPDATE_NESTEROV : UPDATE_MOMENTUM;
         r.beta1 = (float)s->momentum;
@@ -46,11 +60,20 @@ static update_block block_at(const optimiser *o, size_t offset, size_t rows, siz
     return (update_block){.weight = o->weights.parameters + offset,
                           .first = o->weights.first + offset,
                           .second = o->weights.second + offset,
+                          .average = o->weights.average + offset,
                           .gradient = o->gradient + offset,
                           .rows = rows,
                           .columns = columns,
                           .stride = stride,
                           .gradient_stride = stride};
+}
+
+/* --sparsity acts on the weights that inputs enter through. */
+static update_rule rule_for_matrix(const optimiser *o, const update_rule *r, size_t layer_index)
+{
+    update_rule rule = *r;
+    rule.shrink = layer_index == 0 ? r->rate * (float)o->settings->sparsity : 0;
+    return rule;
 }
 
 static size_t piece_offset(const layer *l, piece part)
@@ -96,7 +119,8 @@ void optimiser_update_piece(const optimiser *o, const update_rule *r, size_t lay
                               range_length(part.columns), l->stride);
     b.gradient = gradient->data;
     b.gradient_stride = gradient->row_stride;
-    o->pass->kernels->update(r, &b);
+    update_rule rule = rule_for_matrix(o, r, layer_index);
+    o->pass->kernels->update(&rule, &b);
     optimiser_round_piece(o, layer_index, part);
     update_vectors(o, r, l, part);
 }
@@ -122,7 +146,7 @@ static void update_by_muon(const optimiser *o, const update_rule *r, size_t laye
 {
     const layer *l = &o->pass->network->layers[layer_index];
     update_block whole = block_at(o, l->weight, l->outputs, l->inputs, l->stride);
-    update_rule rule = *r;
+    update_rule rule = rule_for_matrix(o, r, layer_index);
     rule.beta1 = (float)o->settings->momentum;
     muon_update(&o->muons[layer_index], o->pass->kernels, &rule, &whole, me);
     update_vectors(o, r, l, part);

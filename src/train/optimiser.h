@@ -7,8 +7,9 @@
 /* What training changes. Each array is laid out like the parameters. */
 typedef struct {
     float *parameters;
-    float *first;  /* momentum */
-    float *second; /* AdamW's mean square */
+    float *first;   /* momentum */
+    float *second;  /* AdamW's mean square */
+    float *average; /* of the parameters over recent steps, under --average */
 } weights;
 
 /* The gradient is cut into rows of this many floats to sum its squares in a fixed order. */

@@ -41,9 +41,16 @@ double run_samples_per_second(const run *r)
     return stepping > 0 ? r->now.state.samples / stepping : 0;
 }
 
+const float *run_current_parameters(const run *r)
+{
+    return r->settings.average > 0 && run_step(r) > 0 ? r->now.average : r->now.model.parameters;
+}
+
 const float *run_best_parameters(const run *r)
 {
-    return r->validation_rows && r->now.state.best_step ? r->now.best : r->now.model.parameters;
+    if (r->calibrated)
+        return r->calibrated;
+    return r->validation_rows && r->now.state.best_step ? r->now.best : run_current_parameters(r);
 }
 
 void run_free(run *r)

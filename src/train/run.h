@@ -57,6 +57,7 @@ struct run {
     predictor predictor;
     metrics metrics;
     record record;
+    float *calibrated; /* the best model once it is calibrated, or NULL */
 
     progress loading;
     double fraction;       /* of the activity in the last EVENT_PROGRESS */
@@ -89,6 +90,9 @@ status run_note_settings(run *r, const char *key);
 double run_seconds(const run *r);
 double run_samples_per_second(const run *r);
 
-/* The best model's weights; with no validation so far, the current ones. */
+/* The model as it stands: the weights, or their average. */
+const float *run_current_parameters(const run *r);
+
+/* The best model; with no validation so far, the current one. */
 const float *run_best_parameters(const run *r);
 void run_free(run *r);

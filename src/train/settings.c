@@ -60,6 +60,12 @@ static const option update_group[] = {
      .type = OPTION_CUSTOM, AT(betas), CUSTOM(betas), MAY_CHANGE},
     {"weight-decay", "D", "Decoupled for AdamW and Muon; added to the gradient for SGD.",
      .type = OPTION_REAL, AT(weight_decay), 0, 1e6, MAY_CHANGE},
+    {"sparsity", "S", "After each update, move the first layer's weights towards 0 by S times the "
+     "rate, which silences inputs that carry only noise.",
+     .type = OPTION_REAL, AT(sparsity), 0, 1e6, MAY_CHANGE},
+    {"average", "FRACTION", "The model is the weights' average over about this last share of the "
+     "steps so far; 0 for the weights themselves.",
+     .type = OPTION_REAL, AT(average), 0, 1},
     {"clip-norm", "NORM", "Scale the whole gradient down to this length; 0 for never.",
      .type = OPTION_REAL, AT(clip_norm), 0, 1e38, MAY_CHANGE},
     {"schedule", NULL, "How the rate falls after the warm-up.",

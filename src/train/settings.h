@@ -59,7 +59,7 @@ typedef struct {
     class_weight class_weight;
 
     optimizer optimizer;
-    double lr, momentum, betas[2], weight_decay, clip_norm, warmup;
+    double lr, momentum, betas[2], weight_decay, sparsity, average, clip_norm, warmup;
     bool nesterov;
     schedule_kind schedule;
 

@@ -52,14 +52,16 @@ static status start_weights(run *r)
     }
     if (!c->best)
         TRY(ALLOCATE(&c->memory, c->best, m->network.parameter_count));
-    TRY(stepper_start(&r->stepper, (weights){m->parameters, c->first, c->second}));
+    TRY(stepper_start(&r->stepper, (weights){m->parameters, c->first, c->second, c->average}));
     pool_release(&m->memory, m->parameters);
     pool_release(&c->memory, c->first);
     pool_release(&c->memory, c->second);
+    pool_release(&c->memory, c->average);
     const weights *live = &r->stepper.optimiser.weights;
     m->parameters = live->parameters;
     c->first = live->first;
     c->second = live->second;
+    c->average = live->average;
     return STATUS_OK;
 }
 

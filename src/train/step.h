@@ -47,7 +47,7 @@ typedef struct {
 } position;
 
 /* Takes a copy of the weights, each part written first by the thread that will update it.
- * `from.first` and `from.second` may be NULL for zeros. */
+ * Any array but the parameters may be NULL for zeros. */
 status stepper_start(stepper *s, weights from);
 
 /* Collective. Trains up to step `end`, or less far if any rank is asked to stop or passes the time

@@ -7,7 +7,7 @@
 double stepper_bytes(const network *n, const settings *s, size_t rank_rows)
 {
     division d = team_divide(n, rank_rows);
-    double arrays = (double)d.slabs + (s->optimizer == OPTIMIZER_MUON ? 10 : 5);
+    double arrays = (double)d.slabs + (s->optimizer == OPTIMIZER_MUON ? 11 : 6);
     double activations = (double)n->unit_count * (double)round_up(d.pass_rows, PADDING);
     return sizeof(float) * (arrays * (double)n->parameter_count + 4 * activations);
 }
@@ -62,6 +62,7 @@ static status allocate(stepper *s)
     TRY(ALLOCATE(&s->memory, o->weights.parameters, count));
     TRY(ALLOCATE(&s->memory, o->weights.first, count));
     TRY(ALLOCATE(&s->memory, o->weights.second, count));
+    TRY(ALLOCATE(&s->memory, o->weights.average, count));
     return optimiser_allocate(o, &s->memory);
 }
 
@@ -79,6 +80,7 @@ static void take_weights(const stepper *s, weights from, member me)
         copy_span(to->parameters, from.parameters, team_span(n, i, me));
         copy_span(to->first, from.first, team_span(n, i, me));
         copy_span(to->second, from.second, team_span(n, i, me));
+        copy_span(to->average, from.average, team_span(n, i, me));
     }
     team_wait(me);
     for (size_t i = 0; i < n->layer_count; i++)

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "cluster/cluster.h"
+#include "train/calibrate.h"
 #include "train/outputs.h"
 #include "train/plan.h"
 #include "train/start.h"
@@ -167,9 +168,12 @@ static status pause_run(run *r, bool worked)
 
 static status finish(run *r, bool worked)
 {
+    bool complete = false;
+    TRY(calibrate_best(r, &complete));
+    if (!complete)
+        return pause_run(r, worked);
     if (r->settings.test_data) {
-        bool complete = false;
-        TRY(validate_holdout(r, &r->test, run_best_parameters(r), &complete));
+        TRY(validate_holdout(r, &r->test, run_best_parameters(r), NULL, &complete));
         if (!complete)
             return pause_run(r, worked);
         json_object_set_new(r->now.notes, "test", metrics_to_json(&r->metrics));
@@ -209,6 +213,7 @@ static status open_run(run *r)
                               json_integer((json_int_t)run_step(r)));
         json_object_del(r->now.notes, "test");
         r->now.state.finished = false;
+        r->now.state.calibration = 0;
     }
     r->saved_at = clock_seconds();
     r->saved_step = run_step(r);
@@ -223,6 +228,7 @@ static status open_run(run *r)
 
 static status confirm_finished(run *r)
 {
+    TRY(calibrate_apply(r));
     if (cluster_leads() && !outputs_status_is(&r->folder, "finished"))
         TRY(outputs_publish(r, "finished"));
     run_say(r, EVENT_NOTE,

@@ -28,7 +28,8 @@ static status merge_metrics(metrics *m)
     return s;
 }
 
-status validate_holdout(run *r, holdout *h, const float *parameters, bool *complete)
+status validate_holdout(run *r, holdout *h, const float *parameters, const inspector *also,
+                        bool *complete)
 {
     double start = clock_seconds(), unscored = (double)h->count;
     size_t slice = size_clamp(SLICE_PRODUCTS / r->now.model.network.weight_count, 256, 8192);
@@ -36,6 +37,8 @@ status validate_holdout(run *r, holdout *h, const float *parameters, bool *compl
     for (size_t at = 0; at < h->count && !cluster_stop_reason(); at += slice) {
         range rows = {at, size_min(at + slice, h->count)};
         TRY(holdout_score(h, rows, &r->predictor, parameters, &r->metrics));
+        if (also)
+            also->look(also->context, h, rows);
         unscored -= (double)range_length(rows);
         TRY(cluster_check_in());
         r->fraction = (double)rows.end / (double)h->count;
@@ -72,7 +75,7 @@ static void judge_record(run *r)
         state->stale = 0;
         if (!r->validation_rows)
             return;
-        memcpy(r->now.best, r->now.model.parameters,
+        memcpy(r->now.best, run_current_parameters(r),
                r->now.model.network.parameter_count * sizeof *r->now.best);
         json_object_set_new(r->now.notes, "validation", metrics_to_json(&r->metrics));
     } else if (r->settings.schedule == SCHEDULE_PLATEAU && ++state->stale >= PLATEAU_PATIENCE) {
@@ -88,7 +91,7 @@ status validate_and_record(run *r)
         r->record.values[m] = NAN;
     if (r->validation_rows) {
         bool complete = false;
-        TRY(validate_holdout(r, &r->validation, NULL, &complete));
+        TRY(validate_holdout(r, &r->validation, run_current_parameters(r), NULL, &complete));
         if (!complete)
             return STATUS_OK;
         metrics_compute(&r->metrics, r->record.values);

@@ -72,6 +72,10 @@ static void print_training(const run *r)
     printf("training  %zu epoch%s of %zu step%s at batch %zu, %s, weight decay %g", s->epochs,
            plural(s->epochs), r->stepper.batches.steps, plural(r->stepper.batches.steps),
            s->batch_size, optimizer_names[s->optimizer], s->weight_decay);
+    if (s->sparsity > 0)
+        printf(", sparsity %g", s->sparsity);
+    if (s->average > 0)
+        printf(", average %g", s->average);
     if (s->label_smoothing > 0)
         printf(", label smoothing %g", s->label_smoothing);
     printf("\nschedule  lr %g, %s over %zu steps, of which %zu warm up\n", s->lr,

@@ -71,9 +71,15 @@ INLINE void update_as(update_kind kind, update_rule r, update_block b)
             size_t at = row * b.stride + column;
             vec w = vec_load(b.weight + at);
             vec g = vec_load(b.gradient + row * b.gradient_stride + column) * r.gradient_scale;
-            vec_store(b.weight + at, kind == UPDATE_ADAMW
-                                         ? adamw(&r, w, g, b.first + at, b.second + at)
-                                         : sgd(&r, kind, w, g, b.first + at));
+            w = kind == UPDATE_ADAMW ? adamw(&r, w, g, b.first + at, b.second + at)
+                                     : sgd(&r, kind, w, g, b.first + at);
+            if (r.shrink > 0)
+                w -= vec_at_most(vec_at_least(w, vec_splat(-r.shrink)), vec_splat(r.shrink));
+            vec_store(b.weight + at, w);
+            if (r.average_share > 0)
+                vec_store(b.average + at,
+                          vec_fma(w, vec_splat(r.average_share),
+                                  vec_load(b.average + at) * (1 - r.average_share)));
         }
 }
 
