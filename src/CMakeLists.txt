@@ -38,6 +38,12 @@ endfunction()
 find_plain_library(jansson jansson.h "Debian and Ubuntu have it as libjansson-dev.")
 
 add_layer(base)
+# glibc has iconv. But where GNU libiconv lies beside the other libraries, as in a conda
+# environment, its header is the one that the compiler meets.
+find_library(iconv_LIBRARY iconv)
+if(iconv_LIBRARY)
+  target_link_libraries(base PUBLIC ${iconv_LIBRARY})
+endif()
 add_subdirectory(kernels)
 add_layer(store base ZLIB::ZLIB)
 target_link_libraries(store PRIVATE ${HDF5_C_LIBRARIES})

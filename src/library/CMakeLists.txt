@@ -13,6 +13,9 @@ add_custom_target(prelink DEPENDS ${prelinked})
 # Files rather than targets: a project that links the static library gets the very libraries that it
 # was compiled against, and need not enable C to find them.
 set(needs ${HDF5_C_LIBRARIES} ${ZLIB_LIBRARIES} ${jansson_LIBRARY} ${OpenMP_C_LIBRARIES} -lm)
+if(iconv_LIBRARY)
+  list(APPEND needs ${iconv_LIBRARY})
+endif()
 list(REMOVE_DUPLICATES needs)
 
 function(add_libffnn name kind)
