@@ -90,18 +90,18 @@ def test_a_finished_conversion_survives_a_pause():
 
 
 def test_a_signal_does_not_wait_for_validation():
-    settings = {**ENDLESS, "hidden": "400,400", "validation": None, "validate_every": 1,
+    settings = {**ENDLESS, "validation": None, "validate_every": 1,
                 "validation_data": write_data("large.h5", rows=50000)}
     write_data()
-    for _ in range(20):  # nearly all the time goes on validation
+    for width in 32, 96, 256, 512, 768, 1024:  # until the signal falls within the first validation
         shutil.rmtree("run", ignore_errors=True)
+        settings["hidden"] = f"{width},{width}"
         with Job("data.h5", **settings) as running:
             running.wait_for_checkpoint()
             time.sleep(0.02)
             running.process.send_signal(USR1)
             stopped = running.finish(PAUSED)
-        state, seconds = read_record(stopped.checkpoint), stopped.summary["seconds"]
-        if state["recorded_step"] < state["step"] and seconds["validation"] > 0.01:
+        if stopped.summary["seconds"]["validation"] > 0.01 and not stopped.history["step"].size:
             return assert_goes_on_exactly(stopped, "data.h5", steps=1, **settings)
     pytest.fail("validation always ran to its end")
 

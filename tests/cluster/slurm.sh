@@ -82,6 +82,14 @@ grep '^Finished' unbroken.log
 interrupted_twice mpirun
 interrupted_twice srun
 
+echo "== Slurm's own warning of the time limit requeues the job, and scancel ends it"
+job=$(SBATCH_TIMELIMIT=2 submit limited --epochs 1000000)
+wait_until has_started limited 2
+grep '^Paused .* on a signal' limited.log
+scancel "$job"
+wait_until has_left_the_queue "$job"
+scontrol show job "$job" | grep JobState=CANCELLED
+
 echo "== A job that fails is not requeued"
 job=$(submit failed --lr fast)
 wait_until has_left_the_queue "$job"

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Builds with Open MPI 5 and HDF5 2 from conda-forge, and runs the tests on that build. Needs
+# micromamba, and what scripts/test.sh installs.
+# Usage: tests/cluster/conda.sh [PYTEST_ARGUMENT...]
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/setup.sh"
+
+folder=$root/build-conda
+prefix=${FFNN_CONDA_PREFIX:-$folder/environment}
+[[ -d $prefix ]] || micromamba create -y -p "$prefix" -c conda-forge \
+    c-compiler cmake make 'openmpi=5' 'hdf5=2' zlib jansson
+
+# conda-forge has no libcsv. The system's is used, without the rest of the system's headers.
+mkdir -p "$folder/libcsv"
+cp -u /usr/include/csv.h "$folder/libcsv"
+
+inside() {
+    micromamba run -p "$prefix" "$@"
+}
+
+inside cmake -S "$root" -B "$folder" -DCMAKE_PREFIX_PATH="$prefix" -DFFNN_WERROR=ON \
+    -Dcsv_INCLUDE_DIR="$folder/libcsv" -Dcsv_LIBRARY="$(/usr/bin/gcc -print-file-name=libcsv.a)"
+inside cmake --build "$folder" --parallel "$(nproc)"
+ldd "$folder/bin/ffnn_train" | grep "$prefix/lib/libmpi"
+ldd "$folder/bin/ffnn_train" | grep "$prefix/lib/libhdf5"
+inside mpirun --version
+cd "$root/tests"
+FFNN_BIN=$folder/bin inside "$PYTHON" -m pytest -q -n "$(nproc)" "$@"
