@@ -135,7 +135,7 @@ def test_a_lone_process_in_a_batch_script_or_an_interactive_shell(shell):
 def test_a_shard_that_one_rank_cannot_read():
     x = np.random.default_rng(0).normal(size=(60000, 5))
     with h5py.File("data.h5", "w") as file:
-        file["y"] = x[:, 0]
+        file["y"] = x[:, 0] > 0
         chunks = file.create_dataset("x", data=x, chunks=(1000, 5), fletcher32=True).id
         offset = chunks.get_chunk_info(55).byte_offset
     with open("data.h5", "r+b") as file:

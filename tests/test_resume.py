@@ -230,7 +230,8 @@ def write_noise():
 
 @pytest.mark.parametrize("schedule", ["constant", "plateau"])
 def test_patience_plateaus_and_the_best_model_survive(schedule):
-    settings = {**RECIPE, "epochs": 200, "patience": 8, "schedule": schedule, "warmup": 0}
+    settings = {**RECIPE, "epochs": 200, "patience": 8, "schedule": schedule, "warmup": 0,
+                "label_smoothing": 0}
     unbroken = train(write_noise(), out="unbroken", **settings)
     best, end = unbroken.summary["best_step"], unbroken.summary["step"]
     assert end == best + 8 * 12 < 200 * 12

@@ -22,8 +22,9 @@ void meter_show(meter *m, const char *activity, double fraction)
     if (m->draws_bar) {
         static const char full[] = "====================";
         int width = (int)sizeof full - 1;
-        fprintf(m->out, "\r[%-*.*s] %3.0f%% %.50s\033[K", width, (int)(fraction * width), full,
-                100 * fraction, activity);
+        /* With wrapping off, a narrow terminal cuts the line short instead of scrolling. */
+        fprintf(m->out, "\r\033[?7l[%-*.*s] %3.0f%% %.50s\033[K\033[?7h", width,
+                (int)(fraction * width), full, 100 * fraction, activity);
         m->bar_is_drawn = true;
     } else {
         fprintf(m->out, "%3.0f%% %s\n", 100 * fraction, activity);
