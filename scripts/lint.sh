@@ -22,9 +22,10 @@ on_files() {
 }
 
 # clang-tidy takes each file's flags from a build with clang, which reports clang's warnings too.
+# Each file gets a process of its own, because the analyser misjudges va_list in any but the first.
 tidy() {
     configure build-lint -DCMAKE_C_COMPILER=clang -DFFNN_TESTS=ON &&
-        on_files '(src|tests/unit)/.*\.c' -n 4 -P "$(nproc)" clang-tidy -p build-lint --quiet \
+        on_files '(src|tests/unit)/.*\.c' -n 1 -P "$(nproc)" clang-tidy -p build-lint --quiet \
             2> >(grep -v 'warnings\? generated' >&2)
 }
 

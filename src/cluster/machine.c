@@ -69,7 +69,7 @@ status machine_inspect(machine *m, isa wanted)
     file_image masks;
     status s = cluster_join_on_node(&scratch, &mine, sizeof mine, &masks);
     if (s == STATUS_OK) {
-        m->node_ranks = masks.size / sizeof mine;
+        m->node_ranks = size_max(1, masks.size / sizeof mine);
         share_cores(m, &mine, (const cpu_set_t *)(const void *)masks.bytes);
     }
     pool_free(&scratch);

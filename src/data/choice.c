@@ -84,6 +84,7 @@ static status refuse_no_target(const table *t)
                       t->format == FORMAT_IDX ? "name its labels with --labels FILE"
                                               : "store the targets as y (IDX: add --labels FILE)");
     const field *last = &t->fields[t->names.count - 1];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a table has at least one field
     const char *quote = strpbrk(last->name, " ()[]*?&;|<>$#\"") || last->width > 1 ? "'" : "";
     return REFUSE("%s%s: name the column to predict with --target. It has: %s\n"
                   "For example: ffnn_train %s --target %s%s%s%s",

@@ -20,7 +20,7 @@ status dataset_needs_conversion(const names *paths, bool *needed)
 
 static status copy_arrays(const conversion *job, table *t, journal *j)
 {
-    size_t datasets[2];
+    size_t datasets[2] = {0};
     for (size_t i = 0; i < t->names.count; i++) {
         TRY(table_use(t, i));
         TRY(journal_add(j, t->fields[i].name, t->fields[i].type, idx_shape(t, i), &datasets[i]));

@@ -211,9 +211,8 @@ static status name_columns(const search *s, const csv_row **data)
     const csv_row *header = find_named_row(s, data);
     if (!header && *data == s->piece->rows + s->piece->row_count)
         return REFUSE("%s has no table in it: only comments or empty rows", s->table->path);
-    if (!header && (options->header || has_expected_names(s, *data)))
-        header = *data;
-    if (header) {
+    if (header || options->header || has_expected_names(s, *data)) {
+        header = header ? header : *data;
         *data = header + 1;
         return add_columns(s, header, 0, s->width);
     }

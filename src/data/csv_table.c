@@ -110,6 +110,7 @@ static status split_pieces(csv_table *c, span text, size_t count)
         cuts[i] = cut ? (size_t)(cut - text.start) + 1 : 0;
     }
     bool failed = false;
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the pragma reads it
     int threads = (int)size_min((size_t)omp_get_max_threads(), count);
 #pragma omp parallel for schedule(dynamic) reduction(|| : failed) num_threads(threads)
     for (size_t i = 0; i < count; i++) {

@@ -110,7 +110,7 @@ size_t any_width(void)
 float nearest_bf16(float x)
 {
     int exponent = 0;
-    double fraction = frexp(x, &exponent);
+    double fraction = frexpf(x, &exponent);
     return (float)ldexp(nearbyint(ldexp(fraction, 8)), exponent - 8);
 }
 
