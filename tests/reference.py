@@ -65,6 +65,7 @@ class Reference:
     nesterov: bool = False
     betas: str = "0.9,0.999"
     weight_decay: float = 0
+    sparsity: float = 0
     clip_norm: float = 0
     schedule: str = "constant"
     warmup: float = 0
@@ -182,4 +183,6 @@ class Reference:
             history["lr"][epoch] = rate = self.rate(step, len(batches))
             for name in w:
                 w[name] -= rate * self.direction(name, w[name], scale * g[name], states[name], step)
+            first = w["0/weight"]
+            w["0/weight"] = np.sign(first) * np.maximum(abs(first) - rate * self.sparsity, 0)
         return w, history

@@ -123,6 +123,19 @@ def test_r2_of_a_constant_is_null():
     assert scores["r2"] is None and scores["rmse"] > 0
 
 
+@pytest.mark.parametrize("task, ranks", [("classification", 3), ("multilabel", None)])
+def test_calibration_undoes_label_smoothing(task, ranks):
+    held = make_problem(task, 2000, seed=9)
+    run = train_plainly(make_problem(task, 500), validation_data=write_hdf5("held.h5", **held),
+                        label_smoothing=0.3, ranks=ranks, **QUICK | dict(epochs=100))
+    reference = Reference(task, **QUICK)
+    z, _ = reference.forward(read_arrays(run.model, "layers"), held["x"])
+    softer, found, sharper = (reference.row_losses(z * factor, held["y"]).mean()
+                              for factor in [0.9, 1, 1.1])
+    assert found < min(softer, sharper, 0.8 * run.history["val_log_loss"].min())
+    assert run.summary["validation"]["log_loss"] == pytest.approx(found, rel=1e-5)
+
+
 def overfit(**settings):
     """A run whose validation scores get better and then worse."""
     data, held = (make_problem("classification", rows, seed=rows) for rows in [30, 200])

@@ -10,7 +10,8 @@ MOMENTUM = dict(task="regression", hidden="19,33", activation="tanh", dropout=0.
                 momentum=0.9, epochs=2)
 EVERYTHING = dict(task="classification", hidden="19,33", activation="silu", layer_norm=True,
                   dropout=0.2, optimizer="adamw", lr=0.005, weight_decay=0.1, schedule="cosine",
-                  warmup=0.2, epochs=3, batch_size=32, validation=0.2, scale="robust")
+                  warmup=0.2, epochs=3, batch_size=32, validation=0.2, scale="robust",
+                  sparsity=0.1, average=0.5, label_smoothing=0.1)
 
 
 @pytest.mark.parametrize("rows, batch_size, rank_counts", [

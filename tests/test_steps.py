@@ -8,7 +8,7 @@ import pytest
 from problems import (assert_follows, check_against_reference, initial_weights, make_problem,
                       reference_run, train_plainly)
 from reference import Reference
-from runs import assert_identical, each_case
+from runs import assert_close, assert_identical, each_case, read_arrays
 
 SMALL = dict(task="classification", hidden="19,33", activation="tanh", epochs=4, batch_size=16)
 
@@ -22,13 +22,28 @@ SMALL = dict(task="classification", hidden="19,33", activation="tanh", epochs=4,
     dict(lr=0.3, schedule="cosine", warmup=0.1),
     dict(lr=0.3, dropout=0.3, seed=5),
     dict(lr=0.01, optimizer="adamw"),
+    dict(lr=0.01, optimizer="adamw", sparsity=0.8, schedule="linear"),
     dict(lr=0.01, optimizer="adamw", betas="0.8,0.9", weight_decay=0.5, clip_norm=0.4,
          layer_norm=True, dropout=0.2),
-    dict(lr=0.02, optimizer="muon", momentum=0.95),
+    dict(lr=0.02, optimizer="muon", momentum=0.95, sparsity=0.3),
     dict(lr=0.02, optimizer="muon", momentum=0.8, weight_decay=0.5, clip_norm=0.4, layer_norm=True),
 )
 def test_update_rules(case):
     check_against_reference(make_problem("classification", weighted=True), **SMALL | case)
+
+
+@each_case(dict(lr=0.3), dict(lr=0.02, optimizer="muon", momentum=0.9, layer_norm=True))
+def test_the_model_is_the_running_average_of_the_weights(case):
+    data = make_problem("classification")
+    settings = SMALL | dict(batch_size="all", epochs=24) | case
+    average = initial = initial_weights(data, **settings)
+    for step in range(1, 25):
+        weights, _ = Reference(**settings | dict(epochs=step)).train(initial, **data)
+        reach = 0.5 * step
+        share = min(1, 1 / reach) if reach <= 8 else 4 / reach * (step % 4 == 0)
+        average = {name: (1 - share) * average[name] + share * weights[name] for name in weights}
+    run = train_plainly(data, average=0.5, **settings)
+    assert_close(read_arrays(run.model, "layers"), average, 1e-4)
 
 
 @each_case(

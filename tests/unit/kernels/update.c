@@ -4,7 +4,7 @@
 #include "unit/bench.h"
 
 typedef struct {
-    double weight, first, second;
+    double weight, first, second, average;
 } parameter;
 
 static parameter update_formula(const update_rule *r, parameter p, double gradient)
@@ -26,17 +26,43 @@ static parameter update_formula(const update_rule *r, parameter p, double gradie
     return p;
 }
 
+static parameter shrink_and_average(const update_rule *r, parameter p)
+{
+    p.weight = copysign(fmax(fabs(p.weight) - r->shrink, 0), p.weight);
+    p.average += r->average_share * (p.weight - p.average);
+    return p;
+}
+
+/* The constants all differ, so that none can stand in for another. */
+static update_rule any_rule(update_kind kind)
+{
+    return (update_rule){.kind = kind,
+                         .rate = 0.1F,
+                         .decay = 0.2F,
+                         .gradient_scale = 0.7F,
+                         .beta1 = 0.9F,
+                         .beta2 = 0.95F,
+                         .rest1 = 0.11F,
+                         .rest2 = 0.05F,
+                         .correction1 = 1.5F,
+                         .correction2 = 2.5F,
+                         .shrink = any_size(0, 1) ? 0.3F : 0,
+                         .average_share = any_size(0, 1) ? 0.4F : 0};
+}
+
 /* `size` is the gradient's: near 1e-8, AdamW's epsilon counts. */
 static void check_update(update_kind kind, size_t rows, size_t columns, double size)
 {
     bench_case("update %d, %zu x %zu, gradient %g", kind, rows, columns, size);
-    const update_rule r = {kind, 0.1F, 0.2F, 0.7F, 0.9F, 0.95F, 0.1F, 0.05F, 1.5F, 2.5F};
+    const update_rule r = any_rule(kind);
     size_t padded = round_up(columns, k->lanes), stride = padded + PADDING, count = rows * stride;
     const float *weight = any_floats(count, -1, 1), *first = any_floats(count, -size, size);
     const float *second = any_floats(count, size * size / 10, size * size);
+    const float *average = any_floats(count, -1, 1);
     update_block b = {copy_floats(weight, count),
                       copy_floats(first, count),
                       copy_floats(second, count),
+                      copy_floats(average, count),
                       any_floats(rows * padded, -size, size),
                       rows,
                       columns,
@@ -44,10 +70,12 @@ static void check_update(update_kind kind, size_t rows, size_t columns, double s
                       padded};
     k->update(&r, &b);
     for (size_t i = 0; i < count; i++) {
-        parameter p = {weight[i], first[i], second[i]};
+        parameter p = {weight[i], first[i], second[i], average[i]};
         if (i % stride < padded)
-            p = update_formula(&r, p, b.gradient[i / stride * padded + i % stride]);
+            p = shrink_and_average(
+                &r, update_formula(&r, p, b.gradient[i / stride * padded + i % stride]));
         assert_near(b.weight[i], p.weight, 4e-7);
+        assert_near(b.average[i], p.average, 4e-7);
         assert_near(b.first[i], p.first, 4e-7 * (kind == UPDATE_ADAMW ? size : 1));
         assert_near(b.second[i], p.second, 4e-7 * size * size);
     }
@@ -65,10 +93,13 @@ TEST(optimisers_match_the_formulas)
 TEST(padding_stays_zero_and_a_nan_gradient_shows)
 {
     for (update_kind kind = UPDATE_SGD; kind <= UPDATE_ADAMW; kind++) {
-        float weight[PADDING] = {0}, first[PADDING] = {0}, second[PADDING] = {0};
+        float weight[PADDING] = {0}, first[PADDING] = {0}, second[PADDING] = {0},
+              average[PADDING] = {0};
         const float gradient[PADDING] = {NAN};
-        k->update(&(update_rule){kind, 0.1F, 0.2F, 1, 0.9F, 0.95F, 0.1F, 0.05F, 10, 4},
-                  &(update_block){weight, first, second, gradient, 1, PADDING, PADDING, PADDING});
+        update_rule r = any_rule(kind);
+        r.shrink = 0.3F;
+        k->update(&r, &(update_block){weight, first, second, average, gradient, 1, PADDING, PADDING,
+                                      PADDING});
         assert_true(isnan(weight[0]) && weight[1] == 0 && first[1] == 0 && second[1] == 0);
     }
 }
