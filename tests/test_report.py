@@ -108,6 +108,15 @@ def test_several_runs_are_ranked():
     assert "did you mean rmse?" in run("ffnn_report", *rates, "--by", "rsme", code=2).stderr
 
 
+def test_the_table_has_the_calibrated_models_loss():
+    x = np.linspace(-1, 1, 400)
+    model = train(write_hdf5("data.h5", x=x[:, None], y=1 * (x > 0)), label_smoothing=0.3, lr=0.05,
+                  **SMALL)
+    Page("run", "--csv", "runs.csv")
+    loss = float(read_table()[0]["val_loss"])
+    assert loss == model.summary["validation"]["loss"] < 0.9 * model.history["val_loss"].min()
+
+
 def test_unlike_losses_and_rows_are_not_compared_as_if_alike():
     train(curve(), out="a", loss="mse", **SMALL)
     train(curve(), out="b", loss="mae", split_seed=1, **SMALL)

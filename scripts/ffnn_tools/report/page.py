@@ -42,7 +42,7 @@ def run_header(run: Run) -> Html:
         for name, value in run.scores(rows).items() if name in HEADLINES]
     tiles = tiles or [("Loss, training", run.best.get("train_loss"))]
     if run.scores("validation"):
-        tiles.append(("Best epoch", run.best["epoch"]))
+        tiles.append(("Best epoch", run.best.get("epoch")))
     tiles += [("Epochs", f"{markup.text(run.epochs)} of "
                          f"{markup.text(run.epoch_of(s['total_steps']))}"),
               ("Time", duration(run.seconds)), ("Samples a second", s["samples_per_second"])]
@@ -51,7 +51,7 @@ def run_header(run: Run) -> Html:
 
 
 def ranking_header(ranked: Ranking) -> Html:
-    remark = f"Ranked by {ranked.column}, each at its best epoch."
+    remark = f"Ranked by {ranked.column}, of each run's best model."
     unlike = [f"--{name}" for name in ranked.varied if name in ranking.CHOOSE_THE_ROWS]
     if unlike:
         remark += f" They differ in {', '.join(unlike)}, so they may be scored on different rows."

@@ -49,9 +49,12 @@ def rank(runs: list[Run], metric: Optional[str]) -> Ranking:
         raise Refusal(f"these runs have no validation metric '{metric}'; {hint}")
     by = metric or default_metric(runs, varied)
     by = by if by in known else "loss"
-    column = f"val_{by}" if known else "train_loss"
-    return Ranking(sorted(runs, key=lambda run: badness(by, run.best.get(column, math.nan))),
-                   column, varied)
+
+    def standing(run: Run) -> float:
+        value = run.scores("validation").get(by) if known else run.best.get("train_loss")
+        return math.inf if value is None else badness(by, value)
+
+    return Ranking(sorted(runs, key=standing), f"val_{by}" if known else "train_loss", varied)
 
 
 def setting_cell(value: Any) -> Cell:

@@ -60,9 +60,10 @@ class Run:
             badness("loss", record["val_loss"])))
 
     def scores(self, rows: str) -> Record:
-        """The best model's metrics on the "validation" or "test" rows, where they are defined."""
-        found = self.summary.get("test") or {}
-        if rows == "validation":
+        """The best model's metrics on the "validation" or "test" rows, where they are defined.
+        The summary's are of the calibrated model, so they count unless a better epoch followed."""
+        found = self.summary.get(rows) or {}
+        if rows == "validation" and self.best.get("step", 0) > self.summary["step"]:
             found = {name[4:]: self.best[name] for name in self.best if name.startswith("val_")}
         return {name: value for name, value in found.items()
                 if isinstance(value, float) and math.isfinite(value)}
