@@ -105,6 +105,14 @@ def test_one_writer_and_no_stale_lock():
     assert_goes_on_exactly(first.run, "data.h5", **ENDLESS)
 
 
+def test_a_job_clears_away_only_its_own_drafts():
+    Path("run").mkdir()
+    for name in "checkpoint.h5", "data-0123456789abcdef.h5", "predictions.csv":
+        Path(f"run/{name}.ffnn-draft-1").touch()
+    job(write_data())
+    assert [name for name in contents("run") if "draft" in name] == ["predictions.csv.ffnn-draft-1"]
+
+
 @pytest.mark.parametrize("call, number", [("flock", errno.ENOLCK), ("flock", errno.ENOSYS),
                                           ("linkat", errno.EPERM), ("fsync", errno.EINVAL)])
 def test_file_systems_without_locks_links_or_syncs(call, number):

@@ -71,13 +71,13 @@ void replacement_abandon(replacement *r)
     r->draft[0] = '\0';
 }
 
-void replacement_sweep(const char *folder)
+void replacement_sweep(const char *folder, const char *prefix)
 {
     DIR *entries = opendir(folder);
     if (!entries)
         return;
     for (const struct dirent *e = readdir(entries); e; e = readdir(entries))
-        if (strstr(e->d_name, DRAFT_MARK))
+        if (strncmp(e->d_name, prefix, strlen(prefix)) == 0 && strstr(e->d_name, DRAFT_MARK))
             unlinkat(dirfd(entries), e->d_name, 0);
     closedir(entries);
 }

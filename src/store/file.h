@@ -23,8 +23,9 @@ status replacement_commit(replacement *r);
 /* Removes the draft, if there still is one. */
 void replacement_abandon(replacement *r);
 
-/* Removes the drafts that killed processes left in a folder that the caller alone writes. */
-void replacement_sweep(const char *folder);
+/* Removes the drafts that killed processes left of files that the caller alone writes: those in
+ * `folder` whose names start with `prefix`. */
+void replacement_sweep(const char *folder, const char *prefix);
 
 /* Replaces a file with these bytes. */
 status file_write(const char *path, const void *bytes, size_t size);

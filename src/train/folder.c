@@ -68,7 +68,9 @@ status folder_claim(folder *f)
                           f->path);
         nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     }
-    replacement_sweep(f->path);
+    for (size_t i = 0; i < FILE_KINDS; i++)
+        replacement_sweep(f->path, file_names[i]);
+    replacement_sweep(f->path, CONVERTED_FILE_PREFIX);
     return STATUS_OK;
 }
 

@@ -18,7 +18,8 @@ typedef enum {
 
 #define CHECKPOINT_FILE "checkpoint.h5"
 #define PREVIOUS_CHECKPOINT_FILE "checkpoint.prev.h5"
-#define CONVERTED_FILE_FORMAT "data-%016llx.h5"
+#define CONVERTED_FILE_PREFIX "data-"
+#define CONVERTED_FILE_FORMAT CONVERTED_FILE_PREFIX "%016llx.h5"
 
 typedef struct {
     const char *path, *files[FILE_KINDS];

@@ -190,8 +190,7 @@ static status check_folder_is_free(const folder *f)
     return STATUS_OK;
 }
 
-/* The lead's. A requeued job ignores --fresh, unless it was stopped before it could carry it out.
- */
+/* The lead's. A requeued job ignores --fresh, unless it was stopped before it carried it out. */
 static status settle_fresh(run *r)
 {
     settings *s = &r->settings;
