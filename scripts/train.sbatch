@@ -25,7 +25,7 @@ if [[ ${FFNN_LAUNCHER:-mpirun} == srun ]]; then
     launcher=(srun --mpi=pmix --cpus-per-task "${SLURM_CPUS_PER_TASK:-1}")
 else
     # Unbound ranks divide the job's cores among themselves. Bound ones might get one core each.
-    launcher=(mpirun --bind-to none -n "$SLURM_NTASKS")
+    launcher=(mpirun --bind-to none ${SLURM_NTASKS:+-n "$SLURM_NTASKS"})
 fi
 
 # Slurm signals only this shell, which runs a trap only while it has no command in the foreground.
