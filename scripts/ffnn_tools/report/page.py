@@ -119,6 +119,8 @@ def render(ranked: Ranking) -> str:
     marks = ["A ring marks the best epoch."] if best.scores("validation") else []
     if any(run.summary["resumes"] for run in ranked.runs):
         marks.append("A dotted line marks each resume.")
+    if any(r.settings.get(name) for r in ranked.runs for name in ("dropout", "label-smoothing")):
+        marks.append("Only the training loss includes dropout and label smoothing.")
     saved = f"As of the checkpoint at epoch {markup.text(best.epoch_of(best.summary['step']))}."
     body = element(
         "main", ranking_header(ranked) if several else run_header(best),
