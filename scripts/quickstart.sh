@@ -41,6 +41,7 @@ build "$root/build"
 mkdir -p ffnn-quickstart
 cd ffnn-quickstart
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+unset OMP_NUM_THREADS # the trainer divides the cores among the ranks
 if [[ -d $images ]]; then
     run=run scored=t10k.h5
     train_on_images "$@"

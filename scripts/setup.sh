@@ -44,7 +44,7 @@ install_build_packages() {
 
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
-    cmake -S "$root" -B "$@" --log-level=WARNING
+    cmake -S "$root" -B "$@" --log-level=WARNING --no-warn-unused-cli
 }
 
 # build FOLDER [CMAKE_OPTION...]
