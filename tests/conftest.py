@@ -5,3 +5,9 @@ import pytest
 def own_folder(tmp_path, monkeypatch):
     """Each test runs in an empty folder."""
     monkeypatch.chdir(tmp_path)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A file's bytes stay out of a test's name. They can hold the time, as gzip's do, and xdist
+    needs every worker to arrive at the same names."""
+    return argname if isinstance(val, bytes) else None
