@@ -20,7 +20,7 @@ static const choice plain[] = {
 static const choice surrogate[] = {
     {"scale", "standard"}, {"soft-clip", "off"}, {"bins", "0"}, {"dropout", "0"},
     {"hidden", "64,64,64"}, {"activation", "silu"}, {"optimizer", "muon"}, {"weight-decay", "0"},
-    {"label-smoothing", "0"}, {"sparsity", "0"}, {0}};
+    {"label-smoothing", "0"}, {"sparsity", "0"}, {"average", "0"}, {"schedule", "linear"}, {0}};
 
 static const choice every_preset[] = {
     {"preset", "default"}, {"scale", "robust"}, {"activation", "relu"}, {"layer-norm", "off"},
@@ -44,7 +44,9 @@ status defaults_before_census(settings *s, size_t rows)
     TRY(suggest_all(s, every_preset));
     /* The clip is at three units, which means nothing until the inputs are scaled. */
     TRY(settings_suggest(s, "soft-clip", s->scale == SCALE_NONE ? "off" : "on"));
-    TRY(settings_suggest(s, "momentum", s->optimizer == OPTIMIZER_MUON ? "0.95" : "0.9"));
+    if (s->optimizer == OPTIMIZER_MUON)
+        TRY(settings_suggest(s, "momentum", s->preset == PRESET_SURROGATE ? "0.985" : "0.95"));
+    TRY(settings_suggest(s, "momentum", "0.9"));
     double fraction = s->validation_data || rows < SMALL_TABLE ? 0 : fmin(0.1, 1e5 / (double)rows);
     return settings_suggest(s, "validation", "%.2g", fraction);
 }
@@ -61,18 +63,19 @@ static bool is_signal(const columns *inputs)
     return numbers > 200;
 }
 
+static double within(double value, double low, double high)
+{
+    return fmin(fmax(value, low), high);
+}
+
 static status suggest_length(settings *s, size_t train_rows, bool signal)
 {
     double root = sqrt((double)train_rows);
-    double batch = fmin(fmax(exp2(round(log2(signal ? root : 2 * root))), 32), 1024);
+    double batch = within(exp2(round(log2(signal ? root : 2 * root))), 32, 1024);
     TRY(settings_suggest(s, "batch-size", "%.0f", batch));
     s->batch_size = size_min(s->batch_size, train_rows);
-    double steps = fmin(fmax((s->preset == PRESET_SURROGATE ? 150
-                              : signal                      ? 18
-                                                            : 25) *
-                                 root,
-                             1000),
-                        30000);
+    double steps = s->preset == PRESET_SURROGATE ? within(200 * root, 10000, 100000)
+                                                 : within((signal ? 18 : 25) * root, 1000, 30000);
     /* The count of steps is for the usual batch. A smaller one must not cut the epochs short. */
     double epochs = steps / ceil((double)train_rows / fmax(batch, (double)s->batch_size));
     return settings_suggest(s, "epochs", "%.0f", fmax(epochs, 2));
@@ -86,7 +89,8 @@ static status suggest_rate(settings *s, bool signal)
     size_t units = 0;
     for (size_t i = 0; i < s->hidden.count; i++)
         units += s->hidden.widths[i];
-    return settings_suggest(s, "lr", "%.2g", (signal ? 2 : 4) / (double)size_max(units, 256));
+    double reach = s->preset == PRESET_SURROGATE ? 0.25 : signal ? 2 : 4;
+    return settings_suggest(s, "lr", "%.2g", reach / (double)size_max(units, 256));
 }
 
 /* Regression gets no dropout, which would put a floor under the error on clean data. */
@@ -102,7 +106,7 @@ static status suggest_regularisation(settings *s, size_t train_rows, bool signal
     /* By chance alone, a weight's gradient over all rows is this share of that over one batch. */
     double chance = sqrt((double)s->batch_size / (double)train_rows);
     bool shrinks = s->optimizer == OPTIMIZER_ADAMW && !signal && train_rows >= SMALL_TABLE;
-    return settings_suggest(s, "sparsity", "%.2g", shrinks ? 0.25 * fmin(chance, 0.4) : 0);
+    return settings_suggest(s, "sparsity", "%.2g", shrinks ? 0.35 * fmin(chance, 0.4) : 0);
 }
 
 status defaults_after_census(settings *s, const columns *inputs, size_t train_rows)
@@ -110,7 +114,8 @@ status defaults_after_census(settings *s, const columns *inputs, size_t train_ro
     bool signal = is_signal(inputs), is_large = train_rows >= 10000;
     TRY(settings_suggest(s, "loss", s->task == TASK_REGRESSION ? "mse" : "cross-entropy"));
     TRY(settings_suggest(s, "hidden", signal ? "512,256" : is_large ? "256,256" : "128,128"));
-    TRY(settings_suggest(s, "bins", signal || train_rows < SMALL_TABLE ? "0" : "16"));
+    double bins = signal || train_rows < SMALL_TABLE ? 0 : fmin(sqrt((double)train_rows) / 3.5, 16);
+    TRY(settings_suggest(s, "bins", "%.0f", bins));
     TRY(suggest_length(s, train_rows, signal));
     TRY(suggest_rate(s, signal));
     return suggest_regularisation(s, train_rows, signal);

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { SMALL_MUON_PRODUCT = 1 << 20 };
+
 status optimiser_allocate(optimiser *o, pool *memory)
 {
     const network *n = o->pass->network;
@@ -148,7 +150,12 @@ static void update_by_muon(const optimiser *o, const update_rule *r, size_t laye
     update_block whole = block_at(o, l->weight, l->outputs, l->inputs, l->stride);
     update_rule rule = rule_for_matrix(o, r, layer_index);
     rule.beta1 = (float)o->settings->momentum;
-    muon_update(&o->muons[layer_index], o->pass->kernels, &rule, &whole, me);
+    const muon *m = &o->muons[layer_index];
+    /* Threads that shared a small matrix would mostly wait for each other, so they take turns. */
+    if (m->rows * m->rows * m->columns > SMALL_MUON_PRODUCT)
+        muon_update(m, o->pass->kernels, &rule, &whole, me);
+    else if (me.index == layer_index % me.count)
+        muon_update(m, o->pass->kernels, &rule, &whole, (member){0, 1});
     update_vectors(o, r, l, part);
     if (pass_is_bf16(o->pass, layer_index)) {
         team_wait(me);
