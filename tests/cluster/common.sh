@@ -34,7 +34,11 @@ $1"
 wait_until() {
     local deadline=$((SECONDS + 300))
     until "$@"; do
-        ((SECONDS < deadline)) || { echo "FAILED: still waiting for: $*" >&2; exit 1; }
+        if ((SECONDS > deadline)); then
+            echo "FAILED: still waiting for: $*" >&2
+            tail ./*.log >&2
+            exit 1
+        fi
         sleep 0.1
     done
 }

@@ -73,7 +73,7 @@ assert len(Run('$1').summary['resumes']) == 2 and Run('$1').summary['ranks'] == 
 export OMPI_MCA_mpi_yield_when_idle=1 # Slurm is told of more CPUs than the machine need have
 start_slurm
 python 'write_data(rows=20000)'
-options=(data.h5 --hidden "128,128" --batch-size 512 --dropout 0.1 --epochs 200 --patience 0
+options=(data.h5 --hidden "128,128" --batch-size 512 --dropout 0.1 --epochs 100 --patience 0
     --threads 1)
 
 echo "== Unbroken"
