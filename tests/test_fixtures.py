@@ -1,0 +1,30 @@
+"""Files of every released format version still load, predict and resume."""
+
+import csv
+
+import numpy as np
+import pytest
+
+from jobs import resume
+from runs import Run, assert_close, read_arrays
+from support import ROOT, run
+
+pytestmark = pytest.mark.parametrize("kept", [ROOT / "tests" / "fixtures" / "v1"], ids=["v1"])
+
+
+@pytest.mark.parametrize("data", ["table.csv", "data.h5"])
+def test_the_model_predicts_what_it_did(kept, data):
+    actual, recorded = (np.array(list(csv.reader(text.splitlines()))) for text in (
+        run("ffnn_predict", kept / "model.h5", kept / data).stdout,
+        (kept / "predictions.csv").read_text()))
+    assert list(actual[0]) == list(recorded[0]) and list(actual[:, 0]) == list(recorded[:, 0])
+    np.testing.assert_allclose(actual[1:, 1:].astype(float), recorded[1:, 1:].astype(float),
+                               atol=1e-5)
+
+
+def test_the_checkpoint_ends_as_it_did(kept):
+    resumed = resume(kept / "checkpoint.h5", kept / "data.h5", out="run")
+    assert resumed.summary["resumes"] == [10] and resumed.stderr == ""
+    assert_close({**resumed.history, "seconds": 0}, {**Run(kept).history, "seconds": 0}, 1e-4)
+    assert_close(read_arrays(resumed.model, "layers"), read_arrays(kept / "model.h5", "layers"),
+                 1e-3)
