@@ -141,7 +141,7 @@ static void multiply_forward(const pass *p, const float *parameters, size_t i, c
     const stage *in = &p->stages[i];
     range units = share_units(s, l->outputs);
     bool bf16 = pass_is_bf16(p, i);
-    matrix weights = bf16 ? matrix_by_rows(p->rounded[i].along_inputs, l->stride / 2)
+    matrix weights = bf16 ? matrix_by_rows(p->copies[i].along_inputs, l->stride / 2)
                           : matrix_by_rows(parameters + l->weight, l->stride);
     p->kernels->multiply(&(product){
         .out = matrix_from(p->stages[i + 1].value, units.begin, s->samples.begin),
@@ -226,10 +226,13 @@ static void multiply_backward(const pass *p, const float *parameters, size_t i, 
     const stage *above = &p->stages[i + 1];
     range units = share_units(s, l->inputs);
     bool bf16 = pass_is_bf16(p, i);
-    const float *weights = bf16 ? p->rounded[i].along_outputs : parameters + l->weight;
+    const float *weights = bf16 ? p->copies[i].along_outputs : parameters + l->weight;
+    matrix transposed = p->copies && p->copies[i].transposed.data
+                            ? p->copies[i].transposed
+                            : matrix_by_columns(weights, l->stride);
     p->kernels->multiply(&(product){
         .out = matrix_from(p->stages[i].value, units.begin, s->samples.begin),
-        .left = matrix_by_columns(weights + units.begin, l->stride),
+        .left = matrix_from(transposed, units.begin, 0),
         .right = matrix_from(bf16 ? above->paired : above->value, 0, s->samples.begin),
         .rows = range_length(units),
         .depth = bf16 ? divide_up(l->outputs, 2) : l->outputs,

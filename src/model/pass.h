@@ -22,11 +22,13 @@ typedef struct {
     float *inverse_deviation;
 } stage;
 
-/* A layer's weights in bf16, paired along each direction that a product sums over. */
+/* Other forms of a layer's weights, each NULL where it is not used. The first two are in bf16,
+ * paired along each direction that a product sums over. */
 typedef struct {
-    float *along_inputs;  /* [outputs][stride / 2]; NULL in an fp32 layer */
-    float *along_outputs; /* [outputs / 2][stride]; the first layer needs none */
-} rounded_weights;
+    float *along_inputs;  /* [outputs][stride / 2] */
+    float *along_outputs; /* [outputs / 2][stride] */
+    matrix transposed;    /* [inputs][outputs], in fp32 */
+} weight_copies;
 
 typedef struct {
     /* Set by the caller. */
@@ -34,9 +36,9 @@ typedef struct {
     const network *network;
     const featuriser *features;
     pass_purpose purpose;
-    size_t capacity, width;         /* samples in all, and in a panel */
-    size_t target_count;            /* floats that follow a row's slots, or 0 */
-    const rounded_weights *rounded; /* one per layer, or NULL for fp32 throughout */
+    size_t capacity, width;      /* samples in all, and in a panel */
+    size_t target_count;         /* floats that follow a row's slots, or 0 */
+    const weight_copies *copies; /* one per layer, or NULL */
     float dropout;
 
     /* Set by pass_allocate. Before a pass, the caller fills the arrays that have one per sample. */
@@ -68,8 +70,8 @@ status pass_allocate(pass *p, pool *memory);
 
 static inline bool pass_is_bf16(const pass *p, size_t layer_index)
 {
-    return p->rounded && layer_index < p->network->layer_count &&
-           p->rounded[layer_index].along_inputs;
+    return p->copies && layer_index < p->network->layer_count &&
+           p->copies[layer_index].along_inputs;
 }
 
 static inline const stage *pass_output(const pass *p)

@@ -83,17 +83,17 @@ static size_t piece_offset(const layer *l, piece part)
     return l->weight + part.rows.begin * l->stride + part.columns.begin;
 }
 
-void optimiser_round_piece(const optimiser *o, size_t layer_index, piece part)
+void optimiser_copy_piece(const optimiser *o, size_t layer_index, piece part)
 {
-    if (!pass_is_bf16(o->pass, layer_index))
-        return;
     const kernels *k = o->pass->kernels;
     const layer *l = &o->pass->network->layers[layer_index];
-    const rounded_weights *to = &o->pass->rounded[layer_index];
-    const float *matrix = o->weights.parameters + l->weight;
+    const weight_copies *to = &o->pass->copies[layer_index];
+    const matrix from = matrix_by_rows(o->weights.parameters + l->weight, l->stride);
+    if (to->transposed.data)
+        k->transpose(&to->transposed, &from, false, part.rows, part.columns);
     size_t first = part.columns.begin, count = range_length(part.columns);
-    for (size_t row = part.rows.begin; row < part.rows.end; row++) {
-        const float *values = matrix + row * l->stride + first;
+    for (size_t row = part.rows.begin; to->along_inputs && row < part.rows.end; row++) {
+        const float *values = matrix_at(&from, row, first);
         k->narrow(to->along_inputs + (row * l->stride + first) / 2, values, count);
         /* An odd last row pairs with itself, and meets a zero in the product. */
         if (to->along_outputs && row % 2 == 0)
@@ -123,7 +123,7 @@ void optimiser_update_piece(const optimiser *o, const update_rule *r, size_t lay
     b.gradient_stride = gradient->row_stride;
     update_rule rule = rule_for_matrix(o, r, layer_index);
     o->pass->kernels->update(&rule, &b);
-    optimiser_round_piece(o, layer_index, part);
+    optimiser_copy_piece(o, layer_index, part);
     update_vectors(o, r, l, part);
 }
 
@@ -157,9 +157,10 @@ static void update_by_muon(const optimiser *o, const update_rule *r, size_t laye
     else if (me.index == layer_index % me.count)
         muon_update(m, o->pass->kernels, &rule, &whole, (member){0, 1});
     update_vectors(o, r, l, part);
-    if (pass_is_bf16(o->pass, layer_index)) {
+    const weight_copies *copies = &o->pass->copies[layer_index];
+    if (copies->along_inputs || copies->transposed.data) {
         team_wait(me);
-        optimiser_round_piece(o, layer_index, part);
+        optimiser_copy_piece(o, layer_index, part);
     }
 }
 

@@ -1,4 +1,4 @@
-/* From a gradient to new weights: SGD, AdamW or Muon, clipping, and the weights' bf16 copies. */
+/* From a gradient to new weights: SGD, AdamW or Muon, clipping, and the weights' copies. */
 #pragma once
 
 #include "train/muon.h"
@@ -40,5 +40,5 @@ void optimiser_update_piece(const optimiser *o, const update_rule *r, size_t lay
 /* Updates everything from the whole gradient. Every thread of the team calls this. */
 void optimiser_update(const optimiser *o, update_rule r, const piece *pieces, member me);
 
-/* Renews a piece's bf16 copies, if its layer has any. */
-void optimiser_round_piece(const optimiser *o, size_t layer_index, piece part);
+/* Renews a piece's other forms, if its layer has any. */
+void optimiser_copy_piece(const optimiser *o, size_t layer_index, piece part);

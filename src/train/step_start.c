@@ -12,24 +12,31 @@ double stepper_bytes(const network *n, const settings *s, size_t rank_rows)
     return sizeof(float) * (arrays * (double)n->parameter_count + 4 * activations);
 }
 
-static status allocate_rounded(stepper *s, rounded_weights **rounded)
+/* The backward product reads a transposed copy a tenth faster, which repays keeping one from
+ * about this many rows in a step. The first layer has no backward product. */
+enum { ROWS_TO_TRANSPOSE = 512 };
+
+static status allocate_copies(stepper *s, size_t i, weight_copies *c)
 {
-    const network *n = &s->model->network;
-    TRY(ALLOCATE(&s->memory, *rounded, n->layer_count));
-    for (size_t i = s->rounding == ROUNDING_ALL ? 0 : 1; i < n->layer_count; i++) {
-        size_t words = divide_up(n->layers[i].outputs, 2) * n->layers[i].stride;
-        TRY(ALLOCATE(&s->memory, (*rounded)[i].along_inputs, words));
-        if (i > 0)
-            TRY(ALLOCATE(&s->memory, (*rounded)[i].along_outputs, words));
+    const layer *l = &s->model->network.layers[i];
+    if (s->rounding == ROUNDING_ALL || (s->rounding == ROUNDING_AFTER_FIRST && i > 0)) {
+        size_t words = divide_up(l->outputs, 2) * l->stride;
+        TRY(ALLOCATE(&s->memory, c->along_inputs, words));
+        return i > 0 ? ALLOCATE(&s->memory, c->along_outputs, words) : STATUS_OK;
     }
-    return STATUS_OK;
+    if (i == 0 || range_length(s->batches.lanes) < ROWS_TO_TRANSPOSE)
+        return STATUS_OK;
+    c->transposed = matrix_by_rows(NULL, padded_stride(l->outputs));
+    return ALLOCATE(&s->memory, c->transposed.data,
+                    round_up(l->inputs, PADDING) * c->transposed.row_stride);
 }
 
 static status allocate_passes(stepper *s)
 {
-    rounded_weights *rounded = NULL;
-    if (s->rounding != ROUNDING_NONE)
-        TRY(allocate_rounded(s, &rounded));
+    weight_copies *copies = NULL;
+    TRY(ALLOCATE(&s->memory, copies, s->model->network.layer_count));
+    for (size_t i = 0; i < s->model->network.layer_count; i++)
+        TRY(allocate_copies(s, i, &copies[i]));
     TRY(ALLOCATE(&s->memory, s->passes, s->crews));
     for (pass *p = s->passes; p < s->passes + s->crews; p++) {
         *p = (pass){.kernels = s->kernels,
@@ -39,7 +46,7 @@ static status allocate_passes(stepper *s)
                     .capacity = s->division.pass_rows,
                     .width = pass_panel_width(s->kernels, s->division.pass_rows),
                     .target_count = targets_slot_count(&s->model->targets),
-                    .rounded = rounded,
+                    .copies = copies,
                     .dropout = (float)s->settings->dropout};
         TRY(pass_allocate(p, &s->memory));
     }
@@ -59,7 +66,11 @@ static status allocate(stepper *s)
     TRY(ALLOCATE(&s->memory, s->strips, s->threads * STRIP_ROWS * STRIP_STRIDE));
     optimiser *o = &s->optimiser;
     *o = (optimiser){s->settings, s->passes, .gradient = s->total + SUM_GRADIENT};
-    TRY(ALLOCATE(&s->memory, o->weights.parameters, count));
+    /* Transposing reads whole squares, which may reach some rows past a matrix. */
+    size_t overhang = 0;
+    for (size_t i = 1; i < s->model->network.layer_count; i++)
+        overhang = size_max(overhang, PADDING * s->model->network.layers[i].stride);
+    TRY(ALLOCATE(&s->memory, o->weights.parameters, count + overhang));
     TRY(ALLOCATE(&s->memory, o->weights.first, count));
     TRY(ALLOCATE(&s->memory, o->weights.second, count));
     TRY(ALLOCATE(&s->memory, o->weights.average, count));
@@ -70,6 +81,8 @@ static void copy_span(float *to, const float *from, range span)
 {
     if (from)
         memcpy(to + span.begin, from + span.begin, range_length(span) * sizeof *to);
+    else
+        memset(to + span.begin, 0, range_length(span) * sizeof *to);
 }
 
 static void take_weights(const stepper *s, weights from, member me)
@@ -84,7 +97,7 @@ static void take_weights(const stepper *s, weights from, member me)
     }
     team_wait(me);
     for (size_t i = 0; i < n->layer_count; i++)
-        optimiser_round_piece(&s->optimiser, i, team_piece(s->passes, i, me));
+        optimiser_copy_piece(&s->optimiser, i, team_piece(s->passes, i, me));
 }
 
 status stepper_start(stepper *s, weights from)
