@@ -14,8 +14,9 @@ test_build() {
     build "$@" -DFFNN_TESTS=ON
     (cd "$1" && ctest --output-on-failure --no-tests=error --parallel "$(nproc)")
     # Tests spend much of their time waiting for MPI to start, so there are more of them than cores.
-    FFNN_BIN=$1/bin "$PYTHON" -m pytest -q -n "$((2 * $(nproc) < 16 ? 2 * $(nproc) : 16))" \
-        "$root/tests"
+    local workers=$((2 * $(nproc) < 16 ? 2 * $(nproc) : 16))
+    FFNN_BIN=$1/bin "$PYTHON" -m pytest -q "$root/tests" -m alone
+    FFNN_BIN=$1/bin "$PYTHON" -m pytest -q "$root/tests" -m 'not alone' -n "$workers"
 }
 
 test_build "$root/build" -DCMAKE_BUILD_TYPE=Release "$@"

@@ -7,6 +7,11 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "alone: many ranks take many steps, and every step waits "
+                                       "for each of them to get a core, so nothing else should run")
+
+
 def pytest_make_parametrize_id(val, argname):
     """A file's bytes stay out of a test's name. They can hold the time, as gzip's do, and xdist
     needs every worker to arrive at the same names."""

@@ -30,6 +30,7 @@ def test_xor_is_learnt_with_no_options():
     assert list(xor.predict("xor.csv")["prediction"].flat) == XOR["y"]
 
 
+@pytest.mark.alone
 def test_bare_mpirun_trains_the_example():
     assert "built-in" in run("ffnn_train", ranks=8).stdout
     summary = Run("ffnn-example").summary
