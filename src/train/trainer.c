@@ -60,7 +60,9 @@ static status diverge(run *r, const char *what)
                 "%zu, is kept. Try --resume %s --lr %g%s",
                 step + 1, step / r->stepper.batches.steps + 1, what, r->saved_step,
                 r->folder.files[FILE_CHECKPOINT], r->settings.lr / 10,
-                r->settings.scale == SCALE_NONE ? ", or scale the data" : ", or add --clip-norm 1");
+                r->settings.scale == SCALE_NONE ? ", or start again with --scale standard"
+                : r->settings.clip_norm == 0    ? ", or add --clip-norm 1"
+                                                : "");
 }
 
 static bool all_finite(const float *values, size_t count)

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "cli/metrics_text.h"
+#include "cli/train/advice.h"
 #include "cli/train/plan_text.h"
 #include "cluster/cluster.h"
 
@@ -85,7 +86,7 @@ static void tell(void *context, const run *r, run_event event, const char *text)
     console *c = context;
     if (r->settings.quiet && event != EVENT_WARNING && !r->settings.dry_run) {
         if (event == EVENT_PLAN)
-            plan_advise(r);
+            advice_give(r);
         return;
     }
     if (!c->meter.out)
@@ -103,7 +104,7 @@ static void tell(void *context, const run *r, run_event event, const char *text)
         puts(text);
     } else if (event == EVENT_PLAN) {
         plan_print(r);
-        plan_advise(r);
+        advice_give(r);
     } else {
         (event == EVENT_RECORD ? print_record : print_ending)(r);
     }

@@ -32,8 +32,8 @@ static void print_task(const run *r)
     loss_format(&r->settings.loss, loss);
     printf("task      %s%s, %zu %s%s (%s), %s loss\n", task_names[t->task],
            r->task_was_inferred ? " (inferred; --task overrides)" : "", t->labels.count,
-           t->task == TASK_CLASSIFICATION ? "classe" : "target",
-           t->task == TASK_CLASSIFICATION ? "s" : plural(t->labels.count),
+           t->task == TASK_CLASSIFICATION ? "class" : "target",
+           t->task == TASK_CLASSIFICATION && t->labels.count > 1 ? "es" : plural(t->labels.count),
            names_describe(&t->labels, 10).text, loss);
 }
 
@@ -61,8 +61,10 @@ static void print_network(const run *r)
     printf("network   %zu", n->layers[0].inputs);
     for (size_t i = 0; i < n->layer_count; i++)
         printf("-%zu", n->layers[i].outputs);
-    printf(", %s%s, dropout %g, %zu weights\n", activation_names[n->activation],
-           n->layer_norm ? ", layer norm" : "", r->settings.dropout, n->weight_count);
+    if (n->layer_count > 1)
+        printf(", %s%s, dropout %g", activation_names[n->activation],
+               n->layer_norm ? ", layer norm" : "", r->settings.dropout);
+    printf(", %zu weights\n", n->weight_count);
 }
 
 static void print_training(const run *r)
@@ -74,6 +76,8 @@ static void print_training(const run *r)
            s->batch_size, optimizer_names[s->optimizer], s->weight_decay);
     if (s->sparsity > 0)
         printf(", sparsity %g", s->sparsity);
+    if (s->clip_norm > 0)
+        printf(", clip norm %g", s->clip_norm);
     if (s->average > 0)
         printf(", average %g", s->average);
     if (s->label_smoothing > 0)
@@ -107,31 +111,4 @@ void plan_print(const run *r)
         printf("resuming  from %s, at step %zu\n", r->resumed, run_step(r));
     printf("output    %s/%s\n", r->folder.path,
            r->settings.dry_run ? " (a dry run writes nothing)" : "");
-}
-
-static void warn_if_idle(const run *r, const char *option_name, bool has_effect)
-{
-    if (!has_effect && names_find(r->typed, option_name) != NAME_ABSENT)
-        run_say(r, EVENT_WARNING, "--%s has no effect with --optimizer %s", option_name,
-                optimizer_names[r->settings.optimizer]);
-}
-
-void plan_advise(const run *r)
-{
-    enum { FEWEST_ROWS_PER_RANK = 16 };
-    const settings *s = &r->settings;
-    size_t enough = FEWEST_ROWS_PER_RANK * cluster_size();
-    warn_if_idle(r, "momentum", s->optimizer != OPTIMIZER_ADAMW);
-    warn_if_idle(r, "nesterov", s->optimizer != OPTIMIZER_ADAMW);
-    warn_if_idle(r, "betas", s->optimizer != OPTIMIZER_SGD);
-    if (r->machine.idle_cores)
-        run_say(r, EVENT_NOTE,
-                "hint      mpirun's binding leaves %zu core%s idle: add --bind-to "
-                "none, or --map-by slot:PE=%zu",
-                r->machine.idle_cores, plural(r->machine.idle_cores), r->machine.cores_per_rank);
-    if (cluster_size() > 1 && s->batch_size < enough)
-        run_say(r, EVENT_NOTE,
-                "hint      each rank has under %d rows in a step: fewer ranks, or a "
-                "larger batch (--batch-size %zu or more), would be faster",
-                FEWEST_ROWS_PER_RANK, enough);
 }
