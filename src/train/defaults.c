@@ -6,6 +6,9 @@
 /* With fewer rows than this, none can be spared or second-guessed: they are all simply fitted. */
 enum { SMALL_TABLE = 100 };
 
+/* The rates are tuned for batches from this size up. */
+enum { LEAST_BATCH = 32 };
+
 typedef struct {
     const char *name, *value;
 } choice;
@@ -25,7 +28,7 @@ static const choice surrogate[] = {
 static const choice every_preset[] = {
     {"preset", "default"}, {"scale", "robust"}, {"activation", "relu"}, {"layer-norm", "off"},
     {"class-weight", "none"}, {"optimizer", "adamw"}, {"nesterov", "off"}, {"betas", "0.9,0.95"},
-    {"clip-norm", "0"}, {"schedule", "cosine"}, {"warmup", "0.05"}, {"patience", "0"},
+    {"schedule", "cosine"}, {"warmup", "0.05"}, {"patience", "0"},
     {"seed", "0"}, {"split-seed", "0"}, {"validate-every", "0"}, {"monitor", "loss"},
     {"average", "0.15"}, {0}};
 // clang-format on
@@ -47,6 +50,10 @@ status defaults_before_census(settings *s, size_t rows)
     if (s->optimizer == OPTIMIZER_MUON)
         TRY(settings_suggest(s, "momentum", s->preset == PRESET_SURROGATE ? "0.985" : "0.95"));
     TRY(settings_suggest(s, "momentum", "0.9"));
+    /* These targets are neither scaled nor bounded, and SGD's step grows with them. */
+    bool unbounded = s->loss.kind == LOSS_POISSON || s->output_activation == OUTPUT_SOFTPLUS;
+    bool clips = unbounded && s->optimizer == OPTIMIZER_SGD && s->preset != PRESET_PLAIN;
+    TRY(settings_suggest(s, "clip-norm", clips ? "1" : "0"));
     double fraction = s->validation_data || rows < SMALL_TABLE ? 0 : fmin(0.1, 1e5 / (double)rows);
     return settings_suggest(s, "validation", "%.2g", fraction);
 }
@@ -71,7 +78,7 @@ static double within(double value, double low, double high)
 static status suggest_length(settings *s, size_t train_rows, bool signal)
 {
     double root = sqrt((double)train_rows);
-    double batch = within(exp2(round(log2(signal ? root : 2 * root))), 32, 1024);
+    double batch = within(exp2(round(log2(signal ? root : 2 * root))), LEAST_BATCH, 1024);
     TRY(settings_suggest(s, "batch-size", "%.0f", batch));
     s->batch_size = size_min(s->batch_size, train_rows);
     double steps = s->preset == PRESET_SURROGATE ? within(200 * root, 10000, 100000)
@@ -81,7 +88,7 @@ static status suggest_length(settings *s, size_t train_rows, bool signal)
     return settings_suggest(s, "epochs", "%.0f", fmax(epochs, 2));
 }
 
-static status suggest_rate(settings *s, bool signal)
+static status suggest_rate(settings *s, size_t train_rows, bool signal)
 {
     if (s->optimizer == OPTIMIZER_SGD)
         return settings_suggest(s, "lr", "0.01");
@@ -90,18 +97,39 @@ static status suggest_rate(settings *s, bool signal)
     for (size_t i = 0; i < s->hidden.count; i++)
         units += s->hidden.widths[i];
     double reach = s->preset == PRESET_SURROGATE ? 0.25 : signal ? 2 : 4;
+    if (s->batch_size < size_min(train_rows, LEAST_BATCH))
+        reach *= sqrt((double)s->batch_size / LEAST_BATCH);
+    if (s->init_from) /* the full rate would shake out what the model has learnt */
+        reach /= 10;
     return settings_suggest(s, "lr", "%.2g", reach / (double)size_max(units, 256));
 }
 
-/* Regression gets no dropout, which would put a floor under the error on clean data. */
-static status suggest_regularisation(settings *s, size_t train_rows, bool signal)
+static bool one_class_dominates(const tally *classes)
 {
-    bool classifies = s->task != TASK_REGRESSION, adapts = s->optimizer != OPTIMIZER_SGD;
-    TRY(settings_suggest(s, "dropout", classifies && train_rows >= SMALL_TABLE ? "0.15" : "0"));
-    /* Smoothing is undone by calibration, which needs validation rows. */
-    bool validates = s->validation > 0 || s->validation_data;
-    TRY(settings_suggest(s, "label-smoothing",
-                         s->task == TASK_CLASSIFICATION && validates ? "0.1" : "0"));
+    double total = 0, commonest = 0;
+    for (const tally_entry *e = classes->entries; e < classes->entries + classes->count; e++) {
+        total += e->weight;
+        commonest = fmax(commonest, e->weight);
+    }
+    return commonest > 0.9 * total;
+}
+
+/* Smoothing is undone by calibration, which needs validation rows. And no calibration recovers a
+ * probability that is smaller than the share which smoothing added to it. */
+static bool smoothing_pays(const settings *s, const census *v)
+{
+    return s->task == TASK_CLASSIFICATION && (s->validation > 0 || s->validation_data) &&
+           !one_class_dominates(&v->classes);
+}
+
+/* Regression gets no dropout, which would put a floor under the error on clean data. */
+static status suggest_regularisation(settings *s, const census *v, bool signal)
+{
+    size_t train_rows = v->rows[ROW_TRAINS];
+    bool drops = s->task != TASK_REGRESSION && train_rows >= SMALL_TABLE && s->hidden.count;
+    bool adapts = s->optimizer != OPTIMIZER_SGD;
+    TRY(settings_suggest(s, "dropout", drops ? "0.15" : "0"));
+    TRY(settings_suggest(s, "label-smoothing", smoothing_pays(s, v) ? "0.1" : "0"));
     TRY(settings_suggest(s, "weight-decay", adapts ? "0.05" : "0"));
     /* By chance alone, a weight's gradient over all rows is this share of that over one batch. */
     double chance = sqrt((double)s->batch_size / (double)train_rows);
@@ -109,14 +137,15 @@ static status suggest_regularisation(settings *s, size_t train_rows, bool signal
     return settings_suggest(s, "sparsity", "%.2g", shrinks ? 0.35 * fmin(chance, 0.4) : 0);
 }
 
-status defaults_after_census(settings *s, const columns *inputs, size_t train_rows)
+status defaults_after_census(settings *s, const columns *inputs, const census *v)
 {
+    size_t train_rows = v->rows[ROW_TRAINS];
     bool signal = is_signal(inputs), is_large = train_rows >= 10000;
     TRY(settings_suggest(s, "loss", s->task == TASK_REGRESSION ? "mse" : "cross-entropy"));
     TRY(settings_suggest(s, "hidden", signal ? "512,256" : is_large ? "256,256" : "128,128"));
     double bins = signal || train_rows < SMALL_TABLE ? 0 : fmin(sqrt((double)train_rows) / 3.5, 16);
     TRY(settings_suggest(s, "bins", "%.0f", bins));
     TRY(suggest_length(s, train_rows, signal));
-    TRY(suggest_rate(s, signal));
-    return suggest_regularisation(s, train_rows, signal);
+    TRY(suggest_rate(s, train_rows, signal));
+    return suggest_regularisation(s, v, signal);
 }

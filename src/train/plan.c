@@ -120,7 +120,7 @@ static status shape_new_model(run *r)
     r->task_was_inferred = !settings_has(s, "task");
     TRY(schema_copy(&m->schema, dataset_schema(r->dataset)));
     TRY(task_choose(s, &r->census, &m->schema.targets));
-    TRY(defaults_after_census(s, &m->schema.inputs, r->census.rows[ROW_TRAINS]));
+    TRY(defaults_after_census(s, &m->schema.inputs, &r->census));
     TRY(task_fit_targets(m, s, &r->census));
     TRY(fit_featuriser(m, s, &r->census));
     size_t sizes[MOST_HIDDEN_LAYERS + 2] = {m->features.input_count};
@@ -136,7 +136,7 @@ static status settle_model(run *r)
     settings *s = &r->settings;
     model *m = &r->now.model;
     if (r->resumed || r->inherits_model)
-        TRY(defaults_after_census(s, &m->schema.inputs, r->census.rows[ROW_TRAINS]));
+        TRY(defaults_after_census(s, &m->schema.inputs, &r->census));
     else
         TRY(shape_new_model(r));
     if (!r->resumed)

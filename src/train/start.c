@@ -7,6 +7,7 @@
 #include "train/outputs.h"
 #include "train/resume.h"
 #include "train/sample.h"
+#include "train/task.h"
 
 /* Reads a file of held-out rows, if there is one, and tells whether it is what it was before. */
 static status read_holdout(run *r, holdout *h, const char *path, size_t *rows,
@@ -49,6 +50,8 @@ static status start_weights(run *r)
     if (!m->parameters) {
         TRY(ALLOCATE(&m->memory, m->parameters, m->network.parameter_count));
         network_initialise(&m->network, m->parameters, r->settings.seed);
+        if (r->settings.preset != PRESET_PLAIN)
+            task_centre_outputs(m, &r->census);
     }
     if (!c->best)
         TRY(ALLOCATE(&c->memory, c->best, m->network.parameter_count));
@@ -89,8 +92,8 @@ status start_training(run *r)
                    &r->loading));
     dataset_close(r->dataset);
     r->dataset = NULL;
-    census_free(&r->census);
     TRY(start_weights(r));
+    census_free(&r->census);
     TRY(predictor_start(&r->predictor, &r->now.model, r->machine.kernels,
                         r->settings.threads ? r->settings.threads : r->machine.threads,
                         size_max(r->validation.count, r->test.count)));

@@ -193,3 +193,24 @@ status task_set_objective(model *m, const settings *s, const census *v)
         return REFUSE("the training rows' weights must add up to more than 0");
     return s->task == TASK_CLASSIFICATION ? weigh_classes(&m->targets, s, v) : STATUS_OK;
 }
+
+/* The z at which an output activation gives y, or 0 if it is bounded or has none. */
+static double invert_output(activation output, double y)
+{
+    if (output == ACTIVATION_IDENTITY)
+        return y;
+    if (y <= 0 || (output != ACTIVATION_EXP && output != ACTIVATION_SOFTPLUS))
+        return 0;
+    return output == ACTIVATION_EXP ? log(y) : y + log(-expm1(-y));
+}
+
+void task_centre_outputs(const model *m, const census *v)
+{
+    const scaling *targets = &m->targets.scaling;
+    float *bias = m->parameters + m->network.layers[m->network.layer_count - 1].bias;
+    for (size_t i = 0; m->targets.task == TASK_REGRESSION && i < v->target_count; i++) {
+        double mean = moments_mean(&v->moments, v->input_count + i);
+        bias[i] += (float)invert_output(m->objective.output,
+                                        (mean - targets->centre[i]) * targets->factor[i]);
+    }
+}
