@@ -123,7 +123,7 @@ def test_transforms_apply_before_scaling_and_are_undone_in_predictions():
 def test_the_logarithm_of_zero_is_refused_with_its_row():
     path = write_table("table.csv", a=[3, 2, 0, 1], y=noise(0, 4))
     message = refusal(path, target="y", transform="a=log")
-    assert "a is 0 in data row 3" in message and "a=asinh" in message
+    assert "table.csv, line 4: a is 0" in message and "a=asinh" in message
 
 
 def test_bins_are_ramps_between_quantiles_and_ties_merge_them():

@@ -41,7 +41,7 @@ def test_the_task_is_inferred_unless_an_option_settles_it(values, settings, task
     (range(1, 12), {}, "--task classification or --task regression"),
     ([b"cat", b"dog"], dict(task="regression"), "holds categories"),
     ([[0, 1], [1, 1]], dict(task="classification"), "--task multilabel"),
-    ([[0, 1], [2, 1]], dict(task="multilabel"), "data row 2"),
+    ([[0, 1], [2, 1]], dict(task="multilabel"), "data.h5, row 2"),
     ([0, 1], dict(task="classification", loss="mae"), "does not suit"),
     ([0.5, 1], dict(label_smoothing=0.1), "--label-smoothing"),
     ([0.5, 1], dict(class_weight="balanced"), "--class-weight"),
@@ -82,7 +82,7 @@ def test_a_label_that_training_never_saw_is_refused_before_training():
     path = cycle([0, 1])
     held = write_hdf5("held.h5", x=np.eye(2), y=[1, 5])
     for option in ["validation_data", "test_data"]:
-        assert "label 5 in data row 2" in refusal(path, **{option: held})
+        assert "held.h5, row 2 (index 1): the label 5" in refusal(path, **{option: held})
 
 
 @pytest.mark.parametrize("settings", [{}, dict(output_activation="sigmoid"), dict(loss="poisson")])

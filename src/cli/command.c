@@ -125,7 +125,7 @@ status command_parse(const command *c, int argc, char **argv, void *values, argu
         TRY(names_add(&a->given, o->name));
     }
     for (int i = optind; i < argc; i++)
-        TRY(names_add(&a->operands, argv[i]));
+        TRY(names_add(&a->operands, strcmp(argv[i], "-") == 0 ? "/dev/stdin" : argv[i]));
     return STATUS_OK;
 }
 

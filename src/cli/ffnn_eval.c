@@ -4,6 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/metrics_text.h"
+#include "cli/notes.h"
 #include "data/holdout.h"
 #include "model/description.h"
 
@@ -66,10 +67,15 @@ static status score_rows(evaluation *e)
     return e->scored ? STATUS_OK : REFUSE("%s has no row with a target", e->paths.items[0]);
 }
 
-static void note(size_t count, const char *what)
+static void print_notes(const evaluation *e)
 {
-    if (count)
-        fprintf(stderr, "%s: note: %s: %zu\n", eval_command.name, what, count);
+    note_reading(&eval_command, e->dataset, e->batch.unusable);
+    note_count(&eval_command, e->rows - e->scored, "row", "left out for a missing target");
+    if (e->model.weight_name && !dataset_weight_name(e->dataset))
+        fprintf(stderr,
+                "%s: note: %s lacks '%s', which weighted the rows in training, so every row counts "
+                "the same\n",
+                eval_command.name, e->paths.items[0], e->model.weight_name);
 }
 
 static status evaluate(evaluation *e, const choices *c, const names *operands)
@@ -79,13 +85,12 @@ static status evaluate(evaluation *e, const choices *c, const names *operands)
     TRY(model_load(&e->model, operands->items[0]));
     for (size_t i = 1; i < operands->count; i++)
         TRY(names_add(&e->paths, operands->items[i]));
-    TRY(dataset_open_as(&e->paths, &c->reading, &e->model.schema, true, &e->dataset));
+    TRY(dataset_open_as(&e->paths, &c->reading, &e->model.schema, e->model.weight_name,
+                        &e->dataset));
     e->batch.model = &e->model;
     TRY(metrics_start(&e->metrics, &e->model.targets));
     TRY(score_rows(e));
-    note(e->rows - e->scored, "rows left out for a missing target");
-    note(dataset_unknown_count(e->dataset), "values of a category that training did not see");
-    note(e->batch.unusable, "values imputed in columns that had none missing in training");
+    print_notes(e);
     json_t *metrics = metrics_to_json(&e->metrics);
     if (c->json) {
         json_dumpf(metrics, stdout, JSON_REAL_PRECISION(JSON_FOR_PEOPLE));

@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/meter.h"
+#include "cli/notes.h"
 #include "data/predictions.h"
 #include "model/predictor.h"
 
@@ -101,21 +102,11 @@ static status predict_all(job *j)
     }
 }
 
-static void note(size_t count, const char *thing, const char *what)
-{
-    if (count)
-        fprintf(stderr, "%s: note: %zu %s%s %s\n", predict.name, count, thing,
-                count == 1 ? " was" : "s were", what);
-}
-
 static void print_notes(const job *j)
 {
-    note(dataset_empty_count(j->data), "row", "empty in every cell, and skipped");
-    note(dataset_unknown_count(j->data), "value",
-         "a category unseen in training, and encoded as unknown");
-    note(j->imputed, "value", "missing or out of range where training had none such, and imputed");
-    note(j->overflowed, "value",
-         "not finite in the output: look for inputs far outside the training data");
+    note_reading(&predict, j->data, j->imputed);
+    note_count(&predict, j->overflowed, "value",
+               "not finite in the output: look for inputs far outside the training data");
 }
 
 static status run(void *values, const arguments *a)

@@ -4,10 +4,10 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/sizes.h"
 #include "data/intake.h"
+#include "store/file.h"
 
 enum { BATCH_VALUES = 128 << 10, MOST_BATCH_ROWS = 8192 };
 
@@ -149,8 +149,7 @@ static status convert_batches(converter *c, size_t file)
 static status convert_file(converter *c, size_t file)
 {
     const names *paths = c->job->paths;
-    struct stat about;
-    if (c->passes && stat(paths->items[file], &about) == 0 && !S_ISREG(about.st_mode))
+    if (c->passes && file_is_stream(paths->items[file]))
         return REFUSE("%s has a column that needs a second reading, which a pipe does not allow; "
                       "save it as a file first",
                       paths->items[file]);

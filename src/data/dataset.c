@@ -8,6 +8,7 @@
 #include "data/choice.h"
 #include "data/decoder.h"
 #include "data/survey.h"
+#include "model/targets.h"
 
 /* Doubles in a read: few enough to stay in L2 for training, and more for prediction, whose
  * threads each need rows of their own. */
@@ -33,6 +34,7 @@ struct dataset {
     size_t *kept_fields;
     missing_marks marks;
 
+    const char *usual_weight; /* the caller's, and valid only while the dataset is being opened */
     column weight;
     columns weights; /* of that one column, or none */
     section inputs, targets, weighting;
@@ -77,6 +79,9 @@ static const char *choose_weight(const dataset *d)
 {
     if (d->options.weight)
         return d->options.weight;
+    size_t index = NAME_ABSENT;
+    if (d->usual_weight && !table_find(d->table, d->usual_weight, &index) && index != NAME_ABSENT)
+        return d->usual_weight;
     const columns *inputs = &d->survey.schema.inputs;
     const char *name =
         choice_default_weight(d->table, inputs->count == 1 ? inputs->items[0].name : NULL);
@@ -85,7 +90,7 @@ static const char *choose_weight(const dataset *d)
 
 static status bind_weight(dataset *d)
 {
-    const char *chosen = !d->is_surveyed && d->file == 0 ? choose_weight(d) : NULL;
+    const char *chosen = !d->is_surveyed && !d->weights.items ? choose_weight(d) : NULL;
     if (chosen && !(d->survey.weight = strdup(chosen)))
         return FAIL("out of memory");
     d->weight = (column){.name = d->survey.weight, .kind = COLUMN_NUMBER, .width = 1};
@@ -200,20 +205,24 @@ status dataset_open(const names *paths, const data_options *options, const progr
     return deliver(s ? s : open_surveyed(d, p), d, opened);
 }
 
-static status open_for_model(dataset *d, const schema *wanted, bool with_targets, const names *kept)
+static status open_for_model(dataset *d, const schema *wanted, const names *kept)
 {
-    d->with_targets = with_targets;
     TRY(schema_copy(&d->survey.schema, wanted));
     TRY(names_add_all(&d->kept, kept));
     return prepare_to_read(d, PREDICTION_VALUES);
 }
 
 status dataset_open_as(const names *paths, const data_options *options, const schema *wanted,
-                       bool with_targets, dataset **opened)
+                       const char *usual_weight, dataset **opened)
 {
     dataset *d = NULL;
     status s = create(paths, options, &d);
-    return deliver(s ? s : open_for_model(d, wanted, with_targets, &(names){0}), d, opened);
+    if (s == STATUS_OK) {
+        d->with_targets = true;
+        d->usual_weight = usual_weight;
+        s = open_for_model(d, wanted, &(names){0});
+    }
+    return deliver(s, d, opened);
 }
 
 status dataset_open_keeping(const names *paths, const data_options *options, const schema *wanted,
@@ -221,7 +230,7 @@ status dataset_open_keeping(const names *paths, const data_options *options, con
 {
     dataset *d = NULL;
     status s = create(paths, options, &d);
-    return deliver(s ? s : open_for_model(d, wanted, false, kept), d, opened);
+    return deliver(s ? s : open_for_model(d, wanted, kept), d, opened);
 }
 
 /* Decodes the table's batch after the first `done` rows of the section. */
@@ -232,6 +241,21 @@ static status decode(const dataset *d, section *s, size_t done, const double **r
                        s->rows + done * s->binding.wanted->width);
 }
 
+/* A row that is left out for a missing target needs no weight. */
+static status check_weights(dataset *d, size_t done)
+{
+    size_t width = d->survey.schema.targets.width;
+    for (size_t row = done; row < done + d->table->count; row++) {
+        if (!isnan(d->weighting.rows[row]))
+            continue;
+        if (!targets_are_missing(d->targets.rows + row * width, width))
+            return REFUSE("%s: the weight is missing; give every row one (0 leaves a row out)",
+                          table_place(d->table, d->weight.name, row - done).text);
+        d->weighting.rows[row] = 0;
+    }
+    return STATUS_OK;
+}
+
 static status append_batch(dataset *d, raw_rows *rows)
 {
     size_t done = rows->count;
@@ -240,13 +264,10 @@ static status append_batch(dataset *d, raw_rows *rows)
     TRY(decode(d, &d->inputs, done, &rows->inputs));
     if (d->with_targets)
         TRY(decode(d, &d->targets, done, &rows->targets));
-    if (d->weights.count)
-        TRY(decode(d, &d->weighting, done, &rows->weights));
-    for (size_t row = 0; rows->weights && row < d->table->count; row++)
-        if (isnan(rows->weights[done + row]))
-            return REFUSE("%s: the weight is missing; give every row one (0 leaves a row out)",
-                          table_place(d->table, d->weight.name, row).text);
-    return STATUS_OK;
+    if (!d->weights.count)
+        return STATUS_OK;
+    TRY(decode(d, &d->weighting, done, &rows->weights));
+    return check_weights(d, done);
 }
 
 /* Joins batches, so that the caller's threads meet less often. Kept text lasts only for one. */
@@ -262,7 +283,7 @@ static status read_batches(dataset *d, size_t most, raw_rows *rows)
 
 status dataset_read(dataset *d, size_t most, raw_rows *rows)
 {
-    *rows = (raw_rows){.first = d->next_row};
+    *rows = (raw_rows){.first = d->next_row, .source = d};
     for (; most && d->file < d->paths.count; move_to_file(d, d->file + 1, 0)) {
         if (!d->table)
             TRY(open_file(d));
@@ -273,6 +294,18 @@ status dataset_read(dataset *d, size_t most, raw_rows *rows)
             break;
     }
     return STATUS_OK;
+}
+
+/* The rows of one read are all from the open file, and end where its batch does. */
+status raw_rows_blame(const raw_rows *rows, size_t i, status refusal)
+{
+    if (refusal == STATUS_OK)
+        return STATUS_OK;
+    char cause[STATUS_MESSAGE_SIZE];
+    snprintf(cause, sizeof cause, "%s", status_message());
+    const table *t = rows->source->table;
+    return FAIL_AS(refusal, "%s: %s", place_of_row(t, t->first + t->count - rows->count + i).text,
+                   cause);
 }
 
 status dataset_count_rows(dataset *d)

@@ -19,7 +19,11 @@ typedef struct {
     const double *inputs;  /* [count][inputs.width] */
     const double *targets; /* [count][targets.width], NaN where missing; NULL if not asked for */
     const double *weights; /* [count], never NaN; NULL if the data has none */
+    const dataset *source;
 } raw_rows;
+
+/* Puts the user's file, and the line or row in it, before the message of a refusal of row `i`. */
+status raw_rows_blame(const raw_rows *rows, size_t i, status refusal);
 
 /* Whether any of the files is CSV or IDX, which dataset_open cannot read in place. */
 status dataset_needs_conversion(const names *paths, bool *needed);
@@ -35,9 +39,10 @@ status dataset_open(const names *paths, const data_options *options, const progr
 
 /* Opens files of any kind as rows for a model: columns are matched to `wanted` by name, and
  * categories by their text. A target's label that `wanted` lacks is refused when it is read.
- * With targets come weights, from options->weight or else from what the file records. */
+ * The weights are options->weight; else `usual_weight`, if that is not NULL and the first file has
+ * it; else what that file records. */
 status dataset_open_as(const names *paths, const data_options *options, const schema *wanted,
-                       bool with_targets, dataset **opened);
+                       const char *usual_weight, dataset **opened);
 
 /* Like dataset_open_as with no targets, but the columns `kept` can also be had as they are. */
 status dataset_open_keeping(const names *paths, const data_options *options, const schema *wanted,

@@ -14,8 +14,9 @@ status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float
 {
     *unusable +=
         featuriser_encode(&m->features, rows->inputs + i * m->features.value_count, encoded);
-    return targets_encode(&m->targets, rows->targets + i * m->targets.value_count, rows->first + i,
-                          encoded + m->features.slot_count);
+    status s = targets_encode(&m->targets, rows->targets + i * m->targets.value_count,
+                              encoded + m->features.slot_count);
+    return raw_rows_blame(rows, i, s);
 }
 
 status holdout_add(holdout *h, const raw_rows *rows, size_t i)

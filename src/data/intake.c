@@ -22,23 +22,32 @@ static bool is_serial(span text)
     return text.length > DIGITS_IN_A_DOUBLE || (text.length > 1 && *text.start == '0');
 }
 
+/* A target like 01, 02 is read as text at first, in case it is classes that keep their spelling. */
+static bool is_padded_target(const intake *column)
+{
+    return column->has_serials && column->casting.role == ROLE_TARGET &&
+           !column->casting.is_categorical;
+}
+
 void intake_guess(intake *column, intake_source from)
 {
     column->notation = from.table->fields[from.index].notation;
     size_t counts[CELL_KINDS] = {0};
-    bool has_serials = false;
     for (size_t row = 0; row < size_min(from.table->count, GUESSED_FROM_ROWS); row++) {
         span text = span_trim(table_text(from.table, from.index, row));
         counts[cell_read(text, column->notation, from.marks, &(double){0})]++;
-        has_serials |= is_serial(text);
+        column->has_serials |= is_serial(text);
     }
-    bool is_code = has_serials && (!is_used(column) || choice_names_identifier(column->name));
+    bool is_code =
+        column->has_serials && (!is_used(column) || choice_names_identifier(column->name));
     bool is_text =
         counts[CELL_WORD] > counts[CELL_NUMBER] + counts[CELL_DATE] + counts[CELL_AMBIGUOUS];
     column->needs_levels =
         is_used(column) && (column->casting.is_named || column->casting.is_categorical);
     column->casting.is_categorical |= is_code;
-    column->storage = is_text || column->casting.is_categorical ? STORED_CODE : STORED_NUMBER;
+    column->storage = is_text || is_padded_target(column) || column->casting.is_categorical
+                          ? STORED_CODE
+                          : STORED_NUMBER;
 }
 
 static status note_fault(intake *column, intake_source from, size_t row, span text, fault_kind kind)
@@ -95,7 +104,7 @@ static status add_text(intake *column, intake_source from, size_t row, double *v
     size_t known = column->levels.texts.count, code = NAME_ABSENT;
     if (!column->levels.overflowed)
         TRY(level_set_add(&column->levels, text, &code));
-    if (column->levels.overflowed && column->needs_levels)
+    if (column->levels.overflowed && column->needs_levels && !is_padded_target(column))
         return level_set_refuse_overflow(table_place(from.table, column->name, row).text);
     if (column->storage == STORED_CODE)
         *value = (double)code;
@@ -133,6 +142,15 @@ static void store_as_text(intake *column)
         column->levels.overflowed || column->storage == STORED_TEXT ? STORED_TEXT : STORED_CODE;
 }
 
+static bool is_padded_classes(const intake *column)
+{
+    const level_set *l = &column->levels;
+    if (!is_padded_target(column) || column->storage != STORED_CODE || l->texts.count > MOST_CODES)
+        return false;
+    level_census census = level_set_census(l, column->notation);
+    return census.numbers == l->texts.count && !census.fractions;
+}
+
 status intake_conclude(intake *column)
 {
     const size_t *n = column->counts;
@@ -143,7 +161,8 @@ status intake_conclude(intake *column)
                             ? column->faults[FAULT_WORD]
                             : column->faults[is_dates ? FAULT_NUMBER : FAULT_DATE];
     const char *fault = column->faults[FAULT_VALUE];
-    if (column->casting.is_categorical || !is_values || (!is_used(column) && (stray || fault)))
+    if (column->casting.is_categorical || !is_values || is_padded_classes(column) ||
+        (!is_used(column) && (stray || fault)))
         store_as_text(column);
     else if (fault)
         return REFUSE("%s", fault);
@@ -160,6 +179,6 @@ void intake_reset(intake *column)
         free(column->faults[i]);
     names_free(&column->levels.texts);
     free(column->level_kinds);
-    *column = (intake){column->name, column->casting, column->storage, column->needs_levels,
-                       .notation = column->notation};
+    *column = (intake){column->name,         column->casting,     column->storage,
+                       column->needs_levels, column->has_serials, .notation = column->notation};
 }

@@ -12,6 +12,7 @@ typedef struct {
     casting casting;
     storage storage;
     bool needs_levels; /* if it is text, because the user asked for it */
+    bool has_serials;  /* digits that a number would not give back, in the first rows */
     notation notation; /* in the first file */
 
     size_t counts[CELL_KINDS];

@@ -6,10 +6,7 @@
 
 #include "data/number.h"
 
-enum {
-    FEWEST_TO_JUDGE = 20, /* in fewer cells, even a category may not repeat */
-    MOST_CODES = 10,      /* more different numbers than this are measurements */
-};
+enum { FEWEST_TO_JUDGE = 20 }; /* in fewer cells, even a category may not repeat */
 
 status level_set_add(level_set *set, span text, size_t *code)
 {
@@ -37,6 +34,17 @@ bool level_set_is_varied(const level_set *set)
            (set->texts.count >= FEWEST_TO_JUDGE && 2 * set->texts.count > set->present);
 }
 
+/* A number and then one word, as in "5 kg" or "12.5m/s". */
+static bool has_unit(span text, notation n)
+{
+    span number = text;
+    while (number.length && !is_digit(number.start[number.length - 1]))
+        number.length--;
+    span unit = span_trim((span){text.start + number.length, text.length - number.length});
+    return unit.length && !memchr(unit.start, ' ', unit.length) &&
+           !isnan(number_read(number, notation_decimal(n)));
+}
+
 level_census level_set_census(const level_set *set, notation n)
 {
     level_census census = {0};
@@ -49,6 +57,7 @@ level_census level_set_census(const level_set *set, notation n)
         census.fractions += is_number && value != rint(value);
         census.dates += !is_number && kind != CELL_WORD;
         census.booleans += !isnan(cell_read_boolean(text));
+        census.quantities += has_unit(text, n);
         census.phrases += memchr(text.start, ' ', text.length) != NULL;
         if (kind == CELL_WORD && !census.word)
             census.word = text.start;

@@ -3,7 +3,11 @@
 
 #include "data/cell.h"
 
-enum { MOST_LEVELS = 65536, LONGEST_LEVEL = 256 };
+enum {
+    MOST_LEVELS = 65536,
+    LONGEST_LEVEL = 256,
+    MOST_CODES = 10, /* more different numbers than this are measurements */
+};
 
 /* A zeroed set is empty. */
 typedef struct {
@@ -24,7 +28,8 @@ bool level_set_is_varied(const level_set *set);
 /* How many of the texts are of each kind. */
 typedef struct {
     size_t numbers, fractions, dates, booleans, phrases;
-    const char *word; /* the first that is neither a number nor a date, or NULL */
+    size_t quantities; /* numbers with a unit */
+    const char *word;  /* the first that is neither a number nor a date, or NULL */
 } level_census;
 
 level_census level_set_census(const level_set *set, notation n);

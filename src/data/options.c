@@ -63,6 +63,7 @@ static status copy_field(const option *o, void *to, const void *from)
 
 status data_options_copy(data_options *to, const data_options *from)
 {
+    to->origin = from->origin;
     for (const option_group *g = groups; g->title; g++)
         for (const option *o = g->options; o->name; o++)
             TRY(copy_field(o, option_field(g, o, to), option_field(g, o, from)));

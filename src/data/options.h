@@ -13,7 +13,8 @@ typedef struct {
     bool transpose, header, no_header;
     char *delimiter, *decimal, *encoding;
     date_order date_order;
-    char *labels; /* the IDX file of labels that goes with IDX images */
+    char *labels;        /* the IDX file of labels that goes with IDX images */
+    const names *origin; /* what the file was converted from, for messages; borrowed, or NULL */
 } data_options;
 
 /* --target, --features, --ignore, --categorical and --weight. */

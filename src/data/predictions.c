@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "base/sizes.h"
+
 bool predictions_path_ends(const predictions *p, const char *ending)
 {
     span path = span_of(p->layout.path ? p->layout.path : "");
@@ -16,6 +18,12 @@ status predictions_open(const prediction_layout *layout, predictions **opened)
     *opened = NULL;
     if (predictions_path_ends(&p, ".gz"))
         return REFUSE("predictions are not compressed; leave out -o, and pipe them into gzip");
+    static const char *const foreign[] = {".nc",      ".mat",  ".npy", ".npz",
+                                          ".parquet", ".json", ".xlsx"};
+    for (size_t i = 0; i < COUNT_OF(foreign); i++)
+        if (predictions_path_ends(&p, foreign[i]))
+            return REFUSE("predictions are not written as %s; end the name in .csv, .tsv or .h5",
+                          foreign[i]);
     bool is_hdf5 = predictions_path_ends(&p, ".h5") || predictions_path_ends(&p, ".hdf5");
     p.writer = is_hdf5 ? &hdf5_predictions : &csv_predictions;
     if (!(*opened = calloc(1, p.writer->size)))

@@ -179,6 +179,8 @@ static const char *find_reason(const candidate *c, column_kind kind, level_censu
         return never_repeats && !census.fractions ? "identifier" : NULL;
     if (kind != COLUMN_CATEGORY)
         return NULL;
+    if (level_set_is_varied(l) && 2 * census.quantities > l->texts.count)
+        return "numbers with a unit; remove it to use them";
     if (level_set_is_varied(l))
         return 2 * census.phrases >= l->texts.count ? "free text" : "identifier";
     return never_repeats && choice_names_identifier(c->field->name) ? "identifier" : NULL;

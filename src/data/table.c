@@ -1,15 +1,15 @@
-/* What tables of every format share: recognising files, finding fields and naming places. */
+/* What tables of every format share: recognising files, finding fields and moving on. */
 #include "data/table.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "base/sizes.h"
 #include "data/stream.h"
 #include "store/catalog.h"
+#include "store/file.h"
 
 enum { SIGNATURE_BYTES = 16, NAMES_LISTED = 40 };
 
@@ -44,11 +44,9 @@ static status read_signature(const char *path, char *signature)
 status table_format(const char *path, file_format *format)
 {
     *format = FORMAT_CSV;
-    struct stat about;
-    bool exists = stat(path, &about) == 0;
-    if (exists && S_ISDIR(about.st_mode))
+    if (file_is_folder(path))
         return REFUSE("%s is a folder; name the data files in it, as in %s/*.csv", path, path);
-    if (exists && !S_ISREG(about.st_mode)) /* a pipe can be read only once */
+    if (file_is_stream(path))
         return STATUS_OK;
     char start[SIGNATURE_BYTES] = "";
     TRY(read_signature(path, start));
@@ -91,8 +89,10 @@ status table_open(const char *path, const table_request *request, table **opened
     table *t = calloc(1, reader->size);
     if (!t)
         return FAIL("out of memory");
-    *t = (table){.reader = reader, .path = path, .format = format};
+    *t = (table){.reader = reader, .path = path, .request = *request, .format = format};
     status s = reader->open(t, request);
+    if (request->options->origin)
+        t->path = request->options->origin->items[0];
     if (s == STATUS_OK)
         *opened = t;
     else
@@ -200,18 +200,6 @@ void table_numbers(table *t, size_t index, double *to, size_t stride)
 span table_text(table *t, size_t index, size_t row)
 {
     return t->reader->text(t, index, row);
-}
-
-place_text table_place(const table *t, const char *column, size_t row)
-{
-    place_text p;
-    if (t->lines)
-        snprintf(p.text, sizeof p.text, "%s, line %zu, column '%s'", t->path, t->lines[row],
-                 column);
-    else
-        snprintf(p.text, sizeof p.text, "%s, row %zu (index %zu), column '%s'", t->path,
-                 t->first + row + 1, t->first + row, column);
-    return p;
 }
 
 void table_close(table *t)

@@ -56,7 +56,8 @@ extern const table_reader csv_reader, hdf5_reader, idx_reader;
 
 struct table {
     const table_reader *reader;
-    const char *path;
+    const char *path; /* once it is open, the file that the user knows it as */
+    table_request request;
     file_format format;
     field *fields;
     names names; /* of the fields, in order */
@@ -114,7 +115,11 @@ typedef struct {
     char text[1024];
 } place_text;
 
-/* The file, the line or row, and the column, for a row of the batch. */
+/* The user's file, and the line or row in it, for a row counted from the table's start. It may
+ * read text files again, so it is for messages alone, and may change the status message. */
+place_text place_of_row(const table *t, size_t row);
+
+/* The same for a row of the batch, with a column. */
 place_text table_place(const table *t, const char *column, size_t row);
 
 /* `t` may be NULL. */

@@ -17,14 +17,6 @@ status targets_allocate(target_coder *t, pool *memory)
     return STATUS_OK;
 }
 
-bool targets_are_missing(const double *raw, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (isnan(raw[i]))
-            return true;
-    return false;
-}
-
 static size_t one_hot_position(const double *raw, size_t count)
 {
     size_t position = NAME_ABSENT;
@@ -46,32 +38,29 @@ size_t targets_class(const target_coder *t, const double *raw)
     return t->classes[low] == raw[0] ? low : NAME_ABSENT;
 }
 
-static status encode_class(const target_coder *t, const double *raw, size_t row, float *slots)
+static status encode_class(const target_coder *t, const double *raw, float *slots)
 {
     size_t index = targets_class(t, raw);
     if (index == NAME_ABSENT && t->value_count > 1)
-        return REFUSE("the target in data row %zu is not one-hot: it needs one 1 among zeros",
-                      row + 1);
+        return REFUSE("the target is not one-hot: it needs one 1 among zeros");
     if (index == NAME_ABSENT)
-        return REFUSE("the label %.15g in data row %zu is not one of the model's classes (%s)",
-                      raw[0], row + 1, names_describe(&t->labels, 12).text);
+        return REFUSE("the label %.15g is not one of the model's classes (%s)", raw[0],
+                      names_describe(&t->labels, 12).text);
     slots[0] = (float)index;
     return STATUS_OK;
 }
 
-status targets_encode(const target_coder *t, const double *raw, size_t row, float *slots)
+status targets_encode(const target_coder *t, const double *raw, float *slots)
 {
     if (t->task == TASK_CLASSIFICATION)
-        return encode_class(t, raw, row, slots);
+        return encode_class(t, raw, slots);
     scaling_apply(&t->scaling, 0, t->value_count, raw, slots);
     for (size_t i = 0; i < t->value_count; i++) {
         if (t->task == TASK_MULTILABEL && (raw[i] < 0 || raw[i] > 1))
-            return REFUSE("the target %s is %.15g in data row %zu, and multilabel targets lie "
-                          "between 0 and 1",
-                          t->labels.items[i], raw[i], row + 1);
+            return REFUSE("the target %s is %.15g, and multilabel targets lie between 0 and 1",
+                          t->labels.items[i], raw[i]);
         if (!isfinite(slots[i]))
-            return REFUSE("the target %s is %.15g in data row %zu, which %s", t->labels.items[i],
-                          raw[i], row + 1,
+            return REFUSE("the target %s is %.15g, which %s", t->labels.items[i], raw[i],
                           isnan(slots[i]) ? "has no logarithm: use the asinh transform"
                                           : "is too large for single precision");
     }

@@ -1,6 +1,8 @@
 /* From raw targets to what the loss compares with, and from the network's outputs back. */
 #pragma once
 
+#include <math.h>
+
 #include "model/scaling.h"
 #include "model/schema.h"
 
@@ -29,13 +31,19 @@ static inline size_t targets_slot_count(const target_coder *t)
 status targets_allocate(target_coder *t, pool *memory);
 
 /* A row with any target missing is left out. */
-bool targets_are_missing(const double *raw, size_t count);
+static inline bool targets_are_missing(const double *raw, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (isnan(raw[i]))
+            return true;
+    return false;
+}
 
 /* The index of a row's class, or NAME_ABSENT. */
 size_t targets_class(const target_coder *t, const double *raw);
 
-/* Refuses a target that the model cannot stand for, naming `row`, which counts from 0. */
-status targets_encode(const target_coder *t, const double *raw, size_t row, float *slots);
+/* Refuses a target that the model cannot stand for. */
+status targets_encode(const target_coder *t, const double *raw, float *slots);
 
 /* What a row counts for in the loss, apart from its own weight. */
 static inline double targets_weight(const target_coder *t, const float *slots)

@@ -48,3 +48,6 @@ status file_digest(const char *path, const progress *p, uint64_t *digest);
 bool file_same(const char *a, const char *b);
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
+
+/* Whether it is a pipe, a terminal or the like, which can be read only once. */
+bool file_is_stream(const char *path);

@@ -78,14 +78,14 @@ static status note_targets(census *s, const double *targets, double weight)
                      MOST_CLASSES);
 }
 
-static status refuse_logarithm(const reader *r, size_t value, size_t row)
+static status refuse_logarithm(const reader *r, size_t value)
 {
     bool is_input = value < r->census->input_count;
     const column *c = is_input ? r->schema->inputs.items : r->schema->targets.items;
     for (size_t at = is_input ? value : value - r->census->input_count; at >= c->width; c++)
         at -= c->width;
-    return REFUSE("%s is %.15g in data row %zu, which has no logarithm: use --transform %s=asinh",
-                  c->name, r->row[value], row + 1, c->name);
+    return REFUSE("%s is %.15g, which has no logarithm: use --transform %s=asinh", c->name,
+                  r->row[value], c->name);
 }
 
 /* Leaves row `i` in r->row, transformed. */
@@ -99,7 +99,7 @@ static status take_values(const reader *r, const raw_rows *rows, size_t i)
     for (size_t v = 0; s->transforms.transforms && v < s->transforms.count; v++) {
         double transformed = scaling_transform(&s->transforms, v, r->row[v]);
         if (isnan(transformed) && !isnan(r->row[v]))
-            return refuse_logarithm(r, v, rows->first + i);
+            return raw_rows_blame(rows, i, refuse_logarithm(r, v));
         r->row[v] = transformed;
     }
     return STATUS_OK;

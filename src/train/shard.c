@@ -83,7 +83,7 @@ status shard_load_holdout(holdout *h, const char *path, const data_options *opti
     const names paths = {.items = (char *[]){(char *)path}, .count = 1};
     dataset *d = NULL;
     uint64_t totals[2] = {0};
-    status s = dataset_open_as(&paths, options, &h->model->schema, true, &d);
+    status s = dataset_open_as(&paths, options, &h->model->schema, h->model->weight_name, &d);
     if (s == STATUS_OK)
         s = read_holdout(h, d, p, &totals[0]);
     dataset_close(d);

@@ -12,8 +12,13 @@
 static status digest_text(const run *r, uint64_t *digest)
 {
     const settings *s = &r->settings;
-    for (size_t i = 0; i < s->data.count; i++)
+    for (size_t i = 0; i < s->data.count; i++) {
+        if (file_is_stream(s->data.items[i]))
+            return REFUSE("%s is a pipe, which a run could not read again when it resumes; pipe "
+                          "the table into 'ffnn_prepare - -o data.h5', and train on that",
+                          s->data.items[i]);
         TRY(file_digest(s->data.items[i], &r->loading, digest));
+    }
     if (s->reading.labels)
         TRY(file_digest(s->reading.labels, &r->loading, digest));
     for (const option_group *g = settings_groups; g->title; g++)
@@ -74,12 +79,11 @@ static status convert(run *r, char path[PATH_MAX])
     return pool_format(&r->memory, &r->new_conversion, "%s", path);
 }
 
-static status open_files(run *r, const names *paths)
+static status open_files(run *r, const names *paths, const data_options *options)
 {
-    const data_options *options = &r->settings.reading;
     if (!r->inherits_model)
         return dataset_open(paths, options, &r->loading, &r->dataset);
-    TRY(dataset_open_as(paths, options, &r->now.model.schema, true, &r->dataset));
+    TRY(dataset_open_as(paths, options, &r->now.model.schema, NULL, &r->dataset));
     return dataset_count_rows(r->dataset);
 }
 
@@ -90,5 +94,7 @@ status source_open(run *r)
         TRY(convert(r, path));
     TRY(cluster_broadcast(path, sizeof path));
     const names converted = {.items = (char *[]){path}, .count = 1};
-    return cluster_agree(open_files(r, path[0] ? &converted : &r->settings.data));
+    data_options options = r->settings.reading;
+    options.origin = path[0] ? &r->settings.data : NULL;
+    return cluster_agree(open_files(r, path[0] ? &converted : &r->settings.data, &options));
 }

@@ -78,7 +78,7 @@ static void compare_readings(const data_options *options)
         dataset_open(&PREPARED, options, NULL, &prepared))
         return;
     double trained_on = read_all(prepared);
-    if (!dataset_open_as(&INPUT, options, dataset_schema(prepared), true, &direct)) {
+    if (!dataset_open_as(&INPUT, options, dataset_schema(prepared), NULL, &direct)) {
         double predicted_from = read_all(direct);
         assert(isnan(trained_on) || isnan(predicted_from) || trained_on == predicted_from);
     }
@@ -95,7 +95,7 @@ static void read_for_a_model(const data_options *options, size_t pick)
     column *c = &kinds[pick % 4];
     schema wanted = {.inputs = {c, 1, 1, c->width}};
     dataset *d = NULL;
-    if (!dataset_open_as(&INPUT, options, &wanted, false, &d))
+    if (!dataset_open_keeping(&INPUT, options, &wanted, &(names){0}, &d))
         read_all(d);
     dataset_close(d);
 }

@@ -1,0 +1,11 @@
+/* What ffnn_predict and ffnn_eval say on standard error about the rows that they read. */
+#pragma once
+
+#include "cli/command.h"
+#include "data/dataset.h"
+
+/* Prints, say, "2 rows were" and `what`. A count of 0 prints nothing. */
+void note_count(const command *c, size_t count, const char *thing, const char *what);
+
+/* The rows that were skipped and the values that were replaced, in a dataset read to its end. */
+void note_reading(const command *c, const dataset *d, size_t imputed);
