@@ -12,7 +12,13 @@ add_custom_target(prelink DEPENDS ${prelinked})
 
 # Files rather than targets: a project that links the static library gets the very libraries that it
 # was compiled against, and need not enable C to find them.
-set(needs ${HDF5_C_LIBRARIES} ${ZLIB_LIBRARIES} ${jansson_LIBRARY} ${OpenMP_C_LIBRARIES} -lm)
+foreach(library IN LISTS HDF5_C_LIBRARIES)
+  if(TARGET ${library}) # as an HDF5 that was built with CMake is found
+    get_target_property(library ${library} LOCATION)
+  endif()
+  list(APPEND hdf5_files ${library})
+endforeach()
+set(needs ${hdf5_files} ${ZLIB_LIBRARIES} ${jansson_LIBRARY} ${OpenMP_C_LIBRARIES} -lm)
 if(iconv_LIBRARY)
   list(APPEND needs ${iconv_LIBRARY})
 endif()

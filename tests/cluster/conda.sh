@@ -7,7 +7,7 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/setup.sh"
 
 folder=$root/build-conda
-prefix=${FFNN_CONDA_PREFIX:-$folder/environment}
+prefix=${FFNN_CONDA_PREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/ffnn/conda}
 [[ -d $prefix ]] || micromamba create -y -p "$prefix" -c conda-forge \
     c-compiler cmake make 'openmpi=5' 'hdf5=2' zlib jansson
 
@@ -26,4 +26,6 @@ ldd "$folder/bin/ffnn_train" | grep "$prefix/lib/libmpi"
 ldd "$folder/bin/ffnn_train" | grep "$prefix/lib/libhdf5"
 inside mpirun --version
 cd "$root/tests"
-FFNN_BIN=$folder/bin inside "$PYTHON" -m pytest -q -n "$(nproc)" "$@"
+# Two tests are about Debian's own libraries, which this build does not use.
+FFNN_BIN=$folder/bin inside "$PYTHON" -m pytest -q -n "$(nproc)" "$@" \
+    -k "not debian_package and not leaves_a_callers_mpi"
