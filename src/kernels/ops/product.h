@@ -7,8 +7,8 @@
 enum {
     TILE_ROWS = 6,
     /* A tile's rows of `left` stay in L1 while a block of `right` streams past from L2. */
-    BLOCK_DEPTH = 256,
-    BLOCK_WORDS = 32768,
+    BLOCK_DEPTH = 512,
+    BLOCK_WORDS = LANES > 8 ? 65536 : 32768, /* CPUs with AVX-512 have the larger L2 */
     RIGHT_AHEAD = 256
 };
 
