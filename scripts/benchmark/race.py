@@ -14,15 +14,17 @@ from benchmark.peers.whole_run import WholeRun
 from benchmark.recipe import Recipe
 
 ACCURACY = 0.89
-EPOCHS = (2, 3, 4, 5, 6, 8, 10, 15, 20)
+EPOCHS = (3, 4, 5, 6, 7, 8, 10, 15, 20)
+# A small network gets there soonest. It uses nothing that the peers' versions lack.
+RECIPE = "--hidden 128 --lr 0.004 --dropout 0 --average 0 --validation 0 --label-smoothing 0.1"
 IDX_HEADER_BYTES = (16, 8)  # of images, and of labels
 
 
 def shortest_run(bench: Bench) -> tuple[training.Run, float, float]:
-    """The default AdamW recipe at the fewest epochs that do; its seconds, and its accuracy."""
+    """The recipe at the fewest epochs that do; its seconds, and its accuracy."""
     def train(epochs: int) -> training.Run:
         return training.train(bench, datasets.fashion(bench, "train"),
-                              ["--optimizer", "adamw", "--epochs", epochs])
+                              [*RECIPE.split(), "--epochs", epochs])
 
     for epochs in EPOCHS:
         run = train(epochs)

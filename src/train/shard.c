@@ -33,6 +33,21 @@ static status load_row(loader *l, const raw_rows *rows, size_t i)
     return STATUS_OK;
 }
 
+/* Getting pages from the kernel is the slowest part of loading, so all threads share it. That also
+ * spreads the shard, which they all read, over their NUMA nodes. */
+static status touch_pages(float *values, size_t count, const progress *p)
+{
+    enum { PAGE = 1024, BETWEEN_REPORTS = 64 << 20 };
+    for (size_t first = 0; first < count; first += BETWEEN_REPORTS) {
+        size_t end = size_min(count, first + BETWEEN_REPORTS);
+#pragma omp parallel for if (count > BETWEEN_REPORTS / 16)
+        for (size_t at = first; at < end; at += PAGE)
+            values[at] = 0;
+        TRY(progress_report(p, "loading the data", 0));
+    }
+    return STATUS_OK;
+}
+
 static status allocate(shard *s, const model *m, const dataset *d, size_t rows)
 {
     s->weighted = dataset_weight_name(d);
@@ -46,6 +61,7 @@ status shard_load(shard *s, holdout *validation, dataset *d, const census *v, ra
                   const progress *p)
 {
     TRY(allocate(s, validation->model, d, range_length(owned)));
+    TRY(touch_pages(s->values, range_length(owned) * s->stride, p));
     loader l = {s, validation, v, owned, 0, 1 / moments_mean(&v->moments, census_weight_index(v))};
     size_t piece = 0, total = v->rows[ROW_TRAINS];
     while (l.trained + v->piece_rows[piece] < owned.begin)

@@ -40,8 +40,8 @@ class WholeRun:
         return np.asarray(self.recipe.lr * np.concatenate(shares))
 
     def features(self, images: Array, sample: Array) -> Array:
-        """Standardises each pixel, then clips it softly, a cache's worth of rows at a time."""
-        mean, deviation = sample.mean(0, np.float32), np.maximum(sample.std(0, np.float32), 1)
+        """Scales pixels as ffnn does, and clips them softly, a cache's worth of rows at a time."""
+        mean, deviation = sample.mean(0, np.float32), np.sqrt(sample.var(0, np.float32).mean())
         x = np.empty(images.shape, np.float32)
         for first in range(0, len(x), 64):
             z = (images[first:first + 64] - mean) / deviation
