@@ -164,7 +164,7 @@ static status add_columns(const search *s, const csv_row *row, size_t first_cell
     s->table->is_numbered = !row || (count == s->width && counts_from_zero(s, row));
     for (size_t c = count; c < s->width; c++)
         TRY(add_column(s, span_of("")));
-    for (size_t c = 0; c < count; c++) {
+    for (size_t c = 0; row && c < count; c++) {
         span name = cell_at(s, row, first_cell + c);
         if (c == 0 && row->is_comment)
             span_take(&name, "#");
