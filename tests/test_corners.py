@@ -80,3 +80,12 @@ def test_a_target_with_one_class_gets_a_warning():
 def test_no_hint_asks_for_a_batch_larger_than_the_data():
     printed = train(write_classes(rows=20), ranks=2, dry_run=True).stdout
     assert "fewer ranks would be faster" in printed and "--batch-size" not in printed
+
+
+@pytest.mark.parametrize("shape, name", [((400,), "y"), ((400, 2), "y[0]")])
+def test_a_long_tailed_target_gets_a_hint_that_works(shape, name):
+    x = np.random.default_rng(0).normal(size=shape)
+    path = write_hdf5("data.h5", x=x, y=np.exp(2 * x))
+    assert f"--transform '{name}=log'" in train(path, dry_run=True).stdout
+    assert f"'{name}=log'" not in train(path, dry_run=True, transform=f"{name}=log").stdout
+    assert "long tail" not in train(write_counts(), dry_run=True).stdout

@@ -60,6 +60,24 @@ static void warn_of_one_class(const run *r)
                 t->labels.items[0]);
 }
 
+/* A few such rows make up nearly all of a squared error, and the rest are fitted poorly. */
+static void hint_at_long_tail(const run *r)
+{
+    const target_coder *t = &r->now.model.targets;
+    const census *v = &r->census;
+    if (t->task != TASK_REGRESSION || r->settings.loss.kind != LOSS_MSE)
+        return;
+    for (size_t i = 0, value = v->input_count; i < v->target_count; i++, value++)
+        if (t->scaling.transform[i] == TRANSFORM_NONE && v->least[value] > 0 &&
+            census_deviation(v, value) > 2 * moments_mean(&v->moments, value)) {
+            run_say(r, EVENT_NOTE,
+                    "hint      the target has a long tail, from %.3g to %.3g: if relative error is "
+                    "what counts, add --transform '%s=log'",
+                    v->least[value], v->greatest[value], t->labels.items[i]);
+            return;
+        }
+}
+
 static void hint_at_launch(const run *r)
 {
     enum { FEWEST_ROWS_PER_RANK = 16 };
@@ -88,6 +106,7 @@ void advice_give(const run *r)
     if (!r->resumed && !r->inherits_model) { /* only then has the census seen --transform */
         warn_of_unreachable_targets(r);
         warn_of_one_class(r);
+        hint_at_long_tail(r);
     }
     hint_at_launch(r);
 }
