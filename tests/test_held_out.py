@@ -1,13 +1,14 @@
-"""CSV through training and scoring: weights, labels, and the places that errors name."""
+"""Files through training and scoring: weights, labels, and the places that errors name."""
 
 import json
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
 from support import run
-from tables import predict, summary, train, write
+from tables import predict, summary, train, write, write_hdf5
 
 RANDOM = np.random.default_rng(0)
 A, W, Y = RANDOM.uniform(1, 2, size=(3, 30)).round(3)
@@ -35,6 +36,28 @@ def test_scoring_uses_the_weights_that_training_did():
     assert metrics["mae"] == pytest.approx(errors.mean()) and "lacks 'area'" in notes
     metrics, _ = evaluate(table("other.csv", a=A, area=W, y=Y, cost=Y), "--weight", "cost")
     assert metrics["mae"] == pytest.approx(np.average(errors, weights=Y))
+
+
+def test_a_glob_names_the_weight_in_held_out_files_too():
+    train(table(a=A, area=W, y=Y), "--target", "y", "--weight", "ar*", "--test-data", "table.csv")
+    errors = abs(np.array(predict("table.csv")["y"], float) - Y)
+    test = json.loads(Path("ffnn-run/summary.json").read_text())["test"]
+    assert test["mae"] == pytest.approx(np.average(errors, weights=W))
+
+
+def test_weights_that_only_some_files_have_do_not_go_unnoticed():
+    files = write_hdf5("bare.h5", x=A, y=Y), write_hdf5("weighted.h5", x=A, y=Y, weight=W)
+    assert "weighted.h5 has the row weights" in train(*files, code=2).stderr
+    assert "60 training rows" in train(*files, "--features", "x").stdout
+    assert "weighted by 'weight'" in evaluate("weighted.h5")[1]
+
+
+def test_times_counted_from_different_dates_are_not_joined():
+    for year in [2000, 2001]:
+        with h5py.File(write_hdf5(f"{year}.nc", time=np.arange(30), a=A, y=Y), "a") as f:
+            f["time"].attrs["units"] = f"days since {year}-01-01"
+    assert "but days since 2001-01-01 in" in train("2000.nc", "2001.nc", code=2).stderr
+    assert "60 training rows" in train("2000.nc", "2001.nc", "--ignore", "time").stdout
 
 
 def test_a_row_with_no_target_needs_no_weight():

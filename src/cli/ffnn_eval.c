@@ -71,11 +71,15 @@ static void print_notes(const evaluation *e)
 {
     note_reading(&eval_command, e->dataset, e->batch.unusable);
     note_count(&eval_command, e->rows - e->scored, "row", "left out for a missing target");
-    if (e->model.weight_name && !dataset_weight_name(e->dataset))
+    const char *trained = e->model.weight_name, *used = dataset_weight_name(e->dataset);
+    if (trained && !used)
         fprintf(stderr,
                 "%s: note: %s lacks '%s', which weighted the rows in training, so every row counts "
                 "the same\n",
-                eval_command.name, e->paths.items[0], e->model.weight_name);
+                eval_command.name, e->paths.items[0], trained);
+    if (used && !trained)
+        fprintf(stderr, "%s: note: the rows are weighted by '%s', and in training they were not\n",
+                eval_command.name, used);
 }
 
 static status evaluate(evaluation *e, const choices *c, const names *operands)

@@ -107,13 +107,28 @@ static status cast_targets(chooser *c, const names *patterns, bool needs_target)
     return needs_target ? refuse_no_target(c->table) : STATUS_OK;
 }
 
-static status cast_weight(chooser *c, const char *name)
+static status match_weight(chooser *c, const char *name)
 {
     TRY(match_some(c, name, " for --weight"));
     if (c->match_count > 1 || c->table->fields[c->matches[0]].width > 1)
         return REFUSE("in %s, --weight %s names more than one value in a row", c->table->path,
                       name);
+    return STATUS_OK;
+}
+
+static status cast_weight(chooser *c, const char *name)
+{
+    TRY(match_weight(c, name));
     cast_matches(c, ROLE_WEIGHT);
+    return STATUS_OK;
+}
+
+status choice_find_weight(table *t, const char *pattern, size_t *index)
+{
+    chooser finding = {.table = t};
+    TRY(ALLOCATE(&t->memory, finding.matches, t->names.count));
+    TRY(match_weight(&finding, pattern));
+    *index = finding.matches[0];
     return STATUS_OK;
 }
 

@@ -22,6 +22,9 @@ typedef struct {
 /* What a prepared file records stands in for the options that are not given. */
 status choice_make(table *t, const data_options *given, bool needs_target, choice *c);
 
+/* The one field that --weight names, which may be a glob. */
+status choice_find_weight(table *t, const char *pattern, size_t *index);
+
 /* The weight that a table has when none is asked for, or NULL. */
 const char *choice_default_weight(const table *t, const char *only_input);
 

@@ -74,11 +74,9 @@ static status bind_columns(dataset *d)
                            : STATUS_OK;
 }
 
-/* For a dataset that no survey has chosen a weight for. */
-static const char *choose_weight(const dataset *d)
+/* Where neither a survey nor --weight has chosen one. */
+static const char *default_weight(const dataset *d)
 {
-    if (d->options.weight)
-        return d->options.weight;
     size_t index = NAME_ABSENT;
     if (d->usual_weight && !table_find(d->table, d->usual_weight, &index) && index != NAME_ABSENT)
         return d->usual_weight;
@@ -88,11 +86,19 @@ static const char *choose_weight(const dataset *d)
     return name && names_find(&d->options.ignore, name) == NAME_ABSENT ? name : NULL;
 }
 
+static status choose_weight(dataset *d)
+{
+    size_t index = NAME_ABSENT;
+    if (d->options.weight)
+        TRY(choice_find_weight(d->table, d->options.weight, &index));
+    const char *name = d->options.weight ? d->table->fields[index].name : default_weight(d);
+    return !name || (d->survey.weight = strdup(name)) ? STATUS_OK : FAIL("out of memory");
+}
+
 static status bind_weight(dataset *d)
 {
-    const char *chosen = !d->is_surveyed && !d->weights.items ? choose_weight(d) : NULL;
-    if (chosen && !(d->survey.weight = strdup(chosen)))
-        return FAIL("out of memory");
+    if (!d->is_surveyed && !d->weights.items)
+        TRY(choose_weight(d));
     d->weight = (column){.name = d->survey.weight, .kind = COLUMN_NUMBER, .width = 1};
     d->weights = (columns){.items = &d->weight, .count = d->survey.weight != NULL, .width = 1};
     return binding_by_name(d->table, &d->weights, NULL, " for the row weights",

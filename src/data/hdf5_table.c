@@ -17,6 +17,7 @@ status hdf5_table_add(hdf5_table *h, field f, const variable *v, size_t element)
     f.rows = v->rows;
     f.notation.order = h->date_order;
     f.obstacle = v->obstacle;
+    f.epoch = v->epoch[0] ? v->epoch : NULL;
     bool is_scaled = v->packing.applies && (v->packing.scale != 1 || v->packing.offset != 0);
     bool may_be_masked = v->packing.applies && element_is_integer(v->type) && v->size < 8;
     f.type = is_scaled || may_be_masked ? ELEMENT_FLOAT64 : v->type;

@@ -89,6 +89,10 @@ static status find_in_current(surveyor *s, candidate *c)
         return REFUSE("'%s' holds %s in %s but %s in %s; give all the CSV files to one "
                       "ffnn_prepare, or add --categorical '%s'",
                       name, kinds[c->field->kind], s->first->path, kinds[f->kind], t->path, name);
+    if (f->epoch && c->field->epoch && strcmp(f->epoch, c->field->epoch) != 0)
+        return REFUSE("'%s' counts %s in %s but %s in %s; give the files the same units, or add "
+                      "--ignore '%s'",
+                      name, c->field->epoch, s->first->path, f->epoch, t->path, name);
     c->is_bytes &= f->kind == FIELD_NUMBERS && f->type <= ELEMENT_UINT8;
     c->is_boolean &= f->kind == FIELD_BOOLEANS;
     return STATUS_OK;
@@ -151,11 +155,27 @@ static status scan_current(surveyor *s)
     }
 }
 
+/* The first file decides the columns, so weights that only a later one has would go unused. */
+static status check_no_new_weight(const surveyor *s)
+{
+    const char *input = NULL;
+    for (const candidate *c = s->candidates; c < s->candidates + s->count; c++)
+        input = c->casting.role == ROLE_INPUT ? c->field->name : input;
+    const char *weight = choice_default_weight(s->current, input);
+    if (!weight || choice_default_weight(s->first, input) || s->options->weight ||
+        s->options->features.count)
+        return STATUS_OK;
+    return REFUSE("%s has the row weights '%s', and %s has none; give every file weights, or name "
+                  "the inputs with --features to use none",
+                  s->current->path, weight, s->first->path);
+}
+
 static status survey_current(surveyor *s, size_t *rows)
 {
     table *t = s->current;
     if (t->format != FORMAT_HDF5)
         return REFUSE("%s is not HDF5; convert it with ffnn_prepare", t->path);
+    TRY(check_no_new_weight(s));
     for (candidate *c = s->candidates; c < s->candidates + s->count; c++) {
         TRY(find_in_current(s, c));
         if (t->fields[c->index].levels)

@@ -17,6 +17,7 @@ typedef struct {
     const char *path;     /* in an HDF5 file, or NULL; its last parts name the field too */
     const char *shape;    /* of the array that it is, or NULL */
     const char *obstacle; /* why it cannot be read, to follow its name; or NULL */
+    const char *epoch;    /* such as "days since 2000-01-01", for a netCDF time; or NULL */
     field_kind kind;
     element_type type; /* that holds its numbers exactly */
     size_t width;      /* values in a row; text has one */

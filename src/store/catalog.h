@@ -29,6 +29,7 @@ typedef struct {
     names labels;        /* an enumeration's names, */
     const double *codes; /* and the value of each */
     packing packing;
+    char epoch[64];    /* the units of a netCDF time, such as "days since 2000-01-01", or "" */
     struct slab *slab; /* shared by the members of one dataset */
     size_t offset;     /* bytes before it in a row of the slab */
 } variable;

@@ -113,6 +113,9 @@ void conventions_apply(hid_t dataset, variable *v)
              has_attribute(dataset, "MATLAB_object_decode"))
         v->obstacle = "is MATLAB text or an object: save it as numbers, or use writetable for CSV";
     v->is_boolean |= attribute_starts(dataset, "MATLAB_class", "logical");
+    if (!attribute_read_text(dataset, "units", v->epoch, sizeof v->epoch) ||
+        !strstr(v->epoch, " since "))
+        v->epoch[0] = '\0';
     if (!v->obstacle && !element_is_text(v->type))
         read_packing(dataset, v);
 }
