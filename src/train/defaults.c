@@ -83,8 +83,10 @@ static status suggest_length(settings *s, size_t train_rows, bool signal)
     s->batch_size = size_min(s->batch_size, train_rows);
     double steps = s->preset == PRESET_SURROGATE ? within(200 * root, 10000, 100000)
                                                  : within((signal ? 18 : 25) * root, 1000, 30000);
-    /* The count of steps is for the usual batch. A smaller one must not cut the epochs short. */
-    double epochs = steps / ceil((double)train_rows / fmax(batch, (double)s->batch_size));
+    /* Those steps are for the usual batch. A smaller one gets the same epochs. A larger one gets
+     * fewer steps, but not in proportion, since each is only somewhat better. */
+    double larger = fmax(batch, (double)s->batch_size);
+    double epochs = fmax(steps * sqrt(batch / larger), 500) / ceil((double)train_rows / larger);
     return settings_suggest(s, "epochs", "%.0f", fmax(epochs, 2));
 }
 

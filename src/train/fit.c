@@ -9,7 +9,7 @@
 
 /* A category with fewer rows than RARE_BELOW shares one input with the other rare ones, unless the
  * table is so small that every row counts. So do all but the MOST_CODES commonest. */
-enum { RARE_BELOW = 3, SMALL_TABLE = 100, MOST_CODES = 10000 };
+enum { RARE_BELOW = 3, FEW_ROWS = 100, MOST_CODES = 10000 };
 
 typedef struct {
     char name[OPTION_TEXT_SIZE];
@@ -161,7 +161,7 @@ static void fit_category(fitter *t, size_t value, size_t levels)
     const double *counts = t->census->level_counts + t->level_count;
     double *codes = f->level_codes + t->level_count;
     t->level_count += levels;
-    double least = t->census->rows[ROW_TRAINS] > SMALL_TABLE ? RARE_BELOW : 1, next = 0;
+    double least = t->census->rows[ROW_TRAINS] > FEW_ROWS ? RARE_BELOW : 1, next = 0;
     while (count_at_least(counts, levels, least) > MOST_CODES)
         least = ceil(least * 1.1);
     size_t common = count_at_least(counts, levels, least), seen = count_at_least(counts, levels, 1);
