@@ -5,7 +5,7 @@ import pytest
 
 from problems import make_problem, train_plainly
 from reference import Reference
-from runs import read_arrays, write_hdf5
+from runs import read_arrays, train, write_hdf5
 
 QUICK = dict(hidden="8", lr=0.3, epochs=10)
 PLATEAU_PATIENCE = 3
@@ -134,6 +134,16 @@ def test_calibration_undoes_label_smoothing(task, ranks):
                               for factor in [0.9, 1, 1.1])
     assert found < min(softer, sharper, 0.8 * run.history["val_log_loss"].min())
     assert run.summary["validation"]["log_loss"] == pytest.approx(found, rel=1e-5)
+
+
+def test_a_run_that_goes_on_without_smoothing_reports_its_uncalibrated_model():
+    held = write_hdf5("held.h5", **make_problem("classification", 200, seed=9))
+    first = train_plainly(make_problem("classification", 500), validation_data=held,
+                          label_smoothing=0.3, **QUICK | dict(epochs=20))
+    calibrated = first.summary["validation"]["log_loss"]
+    run = train("--resume", first.folder, label_smoothing=0)
+    assert run.summary["validation"]["log_loss"] == pytest.approx(run.evaluate(held)["log_loss"])
+    assert run.summary["validation"]["log_loss"] > calibrated
 
 
 def overfit(**settings):

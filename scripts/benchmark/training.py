@@ -35,10 +35,6 @@ class Layout:
         return [*pinned(self.cpus), "mpirun", "--host", f"localhost:{len(self.cpus)}",
                 "--oversubscribe", "--bind-to", "none", "-n", self.ranks]
 
-    @property
-    def threads(self) -> int:
-        return max(1, len(self.cpus) // self.ranks)
-
 
 TWO_THREADS = Layout(CPUS[:2])
 TWO_RANKS = Layout(CPUS[:2], ranks=2)
@@ -64,8 +60,7 @@ def train(bench: Bench, data: Path, options: Command, layout: Layout = Layout(),
           steps: int | None = None, wrapper: Command = (), name: str = "run") -> Run:
     """Trains afresh, to the end or for `steps`. Each rank runs under `wrapper`."""
     folder = bench.empty_folder(name)
-    command = [*wrapper, bench.program("ffnn_train"), data, *options,
-               "--threads", layout.threads, "--quiet", "--out", folder]
+    command = [*wrapper, bench.program("ffnn_train"), data, *options, "--quiet", "--out", folder]
     if steps is not None:
         command = [*EXPECT_PAUSE, *command, "--stop-after", steps]
     seconds = wall_time([*layout.launcher(), *command], AS_ROOT if os.geteuid() == 0 else {})

@@ -104,7 +104,18 @@ status calibrate_best(run *r, bool *complete)
     r->now.state.calibration = best_factor(t.losses);
     TRY(calibrate_apply(r));
     TRY(validate_holdout(r, &r->validation, r->calibrated, NULL, complete));
-    if (*complete)
-        json_object_set_new(r->now.notes, "validation", metrics_to_json(&r->metrics));
+    if (!*complete)
+        return STATUS_OK;
+    json_object_set(r->now.notes, "uncalibrated", json_object_get(r->now.notes, "validation"));
+    json_object_set_new(r->now.notes, "validation", metrics_to_json(&r->metrics));
     return STATUS_OK;
+}
+
+void calibrate_undo(run *r)
+{
+    json_t *before = json_object_get(r->now.notes, "uncalibrated");
+    if (before)
+        json_object_set(r->now.notes, "validation", before);
+    json_object_del(r->now.notes, "uncalibrated");
+    r->now.state.calibration = 0;
 }

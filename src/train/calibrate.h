@@ -10,3 +10,6 @@ status calibrate_best(run *r, bool *complete);
 
 /* Makes the best model the calibrated one, if the run's state has a factor. */
 status calibrate_apply(run *r);
+
+/* For a finished run that goes on: back to the best model as it was, with its own metrics. */
+void calibrate_undo(run *r);

@@ -38,7 +38,7 @@ typedef struct {
     run_state state;
     /* "settings": as resolved; "requested": as first given; "init_from" and "init_from_hash";
      * "converted": the name of the dataset made from text; "resumes": steps; "validation" and
-     * "test": the best model's. */
+     * "test": the best model's metrics; "uncalibrated": the former, before calibration. */
     json_t *notes;
     char *history; /* the text of metrics.csv */
     size_t history_length, history_capacity;

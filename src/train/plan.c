@@ -16,7 +16,7 @@
 #include "train/task.h"
 
 /* Multiply-adds in a rank's forward pass that repay one more thread's barriers. */
-enum { THREAD_PRODUCTS = 100000 };
+enum { THREAD_PRODUCTS = 200000 };
 
 static status report_loading(void *context, const char *activity, double fraction)
 {

@@ -215,7 +215,7 @@ static status open_run(run *r)
                               json_integer((json_int_t)run_step(r)));
         json_object_del(r->now.notes, "test");
         r->now.state.finished = false;
-        r->now.state.calibration = 0;
+        calibrate_undo(r);
     }
     r->saved_at = clock_seconds();
     r->saved_step = run_step(r);
