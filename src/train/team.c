@@ -11,7 +11,7 @@ division team_divide(const network *n, size_t rank_rows)
 {
     enum { FEWEST_ROWS = 128, MOST_SLABS = 32 };
     size_t rows = size_max(rank_rows, 1);
-    size_t worthwhile = size_max(FEWEST_ROWS, 2 * n->weight_count / (3 * n->unit_count));
+    size_t worthwhile = size_max(FEWEST_ROWS, n->weight_count / (3 * n->unit_count));
     division d = {.slabs = 1};
     while (d.slabs < MOST_SLABS && rows >= 2 * d.slabs * worthwhile)
         d.slabs *= 2;
