@@ -15,6 +15,7 @@ enum { HUGE_PAGE = 2 << 20, MAPPED_FROM = HUGE_PAGE / 4 };
 struct pool_block {
     struct pool_block *next;
     void *memory, *items;
+    size_t size;
     size_t mapped; /* bytes, or 0 for a block from the heap */
 };
 
@@ -56,6 +57,7 @@ status pool_allocate(pool *p, void *pointer, size_t count, size_t size)
         return out_of_memory(count, size);
     }
     block->items = items;
+    block->size = bytes;
     block->next = p->blocks;
     p->blocks = block;
     memcpy(pointer, &items, sizeof items);
@@ -75,6 +77,16 @@ status pool_format(pool *p, const char **text, const char *format, ...)
     va_end(arguments);
     *text = formatted;
     return STATUS_OK;
+}
+
+void pool_touch(const pool *p, size_t part, size_t parts)
+{
+    enum { PAGE = 4096 };
+    for (const struct pool_block *b = p->blocks; b; b = b->next) {
+        range mine = range_part(b->mapped ? b->size : 0, PAGE, part, parts);
+        for (size_t at = mine.begin; at < mine.end; at += PAGE)
+            __atomic_fetch_or((char *)b->items + at, 0, __ATOMIC_RELAXED);
+    }
 }
 
 static void unlink_block(struct pool_block **link)

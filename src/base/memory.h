@@ -21,6 +21,9 @@ status pool_allocate(pool *p, void *pointer, size_t count, size_t size);
 /* printf into a string that the pool owns. */
 status pool_format(pool *p, const char **text, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* Gets the pages of one part of each large block from the kernel, on the calling thread's node. */
+void pool_touch(const pool *p, size_t part, size_t parts);
+
 /* Frees one allocation ahead of the rest. `items` may be NULL. */
 void pool_release(pool *p, const void *items);
 void pool_free(pool *p);

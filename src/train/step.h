@@ -30,7 +30,8 @@ typedef struct {
     pool memory;
     division division;
     size_t crews;
-    pass *passes; /* one per crew */
+    pass *passes;      /* one per crew, */
+    pool *pass_memory; /* each with a pool of its own */
     optimiser optimiser;
     objective objective;
     float *sums, *total; /* of each slab and of all, which is the same thing if there is one */

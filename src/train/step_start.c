@@ -38,6 +38,7 @@ static status allocate_passes(stepper *s)
     for (size_t i = 0; i < s->model->network.layer_count; i++)
         TRY(allocate_copies(s, i, &copies[i]));
     TRY(ALLOCATE(&s->memory, s->passes, s->crews));
+    TRY(ALLOCATE(&s->memory, s->pass_memory, s->crews));
     for (pass *p = s->passes; p < s->passes + s->crews; p++) {
         *p = (pass){.kernels = s->kernels,
                     .network = &s->model->network,
@@ -48,7 +49,7 @@ static status allocate_passes(stepper *s)
                     .target_count = targets_slot_count(&s->model->targets),
                     .copies = copies,
                     .dropout = (float)s->settings->dropout};
-        TRY(pass_allocate(p, &s->memory));
+        TRY(pass_allocate(p, &s->pass_memory[p - s->passes]));
     }
     return STATUS_OK;
 }
@@ -100,6 +101,18 @@ static void take_weights(const stepper *s, weights from, member me)
         optimiser_copy_piece(&s->optimiser, i, team_piece(s->passes, i, me));
 }
 
+/* Each thread is the first to touch what it will use, and no step waits for the kernel. */
+static void touch_memory(const stepper *s, member me)
+{
+    size_t crew_size = s->threads / s->crews, crew = me.index / crew_size;
+    pool_touch(&s->pass_memory[crew], me.index % crew_size, crew_size);
+    for (size_t slab = crew; s->sums != s->total && slab < s->division.slabs; slab += s->crews)
+        copy_span(s->sums + slab * s->sum_count, NULL,
+                  range_part(s->sum_count, PADDING, me.index % crew_size, crew_size));
+    for (size_t i = 0; i < s->model->network.layer_count; i++)
+        copy_span(s->optimiser.gradient, NULL, team_span(&s->model->network, i, me));
+}
+
 status stepper_start(stepper *s, weights from)
 {
     s->threads = size_min(s->threads, (size_t)omp_get_thread_limit());
@@ -110,11 +123,17 @@ status stepper_start(stepper *s, weights from)
     s->shuffled_epoch = SIZE_MAX;
     TRY(allocate(s));
 #pragma omp parallel num_threads(s->threads)
-    take_weights(s, from, (member){(size_t)omp_get_thread_num(), s->threads});
+    {
+        member me = {(size_t)omp_get_thread_num(), s->threads};
+        touch_memory(s, me);
+        take_weights(s, from, me);
+    }
     return STATUS_OK;
 }
 
 void stepper_free(stepper *s)
 {
+    for (size_t crew = 0; s->pass_memory && crew < s->crews; crew++)
+        pool_free(&s->pass_memory[crew]);
     pool_free(&s->memory);
 }

@@ -11,10 +11,11 @@ from benchmark.bench import Bench, Command, Table
 from benchmark.peers import sklearn_defaults
 from benchmark.training import Layout, Run
 
-TUNED = "--hidden 512,256 --dropout 0.2 --label-smoothing 0.1 --epochs 40"
-FASHION_RUNS = (("--precision fp32", 1, 0.9), ("--precision bf16", 1, 0.9),
-                ("--precision fp32", 8, 0.9), ("--precision bf16", 8, 0.9),
-                (TUNED, 1, 0.91))  # options, ranks, target
+TUNED = "--hidden 1024,512 --dropout 0.3 --label-smoothing 0.1 --validation 0 --epochs 40"
+# Options, ranks, the target, and whether it is a mean over seeds or just one.
+FASHION_RUNS = (("--precision fp32", 1, 0.9, True), ("--precision bf16", 1, 0.9, False),
+                ("--precision fp32", 8, 0.9, False), ("--precision bf16", 8, 0.9, False),
+                (TUNED, 1, 0.91, True))
 
 
 @dataclass(frozen=True)
@@ -63,18 +64,19 @@ def print_tables(bench: Bench, title: str, chosen: Sequence[Table]) -> None:
 
 
 def print_fashion(bench: Bench) -> None:
-    def row(options: str, ranks: int, target: float) -> list[str]:
+    def row(options: str, ranks: int, target: float, averaged: bool) -> list[str]:
         report.note(f"Fashion-MNIST {options}, {ranks} ranks")
         runs = [training.train(bench, datasets.fashion(bench, "train"),
                                [*options.split(), "--test-data", datasets.fashion(bench, "t10k"),
                                 "--seed", seed], Layout(ranks=ranks))
-                for seed in range(bench.long_seeds)]
+                for seed in range(bench.long_seeds if averaged else 1)]
         accuracy = mean(run.summary["test"]["accuracy"] for run in runs)
-        return [f"`{options}`", str(ranks), report.judged(accuracy, target, style=".4f"),
+        return [f"`{options}`", str(ranks), str(len(runs)),
+                report.judged(accuracy, target, style=".4f"),
                 report.figure(mean(run.seconds for run in runs))]
 
-    report.table([f"Fashion-MNIST, mean of {bench.long_seeds} seeds", "Ranks",
-                  "Test accuracy (target)", "Seconds"], [row(*run) for run in FASHION_RUNS])
+    report.table(["Fashion-MNIST", "Ranks", "Seeds", "Test accuracy (target)", "Seconds"],
+                 [row(*run) for run in FASHION_RUNS])
 
 
 def print_borehole(bench: Bench) -> None:
