@@ -116,8 +116,7 @@ static status save_if_due(run *r)
     return due ? save(r, "running") : STATUS_OK;
 }
 
-/* The rank that reaches an Allreduce last does not wait in it, so its time there is the exchange.
- */
+/* The last rank to reach an Allreduce does not wait, so its time there is the exchange itself. */
 static status account_for_steps(run *r, size_t steps, double seconds)
 {
     double *spent = r->now.state.seconds, *each = r->stepper.exchange_seconds, in_mpi = 0, pure = 0;
