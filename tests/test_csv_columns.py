@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import run
-from tables import prepared_columns, read, refusal, summary, train, write
+from table_files import prepared_columns, read, refusal, summary, train, write
 
 
 def table(**columns):

@@ -4,11 +4,12 @@ import csv
 import gzip
 import io
 import random
+from pathlib import Path
 
 import pytest
 
 from support import run
-from tables import prepared_columns, read, refusal, summary, write
+from table_files import prepared_columns, read, refusal, summary, write
 
 CLEAN = "size,city,y\n1234.5,Oslo,1\n-0.25,São Paulo,0\n3,Oslo,1\n"
 COLUMNS = {"size": [1234.5, -0.25, 3], "city": ["Oslo", "São Paulo", "Oslo"], "y": [1, 0, 1]}
@@ -178,4 +179,6 @@ def test_several_files_are_matched_by_name():
 
 
 def test_the_output_never_replaces_an_input():
-    assert "also an input" in run("ffnn_prepare", write(CLEAN), "-o", "./table.csv", code=2).stderr
+    table = write(CLEAN, "table.txt")
+    assert "also an input" in run("ffnn_prepare", table, "-o", "./table.txt", code=2).stderr
+    assert Path(table).read_bytes() == CLEAN.encode()

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from tables import assert_predicts_from, predict, train, train_linear, write, write_hdf5
+from table_files import assert_predicts_from, predict, train, train_linear, write, write_hdf5
 
 RNG = np.random.default_rng(0)
 X = RNG.integers(0, 100, (24, 2, 3))

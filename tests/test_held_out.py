@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support import run
-from tables import predict, summary, train, write, write_hdf5
+from table_files import predict, summary, train, write, write_hdf5
 
 RANDOM = np.random.default_rng(0)
 A, W, Y = RANDOM.uniform(1, 2, size=(3, 30)).round(3)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support import run
-from tables import assert_predicts_from, train, train_linear, write
+from table_files import assert_predicts_from, train, train_linear, write
 
 CODES = {"u1": 0x08, "i1": 0x09, "i2": 0x0B, "i4": 0x0C, "f4": 0x0D, "f8": 0x0E}
 IMAGES = np.random.default_rng(0).integers(0, 120, (30, 3, 4))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support import run
-from tables import assert_predicts_from, predict, train, train_linear, write, write_hdf5
+from table_files import assert_predicts_from, predict, train, train_linear, write, write_hdf5
 
 HEADER = "size,zone,open,day,y\n"
 ROWS = [f"{i / 4},{['01', '02', 'A'][i % 3]},{['no', 'yes'][i % 2]},2024-01-{1 + i % 28:02},"

@@ -7,6 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
+import runs
 from support import run
 
 
@@ -46,10 +47,7 @@ def refusal(content, *options):
 
 
 def write_hdf5(name="data.h5", **datasets):
-    with h5py.File(name, "w") as f:
-        for path, values in datasets.items():
-            f[path] = values
-    return name
+    return runs.write_hdf5(name, **datasets)
 
 
 def train(*arguments, **settings):
