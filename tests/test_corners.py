@@ -89,3 +89,9 @@ def test_a_long_tailed_target_gets_a_hint_that_works(shape, name):
     assert f"--transform '{name}=log'" in train(path, dry_run=True).stdout
     assert f"'{name}=log'" not in train(path, dry_run=True, transform=f"{name}=log").stdout
     assert "long tail" not in train(write_counts(), dry_run=True).stdout
+
+
+def test_several_classes_get_little_smoothing():
+    x = np.random.default_rng(0).normal(size=(300, 2))
+    run = train(write_hdf5("data.h5", x=x, y=np.arange(300) % 3), epochs=1)
+    assert run.settings["label-smoothing"] == 0.02

@@ -130,8 +130,10 @@ static status suggest_regularisation(settings *s, const census *v, bool signal)
     size_t train_rows = v->rows[ROW_TRAINS];
     bool drops = s->task != TASK_REGRESSION && train_rows >= SMALL_TABLE && s->hidden.count;
     bool adapts = s->optimizer != OPTIMIZER_SGD;
-    TRY(settings_suggest(s, "dropout", drops ? "0.15" : "0"));
-    TRY(settings_suggest(s, "label-smoothing", smoothing_pays(s, v) ? "0.1" : "0"));
+    TRY(settings_suggest(s, "dropout", !drops ? "0" : signal ? "0.2" : "0.15"));
+    /* Smoothing also blurs which wrong classes are likelier, which calibration cannot restore. */
+    double smoothing = v->classes.count <= 2 ? 0.1 : signal ? 0.06 : 0.02;
+    TRY(settings_suggest(s, "label-smoothing", "%g", smoothing_pays(s, v) ? smoothing : 0));
     TRY(settings_suggest(s, "weight-decay", adapts ? "0.05" : "0"));
     /* By chance alone, a weight's gradient over all rows is this share of that over one batch. */
     double chance = sqrt((double)s->batch_size / (double)train_rows);
