@@ -30,7 +30,9 @@ def test_nothing_points_back_to_the_checkout_or_the_first_prefix():
         content = path.read_bytes() if path.is_file() else b""
         if content and not content.startswith((b"\x7fELF", b"!<arch>")):
             for place in (ROOT, BUILD, prefix().with_name("installed")):
-                assert f"{place}/".encode() not in content, path
+                # As the start of a path: a checkout at /ffnn is not named by include/ffnn/.
+                start = rb"(^|[^\w}./-]|-[IL])" + re.escape(f"{place}/".encode())
+                assert not re.search(start, content), path
 
 
 def assert_predicts(program):
