@@ -34,7 +34,7 @@ train_on_images() {
         --out "$run" "$@"
 }
 
-install_build_packages python3-matplotlib python3-h5py
+install_build_packages python3-matplotlib
 [[ -d $images ]] || install_packages dataset-fashion-mnist || true
 build "$root/build"
 

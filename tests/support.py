@@ -31,6 +31,8 @@ def environment(ranks=None, **extra):
 
 def run(program, *arguments, code=0, ranks=None, env=None, **options):
     """Runs a program to its end and checks its exit code."""
+    if program == "ffnn_export":  # Python, which is built without the sanitizers, loads libffnn
+        env = {"ASAN_OPTIONS": "verify_asan_link_order=0:detect_leaks=0", **(env or {})}
     result = subprocess.run(
         command(program, *arguments, ranks=ranks),
         env=environment(ranks, **(env or {})),

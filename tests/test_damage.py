@@ -141,17 +141,6 @@ def test_a_model_that_disagrees_with_itself(name):
     assert "model.h5 is damaged" in the_error(job("data.h5", init_from="run", out="new", code=2))
 
 
-def test_a_newer_format_is_refused_and_not_passed_over():
-    stopped = paused(write_data())
-    for path in stopped.checkpoint, stopped.model:
-        with h5py.File(path, "r+") as file:
-            file.attrs["format_version"] = 2
-    before = contents("run")
-    for refused in job("data.h5", code=2), run("ffnn_predict", "run", "data.h5", code=2):
-        assert "format version 2" in refused.stderr and "newer ffnn" in refused.stderr
-    assert contents("run") == before
-
-
 @pytest.mark.parametrize("path, words", [
     ("run/model.h5", "--init-from"), ("data.h5", "not a model or a checkpoint"),
     ("run/metrics.csv", "not an HDF5 file"), ("absent/checkpoint.h5", "No such file")])

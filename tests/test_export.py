@@ -109,8 +109,8 @@ def change_weight(file):
 
 @pytest.mark.parametrize("damage, message", [
     (change_weight, "/layers/0/weight does not match its checksum"),
-    (lambda file: file.pop("features/fill"), "a part of it is missing"),
-    (lambda file: file.attrs.modify("format_version", 2), "use a newer ffnn"),
+    (lambda file: file.pop("features/fill"), "/features/fill is missing"),
+    (lambda file: file.attrs.modify("format_version", 3), "use a newer ffnn"),
     (lambda file: file.attrs.create("format", "ffnn-dataset"), "not a model or a checkpoint"),
 ])
 def test_a_damaged_model_is_refused_and_the_old_output_kept(damage, message):

@@ -59,6 +59,15 @@ FFNN_API ffnn_status ffnn_model_predict_f32(const ffnn_model *model, const float
 FFNN_API ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, size_t count,
                                          double *jacobian);
 
+/* For programs that rebuild a model in another form: JSON that spells out all that it computes.
+ * As with snprintf, `text` gets what fits in `size` bytes, and `*length` is that of the whole. */
+FFNN_API ffnn_status ffnn_model_outline(const ffnn_model *model, char *text, size_t size,
+                                        size_t *length);
+
+/* Copies the `count` values of a tensor that the outline names, row by row. */
+FFNN_API ffnn_status ffnn_model_tensor(const ffnn_model *model, const char *name, float *values,
+                                       size_t count);
+
 /* For bindings whose arrays know their shapes: FFNN_BAD_INPUT, with a message, unless `rows` rows
  * of `inputs` values and `results` results of `outputs` values fit the model and each other. */
 FFNN_API ffnn_status ffnn_model_check_shapes(const ffnn_model *model, size_t inputs, size_t rows,

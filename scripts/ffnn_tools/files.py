@@ -1,4 +1,4 @@
-"""What all of ffnn's files share: a format version, and being replaced in one step."""
+"""What ffnn's files share: a format version, and being replaced in one step."""
 
 import os
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ffnn_tools.errors import Failure, Refusal
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 1  # of a run's JSON files
 RUN_FILES = ("summary.json", "settings.json", "metrics.csv", "sample.json")
 
 

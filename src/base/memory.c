@@ -48,6 +48,12 @@ status pool_allocate(pool *p, void *pointer, size_t count, size_t size)
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
         return out_of_memory(count, size);
+    if (p->only_measures && bytes >= MAPPED_FROM && size <= sizeof(double)) {
+        static _Alignas(CACHE_LINE) const char nothing[CACHE_LINE];
+        p->bytes += bytes;
+        memcpy(pointer, &(const void *){nothing}, sizeof(void *));
+        return STATUS_OK;
+    }
     struct pool_block *block = calloc(1, sizeof *block);
     if (!block)
         return out_of_memory(count, size);
@@ -60,6 +66,7 @@ status pool_allocate(pool *p, void *pointer, size_t count, size_t size)
     block->size = bytes;
     block->next = p->blocks;
     p->blocks = block;
+    p->bytes += bytes;
     memcpy(pointer, &items, sizeof items);
     return STATUS_OK;
 }
@@ -89,10 +96,11 @@ void pool_touch(const pool *p, size_t part, size_t parts)
     }
 }
 
-static void unlink_block(struct pool_block **link)
+static void unlink_block(pool *p, struct pool_block **link)
 {
     struct pool_block *block = *link;
     *link = block->next;
+    p->bytes -= block->size;
     if (block->mapped)
         munmap(block->memory, block->mapped);
     else
@@ -106,13 +114,13 @@ void pool_release(pool *p, const void *items)
     while (*link && (*link)->items != items)
         link = &(*link)->next;
     if (*link)
-        unlink_block(link);
+        unlink_block(p, link);
 }
 
 void pool_free(pool *p)
 {
     while (p->blocks)
-        unlink_block(&p->blocks);
+        unlink_block(p, &p->blocks);
 }
 
 status array_reserve(void *pointer, size_t *capacity, size_t count, size_t size)

@@ -11,7 +11,17 @@ enum { CACHE_LINE = 64 };
 /* A zeroed pool is empty. */
 typedef struct {
     struct pool_block *blocks;
+    size_t bytes; /* that it holds */
+    /* Set on an empty pool, to learn what some set-up code would take. Large arrays of numbers are
+     * then counted and not made, so that code may fill in structs but no such array. */
+    bool only_measures;
 } pool;
+
+/* Bytes that some pool owns, with a NUL after them. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} byte_buffer;
 
 /* Points `*(void **)pointer` at `count` zeroed items that start on a cache line. A large block
  * is mapped untouched, so each page lands on the NUMA node of the thread that first uses it. */

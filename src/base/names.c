@@ -9,36 +9,36 @@
 #include "base/memory.h"
 #include "base/sizes.h"
 
-/* The slot that holds this text, or the empty one where it belongs. The hash is FNV-1a. */
-static uint32_t *slot_for(const names *n, const char *text, size_t length)
+/* The bucket that holds this text, or the empty one where it belongs. The hash is FNV-1a. */
+static uint32_t *bucket_for(const names *n, const char *text, size_t length)
 {
     uint64_t hash = 0xcbf29ce484222325U;
     for (size_t i = 0; i < length; i++)
         hash = (hash ^ (unsigned char)text[i]) * 0x100000001b3U;
     for (size_t at = hash ^ hash >> 32;; at++) {
-        uint32_t *slot = &n->slots[at & (n->slot_count - 1)];
-        const char *item = *slot ? n->items[*slot - 1] : NULL;
+        uint32_t *bucket = &n->buckets[at & (n->bucket_count - 1)];
+        const char *item = *bucket ? n->items[*bucket - 1] : NULL;
         if (!item || (strnlen(item, length + 1) == length && memcmp(item, text, length) == 0))
-            return slot;
+            return bucket;
     }
 }
 
 static void index_item(names *n, size_t index)
 {
-    uint32_t *slot = slot_for(n, n->items[index], strlen(n->items[index]));
-    if (!*slot)
-        *slot = (uint32_t)index + 1;
+    uint32_t *bucket = bucket_for(n, n->items[index], strlen(n->items[index]));
+    if (!*bucket)
+        *bucket = (uint32_t)index + 1;
 }
 
 static status grow_index(names *n)
 {
-    size_t slot_count = size_max(16, 2 * n->slot_count);
-    uint32_t *slots = slot_count <= UINT32_MAX ? calloc(slot_count, sizeof *slots) : NULL;
-    if (!slots)
+    size_t bucket_count = size_max(16, 2 * n->bucket_count);
+    uint32_t *buckets = bucket_count <= UINT32_MAX ? calloc(bucket_count, sizeof *buckets) : NULL;
+    if (!buckets)
         return FAIL("out of memory for a list of %zu names", n->count);
-    free(n->slots);
-    n->slots = slots;
-    n->slot_count = slot_count;
+    free(n->buckets);
+    n->buckets = buckets;
+    n->bucket_count = bucket_count;
     for (size_t i = 0; i < n->count; i++)
         index_item(n, i);
     return STATUS_OK;
@@ -46,8 +46,8 @@ static status grow_index(names *n)
 
 size_t names_find_bytes(const names *n, const char *text, size_t length)
 {
-    uint32_t slot = n->count ? *slot_for(n, text, length) : 0;
-    return slot ? slot - 1 : NAME_ABSENT;
+    uint32_t bucket = n->count ? *bucket_for(n, text, length) : 0;
+    return bucket ? bucket - 1 : NAME_ABSENT;
 }
 
 size_t names_find(const names *n, const char *text)
@@ -58,7 +58,7 @@ size_t names_find(const names *n, const char *text)
 status names_add_bytes(names *n, const char *text, size_t length)
 {
     TRY(RESERVE(n->items, n->capacity, n->count + 1));
-    if (2 * (n->count + 1) > n->slot_count)
+    if (2 * (n->count + 1) > n->bucket_count)
         TRY(grow_index(n));
     n->items[n->count] = strndup(text, length);
     if (!n->items[n->count])
@@ -84,7 +84,7 @@ void names_free(names *n)
     for (size_t i = 0; i < n->count; i++)
         free(n->items[i]);
     free(n->items);
-    free(n->slots);
+    free(n->buckets);
     *n = (names){0};
 }
 

@@ -13,8 +13,8 @@
 typedef struct {
     char **items;
     size_t count, capacity;
-    uint32_t *slots; /* open addressing: an item's index + 1, or 0 */
-    size_t slot_count;
+    uint32_t *buckets; /* open addressing: an item's index + 1, or 0 */
+    size_t bucket_count;
 } names;
 
 /* The index of the first item equal to the `length` bytes at `text`, or NAME_ABSENT. */

@@ -7,24 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-bool option_read_number(const char *text, double *value)
-{
-    char *end = NULL;
-    *value = strtod(text, &end);
-    return end != text && end[strspn(end, " ")] == '\0' && isfinite(*value);
-}
-
-number_text number_describe(double value)
-{
-    number_text n;
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(n.text, sizeof n.text, "%.*g", digits, value);
-        if (strtod(n.text, NULL) == value)
-            break;
-    }
-    return n;
-}
-
 static status parse_switch(const char *text, bool *field)
 {
     *field = strcasecmp(text, "on") == 0 || strcasecmp(text, "true") == 0;
@@ -37,7 +19,7 @@ static status parse_number(const option *o, const char *text, void *field)
 {
     bool whole = o->type == OPTION_COUNT;
     double value = 0;
-    if (!option_read_number(text, &value) || value < o->low || value > o->high ||
+    if (!number_parse(text, &value) || value < o->low || value > o->high ||
         (whole && value != floor(value)))
         return REFUSE("a %snumber from %.15g to %.15g", whole ? "whole " : "", o->low, o->high);
     if (whole)
@@ -49,16 +31,20 @@ static status parse_number(const option *o, const char *text, void *field)
 
 static status parse_choice(const option *o, const char *text, int *field)
 {
-    for (int i = 0; o->choices[i]; i++)
+    char listed[OPTION_TEXT_SIZE] = "";
+    const char *last = NULL;
+    for (int i = 0, at = 0; o->choices[i]; i++) {
+        if (!option_offers(o, i))
+            continue;
         if (strcasecmp(text, o->choices[i]) == 0) {
             *field = i;
             return STATUS_OK;
         }
-    status_set_message("%s", o->choices[0]);
-    for (int i = 1; o->choices[i]; i++)
-        status_set_message("%s%s%s", status_message(), o->choices[i + 1] ? ", " : " or ",
-                           o->choices[i]);
-    return STATUS_BAD_INPUT;
+        if (last)
+            at += snprintf(listed + at, sizeof listed - (size_t)at, "%s%s", at ? ", " : "", last);
+        last = o->choices[i];
+    }
+    return REFUSE("%s or %s", listed, last);
 }
 
 static status parse_text(const char *text, char **field)
@@ -105,9 +91,10 @@ static status parse_value(const option *o, const char *text, void *field)
         return parse_text(text, field);
     case OPTION_LIST:
         return parse_list(text, field);
-    default:
-        return o->parse(text, field);
+    case OPTION_CUSTOM:
+        break;
     }
+    return o->parse(text, field);
 }
 
 status option_parse(const option *o, const char *text, void *field)
@@ -161,4 +148,22 @@ void options_free(const option_group *groups, void *values)
     for (const option_group *g = groups; g->title; g++)
         for (const option *o = g->options; o->name; o++)
             option_clear(o, option_field(g, o, values));
+}
+
+status options_detach(const option_group *groups, void *copy, const void *original)
+{
+    status s = STATUS_OK;
+    for (const option_group *g = groups; g->title; g++)
+        for (const option *o = g->options; o->name; o++) {
+            void *to = option_field(g, o, copy);
+            const void *from = option_field(g, o, original);
+            if (o->type == OPTION_LIST) {
+                *(names *)to = (names){0};
+                s = s ? s : names_add_all(to, from);
+            } else if (o->type == OPTION_TEXT && *(char *const *)from) {
+                *(char **)to = NULL;
+                s = s ? s : parse_text(*(char *const *)from, to);
+            }
+        }
+    return s;
 }

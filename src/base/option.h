@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "base/names.h"
+#include "base/number.h"
 #include "base/status.h"
 
 /* Each type, with the C type of its field. */
@@ -29,10 +30,17 @@ typedef struct {
     size_t offset; /* of the field, in the struct that the table describes */
     double low, high;
     const char *const *choices; /* ends with NULL */
+    unsigned offered;           /* a bit for each choice that the option takes; 0 for all */
     status (*parse)(const char *text, void *field);
     void (*format)(const void *field, char text[OPTION_TEXT_SIZE]);
-    char letter;     /* a short form, or 0 */
-    bool may_change; /* --resume may give a training setting a new value */
+    char letter; /* a short form, or 0 */
+
+    /* Traits of a training setting. */
+    bool may_change;    /* --resume may give it a new value */
+    bool names_files;   /* that are read: its paths are made absolute, and protected */
+    bool is_per_rank;   /* ranks may be given different values */
+    bool is_capped;     /* the data may cut it down, so it can be stored as less than was given */
+    bool may_be_number; /* a custom value of digits alone is a number in JSON */
 } option;
 
 /* A table, and where its struct lies within a program's struct of values. */
@@ -40,11 +48,17 @@ typedef struct {
     const char *title; /* NULL ends a list of groups */
     const option *options;
     size_t offset;
+    bool is_stored; /* its options shape a training run's result, and are kept with it */
 } option_group;
 
 static inline void *option_field(const option_group *g, const option *o, const void *values)
 {
     return (char *)values + g->offset + o->offset;
+}
+
+static inline bool option_offers(const option *o, int choice)
+{
+    return !o->offered || (o->offered >> choice & 1);
 }
 
 /* Sets the field from text. A refusal names the option and says what it takes. */
@@ -58,11 +72,6 @@ status option_find(const option_group *groups, const char *name, const option_gr
 void option_clear(const option *o, void *field);
 void options_free(const option_group *groups, void *values);
 
-/* Whether all of `text` is one finite number. */
-bool option_read_number(const char *text, double *value);
-
-/* The shortest text that reads back as `value`. */
-typedef struct {
-    char text[32];
-} number_text;
-number_text number_describe(double value);
+/* After a struct of values was copied by assignment: gives the copy texts and lists of its own.
+ * It needs freeing whatever happens. */
+status options_detach(const option_group *groups, void *copy, const void *original);

@@ -14,7 +14,7 @@ typedef enum {
     RANDOM_ORDER,
     RANDOM_DROPOUT,
     RANDOM_SPLIT,
-    RANDOM_SAMPLE,
+    RANDOM_QUANTILES,
     RANDOM_EXAMPLE,
     RANDOM_PLOT
 } random_use;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -33,6 +34,12 @@ static inline size_t divide_up(size_t value, size_t divisor)
 static inline size_t round_up(size_t value, size_t multiple)
 {
     return divide_up(value, multiple) * multiple;
+}
+
+/* The first multiple of `period` after `value`. A period of 0 never comes. */
+static inline size_t next_multiple(size_t value, size_t period)
+{
+    return period ? (value / period + 1) * period : SIZE_MAX;
 }
 
 /* value * numerator / denominator, rounded down, with no overflow on the way. */

@@ -20,8 +20,9 @@ static void print_option(const option *o)
         at += printf(" %s", o->value);
     else if (o->type == OPTION_SWITCH)
         at += printf(" on|off");
-    for (size_t i = 0; !o->value && o->choices && o->choices[i]; i++)
-        at += printf("%c%s", i ? '|' : ' ', o->choices[i]);
+    for (int i = 0, shown = 0; !o->value && o->choices && o->choices[i]; i++)
+        if (option_offers(o, i))
+            at += printf("%c%s", shown++ ? '|' : ' ', o->choices[i]);
     for (const char *word = o->help; *word; word += strspn(word, " ")) {
         int length = (int)strcspn(word, " ");
         if (word == o->help ? at >= HELP_COLUMN - 1 : at + length >= HELP_WIDTH) {

@@ -5,8 +5,8 @@
 #include "cli/command.h"
 #include "cli/metrics_text.h"
 #include "cli/notes.h"
-#include "data/holdout.h"
-#include "model/description.h"
+#include "evaluate/holdout.h"
+#include "store/json.h"
 
 typedef struct {
     bool json;
@@ -19,9 +19,10 @@ static const option eval_options[] = {
      .type = OPTION_TEXT, offsetof(choices, reading.weight)},
     {0}};
 
-static const option_group groups[] = {{"Options", eval_options, 0},
-                                      {"Reading", data_format_options, offsetof(choices, reading)},
-                                      {0}};
+static const option_group groups[] = {
+    {"Options", eval_options, .offset = 0},
+    {"Reading", data_format_options, .offset = offsetof(choices, reading)},
+    {0}};
 
 static const command eval_command = {
     .name = "ffnn_eval",
@@ -50,8 +51,9 @@ typedef struct {
 
 static status score_rows(evaluation *e)
 {
+    row_source *source = dataset_source(e->dataset);
     for (raw_rows rows = {.count = 1}; rows.count;) {
-        TRY(dataset_read(e->dataset, BATCH_ROWS, &rows));
+        TRY(source->read(source, BATCH_ROWS, &rows));
         for (size_t i = 0; i < rows.count; i++)
             TRY(holdout_add(&e->batch, &rows, i));
         e->rows += rows.count;
@@ -71,7 +73,7 @@ static void print_notes(const evaluation *e)
 {
     note_reading(&eval_command, e->dataset, e->batch.unusable);
     note_count(&eval_command, e->rows - e->scored, "row", "left out for a missing target");
-    const char *trained = e->model.weight_name, *used = dataset_weight_name(e->dataset);
+    const char *trained = e->model.weight_name, *used = dataset_source(e->dataset)->weight_name;
     if (trained && !used)
         fprintf(stderr,
                 "%s: note: %s lacks '%s', which weighted the rows in training, so every row counts "

@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "cli/meter.h"
 #include "cli/notes.h"
-#include "data/predictions.h"
-#include "model/predictor.h"
+#include "evaluate/predictions.h"
+#include "predict/predictor.h"
 
 enum { OUTPUTS_AT_ONCE = 128 << 10, MOST_ROWS_AT_ONCE = 16384 };
 
@@ -38,9 +38,10 @@ static const command predict = {
              "columns are matched to the model's by name, and any others are ignored.",
     .examples = "  ffnn_predict ffnn-run new.csv --keep id -o predictions.csv\n"
                 "  ffnn_predict ffnn-run/model.h5 test.h5 -o predictions.h5\n",
-    .groups = (const option_group[]){{"Options", own_options, 0},
-                                     {"Reading", data_format_options, offsetof(settings, data)},
-                                     {0}},
+    .groups =
+        (const option_group[]){{"Options", own_options, .offset = 0},
+                               {"Reading", data_format_options, .offset = offsetof(settings, data)},
+                               {0}},
 };
 
 typedef struct {
@@ -55,57 +56,58 @@ typedef struct {
     size_t most_rows, imputed, overflowed;
     double *outputs;
     pool memory;
-} job;
+} forecast;
 
-static status protect_inputs(job *j)
+static status protect_inputs(forecast *f)
 {
-    const char *output = j->settings->output ? j->settings->output : "/dev/stdout";
-    const char *labels = j->settings->data.labels;
-    bool is_input = file_same(output, j->model_path) || (labels && file_same(output, labels));
-    for (size_t i = 0; i < j->paths.count; i++)
-        is_input |= file_same(output, j->paths.items[i]) && !isatty(STDOUT_FILENO);
+    const char *output = f->settings->output ? f->settings->output : "/dev/stdout";
+    const char *labels = f->settings->data.labels;
+    bool is_input = file_same(output, f->model_path) || (labels && file_same(output, labels));
+    for (size_t i = 0; i < f->paths.count; i++)
+        is_input |= file_same(output, f->paths.items[i]) && !isatty(STDOUT_FILENO);
     return is_input ? REFUSE("the output %s is also an input; name another file", output)
                     : STATUS_OK;
 }
 
-static status start(job *j, const names *operands)
+static status start(forecast *f, const names *operands)
 {
-    const settings *s = j->settings;
-    TRY(model_locate(&j->memory, operands->items[0], &j->model_path));
+    const settings *s = f->settings;
+    TRY(model_locate(&f->memory, operands->items[0], &f->model_path));
     for (size_t i = 1; i < operands->count; i++)
-        TRY(names_add(&j->paths, operands->items[i]));
-    TRY(protect_inputs(j));
-    TRY(model_load(&j->model, j->model_path));
-    TRY(dataset_open_keeping(&j->paths, &s->data, &j->model.schema, &s->keep, &j->data));
-    size_t width = j->model.targets.labels.count;
-    j->most_rows = size_clamp(OUTPUTS_AT_ONCE / width, 1, MOST_ROWS_AT_ONCE);
-    TRY(ALLOCATE(&j->memory, j->outputs, j->most_rows * width));
-    TRY(predictor_start(&j->predictor, &j->model, kernels_best(), (size_t)omp_get_max_threads(),
-                        j->most_rows));
+        TRY(names_add(&f->paths, operands->items[i]));
+    TRY(protect_inputs(f));
+    TRY(model_load(&f->model, f->model_path));
+    TRY(dataset_open_keeping(&f->paths, &s->data, &f->model.schema, &s->keep, &f->data));
+    size_t width = f->model.targets.labels.count;
+    f->most_rows = size_clamp(OUTPUTS_AT_ONCE / width, 1, MOST_ROWS_AT_ONCE);
+    TRY(ALLOCATE(&f->memory, f->outputs, f->most_rows * width));
+    TRY(predictor_start(&f->predictor, &f->model, kernels_best(), (size_t)omp_get_max_threads(),
+                        f->most_rows));
     const char *path = s->output && strcmp(s->output, "-") != 0 ? s->output : NULL;
-    prediction_layout layout = {path, &j->model.targets, j->data, s->keep.count, j->most_rows};
-    return predictions_open(&layout, &j->writer);
+    prediction_layout layout = {path, &f->model.targets, f->data, s->keep.count, f->most_rows};
+    return predictions_open(&layout, &f->writer);
 }
 
-static status predict_all(job *j)
+static status predict_all(forecast *f)
 {
+    row_source *source = dataset_source(f->data);
     for (raw_rows rows;;) {
-        TRY(dataset_read(j->data, j->most_rows, &rows));
+        TRY(source->read(source, f->most_rows, &rows));
         if (!rows.count)
-            return predictions_commit(j->writer);
-        prediction batch = {.count = rows.count, .raw = rows.inputs, .outputs = j->outputs};
-        j->imputed += predictor_run(&j->predictor, &batch);
-        for (size_t i = 0; i < rows.count * j->model.targets.labels.count; i++)
-            j->overflowed += !isfinite(j->outputs[i]);
-        TRY(predictions_write(j->writer, j->outputs, rows.count));
-        meter_show(&j->meter, "predicting", dataset_fraction(j->data));
+            return predictions_commit(f->writer);
+        prediction batch = {.count = rows.count, .raw = rows.inputs, .outputs = f->outputs};
+        f->imputed += predictor_run(&f->predictor, &batch);
+        for (size_t i = 0; i < rows.count * f->model.targets.labels.count; i++)
+            f->overflowed += !isfinite(f->outputs[i]);
+        TRY(predictions_write(f->writer, f->outputs, rows.count));
+        meter_show(&f->meter, "predicting", dataset_fraction(f->data));
     }
 }
 
-static void print_notes(const job *j)
+static void print_notes(const forecast *f)
 {
-    note_reading(&predict, j->data, j->imputed);
-    note_count(&predict, j->overflowed, "value",
+    note_reading(&predict, f->data, f->imputed);
+    note_count(&predict, f->overflowed, "value",
                "not finite in the output: look for inputs far outside the training data");
 }
 
@@ -117,19 +119,20 @@ static status run(void *values, const arguments *a)
     if (s->threads)
         omp_set_num_threads((int)s->threads);
     bool rows_fill_the_screen = !s->output && isatty(STDOUT_FILENO);
-    job j = {s, .meter = meter_start(rows_fill_the_screen ? NULL : stderr, isatty(STDERR_FILENO))};
-    status result = start(&j, &a->operands);
+    forecast f = {s, .meter =
+                         meter_start(rows_fill_the_screen ? NULL : stderr, isatty(STDERR_FILENO))};
+    status result = start(&f, &a->operands);
     if (result == STATUS_OK)
-        result = predict_all(&j);
-    meter_clear(&j.meter);
+        result = predict_all(&f);
+    meter_clear(&f.meter);
     if (result == STATUS_OK)
-        print_notes(&j);
-    predictions_close(j.writer);
-    predictor_free(&j.predictor);
-    dataset_close(j.data);
-    model_free(&j.model);
-    names_free(&j.paths);
-    pool_free(&j.memory);
+        print_notes(&f);
+    predictions_close(f.writer);
+    predictor_free(&f.predictor);
+    dataset_close(f.data);
+    model_free(&f.model);
+    names_free(&f.paths);
+    pool_free(&f.memory);
     return result;
 }
 

@@ -4,8 +4,8 @@
 
 #include "cli/command.h"
 #include "cli/meter.h"
-#include "data/convert.h"
-#include "data/survey.h"
+#include "cli/schema_text.h"
+#include "convert/convert.h"
 
 typedef struct {
     char *output;
@@ -27,26 +27,27 @@ static const command prepare = {
     .examples = "  ffnn_prepare houses.csv --target price --ignore address -o houses.h5\n"
                 "  ffnn_prepare runs/*.csv.gz --target 'flux_*' --missing -999 -o runs.h5\n"
                 "  ffnn_prepare train-images.gz --labels train-labels.gz -o train.h5\n",
-    .groups = (const option_group[]){{"Output", output_options, 0},
-                                     {"Columns", data_column_options, offsetof(settings, data)},
-                                     {"Reading", data_format_options, offsetof(settings, data)},
-                                     {0}},
+    .groups =
+        (const option_group[]){{"Output", output_options, .offset = 0},
+                               {"Columns", data_column_options, .offset = offsetof(settings, data)},
+                               {"Reading", data_format_options, .offset = offsetof(settings, data)},
+                               {0}},
 };
 
 static status describe(const settings *s, const progress *p, meter *m)
 {
-    survey found = {0};
+    schema_scan found = {0};
     names written = {.items = (char *[]){s->output}, .count = 1};
-    status result = survey_files(&written, &s->data, false, p, &found);
+    status result = schema_scan_files(&written, &s->data, false, p, &found);
     meter_clear(m);
     if (result == STATUS_OK) {
         printf("Wrote     %s: %zu row%s\n", s->output, found.file_rows[0],
                found.file_rows[0] == 1 ? "" : "s");
-        survey_describe(&found, stdout);
+        schema_print(&found, stdout);
         printf("Next      ffnn_train %s%s\n", s->output,
                found.schema.targets.count ? "" : " --target NAME");
     }
-    survey_free(&found);
+    schema_scan_free(&found);
     return result;
 }
 

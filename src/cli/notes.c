@@ -1,6 +1,8 @@
 /* Words the notes about rows and values that were not taken as they stood. */
 #include "cli/notes.h"
 
+#include <stdio.h>
+
 void note_count(const command *c, size_t count, const char *thing, const char *what)
 {
     if (count)

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "base/cpus.h"
-#include "cluster/cluster.h"
+#include "base/number.h"
 
 /* Collective. */
-static status agree_on_kernels(machine *m, isa wanted)
+static status agree_on_kernels(machine *m, communicator *ranks, isa wanted)
 {
     double runs[8] = {0};
     size_t count = 0;
@@ -20,8 +20,8 @@ static status agree_on_kernels(machine *m, isa wanted)
     if (mine == count)
         return REFUSE("--isa %s needs instructions that %s lacks; --isa auto takes the best there "
                       "is",
-                      isa_names[wanted], cluster_size() > 1 ? "some rank's CPU" : "this CPU");
-    TRY(cluster_least(runs, count));
+                      isa_names[wanted], ranks->size > 1 ? "some rank's CPU" : "this CPU");
+    TRY(communicator_least(ranks, runs, count));
     for (size_t i = 0; i < count; i++)
         if (runs[i] > 0) {
             m->kernels = kernel_tables[i];
@@ -44,9 +44,10 @@ static void share_cores(machine *m, const cpu_set_t *mine, const cpu_set_t *mask
     size_t quota = cpus_quota();
     m->threads =
         size_max(1, size_min(cpus_count_cores(mine) / size_max(1, sharers), quota / m->node_ranks));
-    const char *per_task = getenv("SLURM_CPUS_PER_TASK"); /* not every site enforces it */
-    if (per_task && atol(per_task) > 0)
-        m->threads = size_min(m->threads, (size_t)atol(per_task));
+    double per_task =
+        number_from_environment("SLURM_CPUS_PER_TASK", 0); /* not every site enforces it */
+    if (per_task >= 1 && per_task < (double)m->threads)
+        m->threads = (size_t)per_task;
     if (getenv("OMP_NUM_THREADS"))
         m->threads = cpus_default_threads();
 
@@ -59,19 +60,17 @@ static void share_cores(machine *m, const cpu_set_t *mine, const cpu_set_t *mask
     m->idle_cores = cores > bound && m->cores_per_rank > m->threads ? cores - bound : 0;
 }
 
-status machine_inspect(machine *m, isa wanted)
+status machine_inspect(machine *m, communicator *ranks, isa wanted)
 {
-    *m = (machine){.node_memory = cpus_memory()};
-    TRY(agree_on_kernels(m, wanted));
+    *m = (machine){.node_ranks = ranks->node_size, .node_memory = cpus_memory()};
+    TRY(agree_on_kernels(m, ranks, wanted));
     cpu_set_t mine;
     cpus_allowed(&mine);
     pool scratch = {0};
-    file_image masks;
-    status s = cluster_join_on_node(&scratch, &mine, sizeof mine, &masks);
-    if (s == STATUS_OK) {
-        m->node_ranks = size_max(1, masks.size / sizeof mine);
+    byte_buffer masks;
+    status s = communicator_join_on_node(ranks, &scratch, &mine, sizeof mine, &masks);
+    if (s == STATUS_OK)
         share_cores(m, &mine, (const cpu_set_t *)(const void *)masks.bytes);
-    }
     pool_free(&scratch);
     return s;
 }

@@ -1,6 +1,7 @@
 /* What the job runs on: threads for this rank, memory on its node, and kernels for all ranks. */
 #pragma once
 
+#include "cluster/communicator.h"
 #include "kernels/kernels.h"
 
 typedef struct {
@@ -12,4 +13,4 @@ typedef struct {
 } machine;
 
 /* Collective. Refuses an instruction set that some rank lacks. */
-status machine_inspect(machine *m, isa wanted);
+status machine_inspect(machine *m, communicator *ranks, isa wanted);

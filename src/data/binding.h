@@ -1,8 +1,8 @@
 /* Which of a table's fields give each wanted column. */
 #pragma once
 
-#include "data/table.h"
-#include "model/schema.h"
+#include "formats/table/table.h"
+#include "model/features/schema.h"
 
 /* A field, and the place of its values in a raw row. */
 typedef struct {

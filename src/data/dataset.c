@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
-#include "data/choice.h"
+#include "data/column_roles.h"
 #include "data/decoder.h"
-#include "data/survey.h"
-#include "model/targets.h"
+#include "data/schema_scan.h"
+#include "model/features/targets.h"
 
 /* Doubles in a read: few enough to stay in L2 for training, and more for prediction, whose
  * threads each need rows of their own. */
@@ -22,15 +22,16 @@ typedef struct {
 } section;
 
 struct dataset {
+    row_source source;
     names paths;
     data_options options;
-    survey survey;
-    bool is_surveyed, with_targets;
+    schema_scan scan;
+    bool is_scanned, with_targets;
     names kept, expected;
 
-    size_t file;  /* that is being read, */
-    table *table; /* if it is open, */
-    size_t start; /* and otherwise its row to start at */
+    size_t file;  /* the one that is being read */
+    table *table; /* that file, or NULL until it is opened */
+    size_t start; /* the row at which to start once it is */
     size_t *kept_fields;
     missing_marks marks;
 
@@ -47,7 +48,7 @@ struct dataset {
 static bool is_positional(const dataset *d, size_t values)
 {
     const table *t = d->table;
-    const columns *inputs = &d->survey.schema.inputs;
+    const columns *inputs = &d->scan.schema.inputs;
     bool order_is_known =
         d->options.no_header || inputs->count == 1 || is_digit(inputs->items[0].name[0]);
     bool names_match = true;
@@ -59,8 +60,8 @@ static bool is_positional(const dataset *d, size_t values)
 static status bind_columns(dataset *d)
 {
     table *t = d->table;
-    const schema *s = &d->survey.schema;
-    const data_options *renaming = d->is_surveyed ? &(data_options){0} : &d->options;
+    const schema *s = &d->scan.schema;
+    const data_options *renaming = d->is_scanned ? &(data_options){0} : &d->options;
     if (is_positional(d, s->inputs.width + (d->with_targets ? s->targets.width : 0))) {
         TRY(binding_by_position(t, &s->inputs, 0, &d->inputs.binding));
         return d->with_targets
@@ -74,15 +75,15 @@ static status bind_columns(dataset *d)
                            : STATUS_OK;
 }
 
-/* Where neither a survey nor --weight has chosen one. */
+/* Where neither a scan nor --weight has chosen one. */
 static const char *default_weight(const dataset *d)
 {
     size_t index = NAME_ABSENT;
     if (d->usual_weight && !table_find(d->table, d->usual_weight, &index) && index != NAME_ABSENT)
         return d->usual_weight;
-    const columns *inputs = &d->survey.schema.inputs;
+    const columns *inputs = &d->scan.schema.inputs;
     const char *name =
-        choice_default_weight(d->table, inputs->count == 1 ? inputs->items[0].name : NULL);
+        column_roles_default_weight(d->table, inputs->count == 1 ? inputs->items[0].name : NULL);
     return name && names_find(&d->options.ignore, name) == NAME_ABSENT ? name : NULL;
 }
 
@@ -90,17 +91,17 @@ static status choose_weight(dataset *d)
 {
     size_t index = NAME_ABSENT;
     if (d->options.weight)
-        TRY(choice_find_weight(d->table, d->options.weight, &index));
+        TRY(column_roles_find_weight(d->table, d->options.weight, &index));
     const char *name = d->options.weight ? d->table->fields[index].name : default_weight(d);
-    return !name || (d->survey.weight = strdup(name)) ? STATUS_OK : FAIL("out of memory");
+    return !name || (d->scan.weight = strdup(name)) ? STATUS_OK : FAIL("out of memory");
 }
 
 static status bind_weight(dataset *d)
 {
-    if (!d->is_surveyed && !d->weights.items)
+    if (!d->is_scanned && !d->weights.items)
         TRY(choose_weight(d));
-    d->weight = (column){.name = d->survey.weight, .kind = COLUMN_NUMBER, .width = 1};
-    d->weights = (columns){.items = &d->weight, .count = d->survey.weight != NULL, .width = 1};
+    d->weight = (column){.name = d->scan.weight, .kind = COLUMN_NUMBER, .width = 1};
+    d->weights = (columns){.items = &d->weight, .count = d->scan.weight != NULL, .width = 1};
     return binding_by_name(d->table, &d->weights, NULL, " for the row weights",
                            &d->weighting.binding);
 }
@@ -160,11 +161,11 @@ static status expect_columns(dataset *d, const columns *list)
 /* Once the schema is known. */
 static status prepare_to_read(dataset *d, size_t values)
 {
-    const schema *s = &d->survey.schema;
+    const schema *s = &d->scan.schema;
     TRY(expect_columns(d, &s->inputs));
     if (d->with_targets)
         TRY(expect_columns(d, &s->targets));
-    const char *weight = d->is_surveyed ? d->survey.weight : d->options.weight;
+    const char *weight = d->is_scanned ? d->scan.weight : d->options.weight;
     if (d->with_targets && weight)
         TRY(names_add(&d->expected, weight));
     TRY(names_add_all(&d->expected, &d->kept));
@@ -178,67 +179,6 @@ static status prepare_to_read(dataset *d, size_t values)
     return open_file(d);
 }
 
-static status create(const names *paths, const data_options *options, dataset **created)
-{
-    *created = calloc(1, sizeof **created);
-    if (!*created)
-        return FAIL("out of memory");
-    TRY(data_options_copy(&(*created)->options, options));
-    return paths->count ? names_add_all(&(*created)->paths, paths) : REFUSE("no data file given");
-}
-
-/* Hands the dataset over, or closes it after a failure. */
-static status deliver(status s, dataset *d, dataset **opened)
-{
-    *opened = s == STATUS_OK ? d : NULL;
-    if (s != STATUS_OK)
-        dataset_close(d);
-    return s;
-}
-
-static status open_surveyed(dataset *d, const progress *p)
-{
-    d->is_surveyed = d->with_targets = true;
-    TRY(survey_files(&d->paths, &d->options, true, p, &d->survey));
-    return prepare_to_read(d, TRAINING_VALUES);
-}
-
-status dataset_open(const names *paths, const data_options *options, const progress *p,
-                    dataset **opened)
-{
-    dataset *d = NULL;
-    status s = create(paths, options, &d);
-    return deliver(s ? s : open_surveyed(d, p), d, opened);
-}
-
-static status open_for_model(dataset *d, const schema *wanted, const names *kept)
-{
-    TRY(schema_copy(&d->survey.schema, wanted));
-    TRY(names_add_all(&d->kept, kept));
-    return prepare_to_read(d, PREDICTION_VALUES);
-}
-
-status dataset_open_as(const names *paths, const data_options *options, const schema *wanted,
-                       const char *usual_weight, dataset **opened)
-{
-    dataset *d = NULL;
-    status s = create(paths, options, &d);
-    if (s == STATUS_OK) {
-        d->with_targets = true;
-        d->usual_weight = usual_weight;
-        s = open_for_model(d, wanted, &(names){0});
-    }
-    return deliver(s, d, opened);
-}
-
-status dataset_open_keeping(const names *paths, const data_options *options, const schema *wanted,
-                            const names *kept, dataset **opened)
-{
-    dataset *d = NULL;
-    status s = create(paths, options, &d);
-    return deliver(s ? s : open_for_model(d, wanted, kept), d, opened);
-}
-
 /* Decodes the table's batch after the first `done` rows of the section. */
 static status decode(const dataset *d, section *s, size_t done, const double **rows)
 {
@@ -250,7 +190,7 @@ static status decode(const dataset *d, section *s, size_t done, const double **r
 /* A row that is left out for a missing target needs no weight. */
 static status check_weights(dataset *d, size_t done)
 {
-    size_t width = d->survey.schema.targets.width;
+    size_t width = d->scan.schema.targets.width;
     for (size_t row = done; row < done + d->table->count; row++) {
         if (!isnan(d->weighting.rows[row]))
             continue;
@@ -287,13 +227,14 @@ static status read_batches(dataset *d, size_t most, raw_rows *rows)
     return STATUS_OK;
 }
 
-status dataset_read(dataset *d, size_t most, raw_rows *rows)
+static status read_rows(row_source *s, size_t most, raw_rows *rows)
 {
-    *rows = (raw_rows){.first = d->next_row, .source = d};
+    dataset *d = (dataset *)s;
+    *rows = (raw_rows){.first = d->next_row, .source = s};
     for (; most && d->file < d->paths.count; move_to_file(d, d->file + 1, 0)) {
         if (!d->table)
             TRY(open_file(d));
-        if (d->survey.file_rows && d->table->rows != d->survey.file_rows[d->file])
+        if (d->scan.file_rows && d->table->rows != d->scan.file_rows[d->file])
             return FAIL("%s changed while it was being read", d->table->path);
         TRY(read_batches(d, size_min(most, d->capacity), rows));
         if (rows->count)
@@ -303,45 +244,117 @@ status dataset_read(dataset *d, size_t most, raw_rows *rows)
 }
 
 /* The rows of one read are all from the open file, and end where its batch does. */
-status raw_rows_blame(const raw_rows *rows, size_t i, status refusal)
+static place_text place_row(const raw_rows *rows, size_t i)
 {
-    if (refusal == STATUS_OK)
-        return STATUS_OK;
-    char cause[STATUS_MESSAGE_SIZE];
-    snprintf(cause, sizeof cause, "%s", status_message());
-    const table *t = rows->source->table;
-    return FAIL_AS(refusal, "%s: %s", place_of_row(t, t->first + t->count - rows->count + i).text,
-                   cause);
+    const table *t = ((const dataset *)rows->source)->table;
+    return place_of_row(t, t->first + t->count - rows->count + i);
+}
+
+static void seek_row(row_source *s, size_t row)
+{
+    dataset *d = (dataset *)s;
+    d->next_row = row;
+    size_t file = 0;
+    for (; file < d->paths.count && row >= d->scan.file_rows[file]; file++)
+        row -= d->scan.file_rows[file];
+    move_to_file(d, file, row);
+}
+
+static void describe_source(dataset *d)
+{
+    d->source = (row_source){d->paths.items[0], &d->scan.schema,
+                             d->scan.weight,    0,
+                             read_rows,         d->scan.file_rows ? seek_row : NULL,
+                             place_row};
+    for (size_t file = 0; d->scan.file_rows && file < d->paths.count; file++)
+        d->source.rows += d->scan.file_rows[file];
+}
+
+static status create(const names *paths, const data_options *options, dataset **created)
+{
+    *created = calloc(1, sizeof **created);
+    if (!*created)
+        return FAIL("out of memory");
+    TRY(data_options_copy(&(*created)->options, options));
+    return paths->count ? names_add_all(&(*created)->paths, paths) : REFUSE("no data file given");
+}
+
+/* Hands the dataset over, or closes it after a failure. */
+static status deliver(status s, dataset *d, dataset **opened)
+{
+    *opened = s == STATUS_OK ? d : NULL;
+    if (s == STATUS_OK)
+        describe_source(d);
+    else
+        dataset_close(d);
+    return s;
+}
+
+static status open_scanned(dataset *d, const progress *p)
+{
+    d->is_scanned = d->with_targets = true;
+    TRY(schema_scan_files(&d->paths, &d->options, true, p, &d->scan));
+    return prepare_to_read(d, TRAINING_VALUES);
+}
+
+status dataset_open(const names *paths, const data_options *options, const progress *p,
+                    dataset **opened)
+{
+    dataset *d = NULL;
+    status s = create(paths, options, &d);
+    return deliver(s ? s : open_scanned(d, p), d, opened);
+}
+
+static status open_for_model(dataset *d, const schema *wanted, const names *kept)
+{
+    TRY(schema_copy(&d->scan.schema, wanted));
+    TRY(names_add_all(&d->kept, kept));
+    return prepare_to_read(d, PREDICTION_VALUES);
+}
+
+status dataset_open_as(const names *paths, const data_options *options, const schema *wanted,
+                       const char *usual_weight, dataset **opened)
+{
+    dataset *d = NULL;
+    status s = create(paths, options, &d);
+    if (s == STATUS_OK) {
+        d->with_targets = true;
+        d->usual_weight = usual_weight;
+        s = open_for_model(d, wanted, &(names){0});
+    }
+    return deliver(s, d, opened);
+}
+
+status dataset_open_keeping(const names *paths, const data_options *options, const schema *wanted,
+                            const names *kept, dataset **opened)
+{
+    dataset *d = NULL;
+    status s = create(paths, options, &d);
+    return deliver(s ? s : open_for_model(d, wanted, kept), d, opened);
 }
 
 status dataset_count_rows(dataset *d)
 {
-    if (!(d->survey.file_rows = calloc(d->paths.count, sizeof *d->survey.file_rows)))
+    if (!(d->scan.file_rows = calloc(d->paths.count, sizeof *d->scan.file_rows)))
         return FAIL("out of memory");
     for (size_t file = 0; file < d->paths.count; file++) {
         move_to_file(d, file, 0);
         if (!d->table)
             TRY(open_file(d));
-        d->survey.file_rows[file] = d->table->rows;
+        d->scan.file_rows[file] = d->table->rows;
     }
+    describe_source(d);
     return STATUS_OK;
 }
 
-size_t dataset_rows(const dataset *d)
+row_source *dataset_source(dataset *d)
 {
-    size_t rows = 0;
-    for (size_t file = 0; d->survey.file_rows && file < d->paths.count; file++)
-        rows += d->survey.file_rows[file];
-    return rows;
+    return d ? &d->source : NULL;
 }
 
-void dataset_seek(dataset *d, size_t row)
+const schema_scan *dataset_scan(const dataset *d)
 {
-    d->next_row = row;
-    size_t file = 0;
-    for (; file < d->paths.count && row >= d->survey.file_rows[file]; file++)
-        row -= d->survey.file_rows[file];
-    move_to_file(d, file, row);
+    return &d->scan;
 }
 
 double dataset_fraction(const dataset *d)
@@ -360,16 +373,6 @@ span dataset_kept_text(dataset *d, size_t k, size_t row)
     return table_text(d->table, d->kept_fields[k], row);
 }
 
-const schema *dataset_schema(const dataset *d)
-{
-    return &d->survey.schema;
-}
-
-const char *dataset_weight_name(const dataset *d)
-{
-    return d->survey.weight;
-}
-
 size_t dataset_unknown_count(const dataset *d)
 {
     return d->inputs.decoder.unknown_count;
@@ -380,11 +383,6 @@ size_t dataset_empty_count(const dataset *d)
     return d->empty_rows;
 }
 
-void dataset_describe(const dataset *d, FILE *out)
-{
-    survey_describe(&d->survey, out);
-}
-
 void dataset_close(dataset *d)
 {
     if (!d)
@@ -393,7 +391,7 @@ void dataset_close(dataset *d)
     decoder_free(&d->inputs.decoder);
     decoder_free(&d->targets.decoder);
     decoder_free(&d->weighting.decoder);
-    survey_free(&d->survey);
+    schema_scan_free(&d->scan);
     data_options_free(&d->options);
     names_free(&d->paths);
     names_free(&d->kept);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "data/number.h"
+#include "base/number.h"
 
 /* One field's share of the batch. */
 typedef struct {

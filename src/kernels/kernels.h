@@ -57,13 +57,13 @@ typedef struct {
 } product;
 
 typedef enum {
+    ACTIVATION_IDENTITY,
     ACTIVATION_RELU,
     ACTIVATION_LEAKY_RELU,
     ACTIVATION_SIGMOID,
     ACTIVATION_TANH,
     ACTIVATION_GELU,
     ACTIVATION_SILU,
-    ACTIVATION_IDENTITY,
     ACTIVATION_SOFTPLUS,
     ACTIVATION_EXP,
     ACTIVATION_SOFTMAX /* the one that is not elementwise */
@@ -116,12 +116,25 @@ typedef struct {
     float average_share; /* and takes this share in its average */
 } update_rule;
 
-/* A rectangle of parameters, with their optimiser state laid out alike. */
+/* A rectangle of parameters, with their optimiser state laid out alike. An array that the rule
+ * does not use may be NULL. */
 typedef struct {
     float *weight, *first, *second, *average;
     const float *gradient;
     size_t rows, columns, stride, gradient_stride;
 } update_block;
+
+/* The part of a block that starts `at` floats into its arrays, with no gradient yet. */
+static inline update_block update_block_from(update_block b, size_t at, size_t rows, size_t columns)
+{
+    return (update_block){b.weight + at,
+                          b.first ? b.first + at : NULL,
+                          b.second ? b.second + at : NULL,
+                          b.average ? b.average + at : NULL,
+                          .rows = rows,
+                          .columns = columns,
+                          .stride = b.stride};
+}
 
 typedef enum { ISA_AUTO, ISA_AVX512, ISA_AVX2, ISA_NEON, ISA_PORTABLE } isa;
 

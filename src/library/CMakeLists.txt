@@ -3,10 +3,11 @@
 set(prelinked ${CMAKE_CURRENT_BINARY_DIR}/ffnn.o)
 add_custom_command(
   OUTPUT ${prelinked}
-  COMMAND ${CMAKE_LINKER} -r -o ${prelinked} "$<FILTER:$<TARGET_OBJECTS:model>,INCLUDE,/api\\.c>"
-          $<TARGET_FILE:model> $<TARGET_FILE:kernels> $<TARGET_FILE:store> $<TARGET_FILE:base>
+  COMMAND ${CMAKE_LINKER} -r -o ${prelinked} "$<FILTER:$<TARGET_OBJECTS:library>,INCLUDE,/api\\.c>"
+          $<TARGET_FILE:library> $<TARGET_FILE:predict> $<TARGET_FILE:model>
+          $<TARGET_FILE:kernels> $<TARGET_FILE:store> $<TARGET_FILE:base>
   COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=ffnn_* ${prelinked}
-  DEPENDS model kernels store base
+  DEPENDS library predict model kernels store base
   VERBATIM)
 add_custom_target(prelink DEPENDS ${prelinked})
 

@@ -1,32 +1,12 @@
 /* Everything about a model that is not an array of numbers, as JSON. */
 #include "model/description.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "store/json.h"
 
 #define DESCRIPTION_FIELDS "{s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o}"
 #define COLUMN_FIELDS "{s:s, s:s, s:I, s:o}"
-
-json_t *json_from_names(const names *n)
-{
-    json_t *array = json_array();
-    for (size_t i = 0; i < n->count; i++)
-        if (json_array_append_new(array, json_string(n->items[i]))) {
-            json_decref(array);
-            return NULL;
-        }
-    return array;
-}
-
-status json_to_text(json_t *value, json_digits digits, pool *memory, const char **text)
-{
-    char *dumped = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(digits));
-    status s = dumped ? pool_format(memory, text, "%s\n", dumped)
-                      : REFUSE("a name, label or path is not UTF-8 text");
-    free(dumped);
-    json_decref(value);
-    return s;
-}
 
 static json_t *write_columns(const columns *list)
 {
@@ -114,8 +94,8 @@ static bool read_columns(const json_t *array, columns *list)
 
 static bool read_network(const json_t *array, activation hidden, bool layer_norm, network *n)
 {
-    size_t sizes[MOST_HIDDEN_LAYERS + 2], count = json_array_size(array);
-    if (count < 2 || count > COUNT_OF(sizes) || hidden > ACTIVATION_SILU)
+    size_t sizes[MOST_LAYERS + 1], count = json_array_size(array);
+    if (count < 2 || count > COUNT_OF(sizes) || !(HIDDEN_ACTIVATIONS >> hidden & 1))
         return false;
     for (size_t i = 0; i < count; i++) {
         sizes[i] = (size_t)json_integer_value(json_array_get(array, i));

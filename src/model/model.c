@@ -1,10 +1,8 @@
 /* The model file. docs/formats.md describes it. */
 #include "model/model.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "model/description.h"
+#include "model/requirements.h"
 
 const char *const loss_names[] = {"cross-entropy", "mse",      "mae", "huber",
                                   "poisson",       "quantile", NULL};
@@ -31,8 +29,8 @@ status model_exchange(model *m, archive *a)
         return archive_damaged(a, "its features do not fit its first layer");
     TRY(targets_exchange(&m->targets, a, &m->memory));
     if (!archive_is_writing(a))
-        TRY(ALLOCATE(&m->memory, m->parameters, m->network.parameter_count));
-    return network_exchange(&m->network, a, "/layers", m->parameters);
+        TRY(parameters_allocate(&m->network, &m->memory, &m->parameters));
+    return parameters_exchange(&m->network, a, "/layers", m->parameters);
 }
 
 static status write_model(archive *a, void *m)
@@ -44,23 +42,26 @@ status model_save(const model *m, const float *parameters, const char *path)
 {
     model view = *m;
     view.parameters = (float *)parameters;
-    replacement draft;
-    TRY(archive_write(path, MODEL_FORMAT, write_model, &view, &draft));
-    return replacement_commit(&draft);
+    atomic_file draft;
+    stamp s = stamp_of(&model_format);
+    s.version = requirements_list(m, &s);
+    TRY(archive_write(path, &s, write_model, &view, &draft));
+    return atomic_file_commit(&draft);
 }
 
 static status read_model(archive *a, void *m)
 {
-    const char *format = archive_format(a);
-    if (strcmp(format, MODEL_FORMAT) != 0 && strcmp(format, CHECKPOINT_FORMAT) != 0)
+    const stamp *s = archive_stamp(a);
+    if (!stamp_is(s, &model_format) && !stamp_is(s, &checkpoint_format))
         return REFUSE("%s is not a model or a checkpoint: its format is '%s'", archive_path(a),
-                      format);
+                      s->format);
     return model_exchange(m, a);
 }
 
-status model_load_image(model *m, const file_image *image, const char *path)
+status model_load_image(model *m, const byte_buffer *image, const char *path)
 {
-    return archive_read(image, path, read_model, m);
+    return archive_read(image, path,
+                        &(archive_reader){requirement_is_met, read_model, .context = m});
 }
 
 status model_locate(pool *memory, const char *path, const char **file)
@@ -71,7 +72,7 @@ status model_locate(pool *memory, const char *path, const char **file)
 status model_load(model *m, const char *path)
 {
     pool scratch = {0};
-    file_image image;
+    byte_buffer image;
     status s = model_locate(&scratch, path, &path);
     if (s == STATUS_OK)
         s = file_read(&scratch, path, &image);

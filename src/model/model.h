@@ -1,12 +1,9 @@
 /* A whole model: raw rows in, the target's units or labels out. And its file. */
 #pragma once
 
-#include "model/featuriser.h"
-#include "model/network.h"
-#include "model/targets.h"
+#include "model/features/row_layout.h"
+#include "model/net/parameters.h"
 
-#define MODEL_FORMAT "ffnn-model"
-#define CHECKPOINT_FORMAT "ffnn-checkpoint"
 #define MODEL_FILE "model.h5"
 
 /* A zeroed model is empty. */
@@ -24,13 +21,18 @@ typedef struct {
 /* Indexed by `loss_kind`. */
 extern const char *const loss_names[];
 
+static inline row_layout model_row_layout(const model *m, bool is_weighted)
+{
+    return row_layout_of(&m->features, &m->targets, is_weighted);
+}
+
 /* The file that `path` means: itself, or the model in a run folder. It belongs to `memory`. */
 status model_locate(pool *memory, const char *path, const char **file);
 
 /* Loads a model file, a checkpoint's current weights, or a run folder's best model.
  * Call model_free whether or not it succeeds. */
 status model_load(model *m, const char *path);
-status model_load_image(model *m, const file_image *image, const char *path);
+status model_load_image(model *m, const byte_buffer *image, const char *path);
 
 /* Writes the model, with these parameters in place of its own. */
 status model_save(const model *m, const float *parameters, const char *path);

@@ -5,7 +5,6 @@
 #include "store/archive.h"
 
 #include <errno.h>
-#include <math.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -13,13 +12,14 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/number.h"
 #include "store/container.h"
 
 struct archive {
     container container;
     bool writing;
     const char *path;
-    char format[32];
+    stamp stamp;
     size_t size; /* of the file being read */
 };
 
@@ -37,9 +37,9 @@ bool archive_is_writing(const archive *a)
     return a->writing;
 }
 
-const char *archive_format(const archive *a)
+const stamp *archive_stamp(const archive *a)
 {
-    return a->format;
+    return &a->stamp;
 }
 
 const char *archive_path(const archive *a)
@@ -137,12 +137,11 @@ static status item_read(archive *a, const item *i)
 static bool item_is_finite(const item *i)
 {
     bool single = H5Tget_size(i->type) == sizeof(float);
-    int broken = 0;
-    for (size_t row = 0; row < i->rows; row++)
-        for (size_t at = row * i->stride; at < row * i->stride + i->columns; at++)
-            broken |=
-                single ? !isfinite(((float *)i->values)[at]) : !isfinite(((double *)i->values)[at]);
-    return !broken;
+    for (size_t at = 0; at < i->rows * i->stride; at += i->stride)
+        if (single ? !floats_are_finite((float *)i->values + at, i->columns)
+                   : !doubles_are_finite((double *)i->values + at, i->columns))
+            return false;
+    return true;
 }
 
 static status exchange_numbers(archive *a, const item *i)
@@ -167,6 +166,18 @@ status archive_floats(archive *a, const char *name, float *values, size_t count)
 status archive_doubles(archive *a, const char *name, double *values, size_t count)
 {
     return exchange_numbers(a, &(item){name, values, H5T_NATIVE_DOUBLE, 1, 1, count, count});
+}
+
+size_t archive_length(const archive *a, const char *name)
+{
+    hid_t set = H5Dopen2(a->container.file, name, H5P_DEFAULT);
+    if (set < 0)
+        return 0;
+    hid_t space = H5Dget_space(set);
+    hssize_t length = H5Sget_simple_extent_npoints(space);
+    H5Sclose(space);
+    H5Dclose(set);
+    return length > 0 && (size_t)length <= a->size ? (size_t)length : 0;
 }
 
 /* The bytes in a stored text, or 0 if there is no such text. */
@@ -198,11 +209,11 @@ status archive_text(archive *a, const char *name, pool *p, const char **text)
     return s;
 }
 
-status archive_write(const char *path, const char *format, status (*write)(archive *, void *),
-                     void *context, replacement *draft)
+status archive_write(const char *path, const stamp *stamped, status (*write)(archive *, void *),
+                     void *context, atomic_file *draft)
 {
     archive a = {.writing = true, .path = path};
-    TRY(container_create(&a.container, path, format));
+    TRY(container_create(&a.container, path, stamped));
     status s = write(&a, context);
     if (s == STATUS_OK)
         s = container_close(&a.container);
@@ -212,8 +223,16 @@ status archive_write(const char *path, const char *format, status (*write)(archi
     return s;
 }
 
-static status read_image(archive *a, const file_image *image, status (*read)(archive *, void *),
-                         void *context)
+static status read_stamped(archive *a, archive_reader *reader)
+{
+    TRY(container_read_stamp(a->container.file, a->path, &a->stamp));
+    if (!a->stamp.format[0])
+        return REFUSE("%s is not a model or a checkpoint, or is damaged", a->path);
+    reader->is_too_new = stamp_check(&a->stamp, reader->understands, a->path) != STATUS_OK;
+    return reader->is_too_new ? STATUS_BAD_INPUT : reader->read(a, reader->context);
+}
+
+static status read_image(archive *a, const byte_buffer *image, archive_reader *reader)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_core(access, 1 << 16, 0);
@@ -224,11 +243,7 @@ static status read_image(archive *a, const file_image *image, status (*read)(arc
     H5Pclose(access);
     if (file < 0)
         return REFUSE("%s is damaged or cut short, or is not an HDF5 file", a->path);
-    status s = attribute_read_text(file, "format", a->format, sizeof a->format)
-                   ? container_check_version(file, a->path)
-                   : REFUSE("%s is not a model or a checkpoint, or is damaged", a->path);
-    if (s == STATUS_OK)
-        s = read(a, context);
+    status s = read_stamped(a, reader);
     H5Fclose(file);
     return s;
 }
@@ -240,8 +255,7 @@ static void silence_hdf5(void)
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
 }
 
-status archive_read(const file_image *image, const char *path, status (*read)(archive *, void *),
-                    void *context)
+status archive_read(const byte_buffer *image, const char *path, archive_reader *reader)
 {
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is rarely safe */
     static bool exits_silently;
@@ -250,7 +264,7 @@ status archive_read(const file_image *image, const char *path, status (*read)(ar
     pthread_mutex_lock(&one_at_a_time);
     H5E_BEGIN_TRY
     {
-        s = read_image(&a, image, read, context);
+        s = read_image(&a, image, reader);
     }
     H5E_END_TRY;
     if (s && !exits_silently)

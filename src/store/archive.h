@@ -7,20 +7,27 @@
 #include <stdbool.h>
 
 #include "store/file.h"
+#include "store/stamp.h"
 
 typedef struct archive archive;
 
 /* Writes a whole file through `write`, and leaves it as a draft in `*draft` to be committed. */
-status archive_write(const char *path, const char *format, status (*write)(archive *, void *),
-                     void *context, replacement *draft);
+status archive_write(const char *path, const stamp *s, status (*write)(archive *, void *),
+                     void *context, atomic_file *draft);
 
-/* Reads a file's bytes through `read`. `path` is for messages. Any thread may call this, and
+typedef struct {
+    bool (*understands)(const char *requirement);
+    status (*read)(archive *, void *);
+    void *context;
+    bool is_too_new; /* set if the refusal is of a file that may be good, for a newer ffnn */
+} archive_reader;
+
+/* Reads a file's bytes, if its stamp allows. `path` is for messages. Any thread may call this, and
  * HDF5's settings stay as they were. */
-status archive_read(const file_image *image, const char *path, status (*read)(archive *, void *),
-                    void *context);
+status archive_read(const byte_buffer *image, const char *path, archive_reader *reader);
 
 bool archive_is_writing(const archive *a);
-const char *archive_format(const archive *a);
+const stamp *archive_stamp(const archive *a);
 const char *archive_path(const archive *a);
 
 /* The refusal of a file whose contents are wrong. */
@@ -28,6 +35,9 @@ status archive_damaged(const archive *a, const char *format, ...) PRINTF_LIKE(2,
 
 /* Refuses a count of values that the file is too small to hold, before room is made for them. */
 status archive_check_room(const archive *a, double values);
+
+/* The length of a stored list of numbers, or 0 if there is no such list. */
+size_t archive_length(const archive *a, const char *name);
 
 /* Reading refuses an item of another shape, and any value that is not finite. */
 status archive_matrix(archive *a, const char *name, float *values, size_t rows, size_t columns,

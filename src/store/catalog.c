@@ -8,7 +8,7 @@
 #include "store/container.h"
 #include "store/conventions.h"
 #include "store/datatype.h"
-#include "store/slab.h"
+#include "store/row_buffer.h"
 
 enum { LZF_FILTER = 32000, MOST_ROW_BYTES = 16 << 20, METADATA_BYTES = 1 << 20 };
 
@@ -21,15 +21,15 @@ bool catalog_is_hdf5(const char *path)
 #endif
 }
 
-static status add_variable(catalog *c, slab *s, variable **added)
+static status add_variable(catalog *c, row_buffer *s, variable **added)
 {
     TRY(RESERVE(c->variables, c->capacity, c->count + 1));
     *added = &c->variables[c->count++];
-    **added = (variable){.path = s->path, .rows = s->rows, .slab = s};
+    **added = (variable){.path = s->path, .rows = s->rows, .buffer = s};
     return STATUS_OK;
 }
 
-static status add_plain(catalog *c, slab *s, hid_t dataset, hid_t stored)
+static status add_plain(catalog *c, row_buffer *s, hid_t dataset, hid_t stored)
 {
     variable *v = NULL;
     TRY(add_variable(c, s, &v));
@@ -46,7 +46,7 @@ static status add_plain(catalog *c, slab *s, hid_t dataset, hid_t stored)
     return STATUS_OK;
 }
 
-static status insert_member(catalog *c, slab *s, hid_t stored, const char *name)
+static status insert_member(catalog *c, row_buffer *s, hid_t stored, const char *name)
 {
     variable *v = NULL;
     TRY(add_variable(c, s, &v));
@@ -67,7 +67,7 @@ static status insert_member(catalog *c, slab *s, hid_t stored, const char *name)
 }
 
 /* In memory, a record has the members that can be read, packed. */
-static status add_members(catalog *c, slab *s, hid_t compound)
+static status add_members(catalog *c, row_buffer *s, hid_t compound)
 {
     s->type = H5Tcreate(H5T_COMPOUND, 1);
     status result = STATUS_OK;
@@ -81,7 +81,7 @@ static status add_members(catalog *c, slab *s, hid_t compound)
     return result;
 }
 
-static void measure(slab *s, hid_t dataset, hid_t creation)
+static void measure(row_buffer *s, hid_t dataset, hid_t creation)
 {
     hid_t space = H5Dget_space(dataset);
     s->rank = H5Sget_simple_extent_dims(space, s->extent, NULL);
@@ -89,15 +89,15 @@ static void measure(slab *s, hid_t dataset, hid_t creation)
     s->records = s->chunk_rows = 1;
     if (s->rank <= 0)
         return;
-    s->rows = s->extent[slab_row_axis(s)];
+    s->rows = s->extent[row_buffer_row_axis(s)];
     for (int axis = 0; axis < s->rank; axis++)
-        if (axis != slab_row_axis(s))
+        if (axis != row_buffer_row_axis(s))
             s->records = size_min(s->records * size_min(s->extent[axis], MOST_ROW_VALUES + 1),
                                   MOST_ROW_VALUES + 1);
     hsize_t chunk[H5S_MAX_RANK];
     if (H5Pget_layout(creation) == H5D_CHUNKED &&
         H5Pget_chunk(creation, H5S_MAX_RANK, chunk) == s->rank)
-        s->chunk_rows = size_max(chunk[slab_row_axis(s)], 1);
+        s->chunk_rows = size_max(chunk[row_buffer_row_axis(s)], 1);
 }
 
 static status find_missing_filter(catalog *c, hid_t creation, const char **obstacle)
@@ -117,7 +117,7 @@ static status find_missing_filter(catalog *c, hid_t creation, const char **obsta
 }
 
 /* What keeps all of a dataset's variables from being read. */
-static status find_obstacle(catalog *c, const slab *s, hid_t dataset, hid_t creation,
+static status find_obstacle(catalog *c, const row_buffer *s, hid_t dataset, hid_t creation,
                             const char **obstacle)
 {
     if (s->rank <= 0)
@@ -131,7 +131,7 @@ static status find_obstacle(catalog *c, const slab *s, hid_t dataset, hid_t crea
     return STATUS_OK;
 }
 
-static status describe_shape(catalog *c, const slab *s, variable *v)
+static status describe_shape(catalog *c, const row_buffer *s, variable *v)
 {
     char extent[H5S_MAX_RANK * 24] = "";
     for (int axis = 0, used = 0; axis < s->rank; axis++)
@@ -145,7 +145,7 @@ static status describe_shape(catalog *c, const slab *s, variable *v)
 
 static status finish_variable(catalog *c, variable *v, const char *obstacle)
 {
-    slab *s = v->slab;
+    row_buffer *s = v->buffer;
     s->has_strings |= v->type == ELEMENT_STRING;
     if (obstacle)
         v->obstacle = obstacle;
@@ -158,7 +158,7 @@ static status finish_variable(catalog *c, variable *v, const char *obstacle)
     return describe_shape(c, s, v);
 }
 
-static status add_variables(catalog *c, slab *s, hid_t dataset, hid_t creation, hid_t stored)
+static status add_variables(catalog *c, row_buffer *s, hid_t dataset, hid_t creation, hid_t stored)
 {
     s->transposed = c->transpose || conventions_transpose(dataset);
     measure(s, dataset, creation);
@@ -174,7 +174,7 @@ static status add_variables(catalog *c, slab *s, hid_t dataset, hid_t creation, 
 
 static status add_dataset(catalog *c, hid_t dataset, const char *path)
 {
-    slab *s = NULL;
+    row_buffer *s = NULL;
     TRY(ALLOCATE(&c->memory, s, 1));
     TRY(pool_format(&c->memory, &s->path, "%s", path));
     hid_t creation = H5Dget_create_plist(dataset), stored = H5Dget_type(dataset);
@@ -218,12 +218,12 @@ status catalog_open(catalog *c, const char *path, bool transpose)
         return REFUSE("cannot open %s: the HDF5 file is cut short, damaged or still being written",
                       path);
     limit_metadata_cache(c->file);
-    if (attribute_read_text(c->file, "format", c->format, sizeof c->format) &&
-        strncmp(c->format, "ffnn", 4) == 0)
-        TRY(container_check_version(c->file, path));
-    else
-        c->format[0] = '\0';
-    c->transpose = transpose && !c->format[0];
+    TRY(container_read_stamp(c->file, path, &c->stamp));
+    if (stamp_is(&c->stamp, &model_format) || stamp_is(&c->stamp, &checkpoint_format))
+        return REFUSE("%s is not data: its format is %s", path, c->stamp.format);
+    if (c->stamp.format[0])
+        TRY(stamp_check(&c->stamp, NULL, path));
+    c->transpose = transpose && !c->stamp.format[0];
     herr_t result = H5Lvisit(c->file, H5_INDEX_NAME, H5_ITER_INC, visit, c);
     return result < 0 ? REFUSE("%s is damaged: its contents cannot be listed", path)
                       : (status)result;
@@ -232,7 +232,7 @@ status catalog_open(catalog *c, const char *path, bool transpose)
 void catalog_close(catalog *c)
 {
     for (size_t i = 0; i < c->count; i++) {
-        slab_close(c->variables[i].slab);
+        row_buffer_close(c->variables[i].buffer);
         names_free(&c->variables[i].labels);
     }
     if (c->file > 0)

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/names.h"
 #include "store/element.h"
+#include "store/stamp.h"
 
 enum { MOST_ROW_VALUES = 1 << 20, MOST_FILLS = 8 };
 
@@ -29,17 +30,17 @@ typedef struct {
     names labels;        /* an enumeration's names, */
     const double *codes; /* and the value of each */
     packing packing;
-    char epoch[64];    /* the units of a netCDF time, such as "days since 2000-01-01", or "" */
-    struct slab *slab; /* shared by the members of one dataset */
-    size_t offset;     /* bytes before it in a row of the slab */
+    char epoch[64]; /* the units of a netCDF time, such as "days since 2000-01-01", or "" */
+    struct row_buffer *buffer; /* shared by the members of one dataset */
+    size_t offset;             /* bytes before it in a row of the row_buffer */
 } variable;
 
 typedef struct {
     const char *path;
-    char format[32]; /* the root attribute of a file that ffnn wrote, or "" */
+    stamp stamp; /* empty unless ffnn wrote the file */
     variable *variables;
     size_t count, capacity;
-    size_t row_bytes; /* in a row of all the slabs in use */
+    size_t row_bytes; /* in a row of all the buffers in use */
     int64_t file;
     bool transpose;
     pool memory;

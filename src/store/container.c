@@ -23,10 +23,10 @@ status container_write_failure(const container *c)
     return FAIL("cannot write %s: %s", c->place.path, errno ? strerror(errno) : "HDF5 failed");
 }
 
-status container_create(container *c, const char *path, const char *format)
+status container_create(container *c, const char *path, const stamp *s)
 {
     c->file = H5I_INVALID_HID;
-    TRY(replacement_begin(&c->place, path));
+    TRY(atomic_file_begin(&c->place, path));
     errno = 0;
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     /* The 1.8 format checksums its object headers, and every HDF5 in use reads it. */
@@ -34,12 +34,13 @@ status container_create(container *c, const char *path, const char *format)
     H5Pset_fclose_degree(access, H5F_CLOSE_SEMI);
     c->file = H5Fcreate(c->place.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     H5Pclose(access);
-    if (c->file >= 0 && attribute_write_text(c->file, "format", format) &&
-        attribute_write_integer(c->file, "format_version", STORE_FORMAT_VERSION))
+    if (c->file >= 0 && attribute_write_text(c->file, "format", s->format) &&
+        attribute_write_integer(c->file, "format_version", s->version) &&
+        (!s->requirements[0] || attribute_write_text(c->file, "requires", s->requirements)))
         return STATUS_OK;
-    status s = container_write_failure(c);
+    status failure = container_write_failure(c);
     container_abandon(c);
-    return s;
+    return failure;
 }
 
 status container_close(container *c)
@@ -50,14 +51,14 @@ status container_close(container *c)
     if (closed >= 0)
         return STATUS_OK;
     status s = container_write_failure(c);
-    replacement_abandon(&c->place);
+    atomic_file_abandon(&c->place);
     return s;
 }
 
 status container_commit(container *c)
 {
     TRY(container_close(c));
-    return replacement_commit(&c->place);
+    return atomic_file_commit(&c->place);
 }
 
 void container_abandon(container *c)
@@ -65,18 +66,22 @@ void container_abandon(container *c)
     if (c->file > 0)
         H5Fclose(c->file);
     c->file = H5I_INVALID_HID;
-    replacement_abandon(&c->place);
+    atomic_file_abandon(&c->place);
 }
 
-status container_check_version(hid_t file, const char *path)
+status container_read_stamp(hid_t file, const char *path, stamp *s)
 {
-    int64_t version = 0;
-    if (!attribute_read_integer(file, "format_version", &version) || version < 1)
+    *s = (stamp){0};
+    if (!attribute_read_text(file, "format", s->format, sizeof s->format) ||
+        strncmp(s->format, "ffnn-", strlen("ffnn-")) != 0) {
+        s->format[0] = '\0';
+        return STATUS_OK;
+    }
+    if (!attribute_read_integer(file, "format_version", &s->version) || s->version < 1)
         return REFUSE("%s is damaged: it has no valid format_version", path);
-    if (version > STORE_FORMAT_VERSION)
-        return REFUSE(
-            "%s has format version %lld, and this ffnn reads up to version %d: " STORE_NEWER_ADVICE,
-            path, (long long)version, STORE_FORMAT_VERSION);
+    if (H5Aexists(file, "requires") != 0 &&
+        !attribute_read_text(file, "requires", s->requirements, sizeof s->requirements))
+        return REFUSE("%s is damaged: its attribute 'requires' is not a text", path);
     return STATUS_OK;
 }
 

@@ -7,14 +7,15 @@
 #include <stdint.h>
 
 #include "store/file.h"
+#include "store/stamp.h"
 
 typedef struct {
     hid_t file;
-    replacement place;
+    atomic_file place;
 } container;
 
-/* Starts a draft with the root attributes `format` and `format_version`. */
-status container_create(container *c, const char *path, const char *format);
+/* Starts a draft, with the stamp as its root attributes. */
+status container_create(container *c, const char *path, const stamp *s);
 
 /* Closes the draft, whose objects must all be closed. A commit also puts it in place. */
 status container_close(container *c);
@@ -26,8 +27,8 @@ void container_abandon(container *c);
 /* The failure for an HDF5 write that just went wrong, with the system's reason. */
 status container_write_failure(const container *c);
 
-/* Refuses a file of ours that a newer release wrote. */
-status container_check_version(hid_t file, const char *path);
+/* Leaves the stamp empty for a file that is not one of ours, and refuses one that is damaged. */
+status container_read_stamp(hid_t file, const char *path, stamp *s);
 
 bool attribute_write_text(hid_t object, const char *name, const char *text);
 bool attribute_write_integer(hid_t object, const char *name, int64_t value);

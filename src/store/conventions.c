@@ -83,7 +83,7 @@ static void read_packing(hid_t dataset, variable *v)
 {
     bool made_unsigned = element_is_integer(v->type) && attribute_starts(dataset, "_Unsigned", "t");
     if (made_unsigned)
-        v->type |= 1;
+        v->type = element_unsigned(v->type);
     packing *p = &v->packing;
     *p = (packing){.scale = 1};
     p->fill_count = read_numbers(dataset, "_FillValue", p->fills, 1);

@@ -25,6 +25,12 @@ static inline bool element_is_integer(element_type type)
     return type <= ELEMENT_UINT64;
 }
 
+/* The unsigned type as wide as an integer type. */
+static inline element_type element_unsigned(element_type type)
+{
+    return type | 1;
+}
+
 static inline bool element_is_text(element_type type)
 {
     return type >= ELEMENT_CHARS;

@@ -20,7 +20,7 @@ static status cannot_write(const char *path)
     return FAIL("cannot write %s: %s", path, strerror(errno));
 }
 
-status replacement_begin(replacement *r, const char *path)
+status atomic_file_begin(atomic_file *r, const char *path)
 {
     r->draft[0] = '\0';
     struct stat old;
@@ -52,11 +52,11 @@ static bool sync_path(const char *path)
     return close(file) == 0 && synced;
 }
 
-status replacement_commit(replacement *r)
+status atomic_file_commit(atomic_file *r)
 {
     if (!sync_path(r->draft) || rename(r->draft, r->path)) {
         status s = cannot_write(r->path);
-        replacement_abandon(r);
+        atomic_file_abandon(r);
         return s;
     }
     bool synced = sync_path(dirname(r->draft));
@@ -64,14 +64,14 @@ status replacement_commit(replacement *r)
     return synced ? STATUS_OK : cannot_write(r->path);
 }
 
-void replacement_abandon(replacement *r)
+void atomic_file_abandon(atomic_file *r)
 {
     if (r->draft[0])
         unlink(r->draft);
     r->draft[0] = '\0';
 }
 
-void replacement_sweep(const char *folder, const char *prefix)
+void atomic_file_sweep(const char *folder, const char *prefix)
 {
     DIR *entries = opendir(folder);
     if (!entries)
@@ -84,18 +84,18 @@ void replacement_sweep(const char *folder, const char *prefix)
 
 status file_write(const char *path, const void *bytes, size_t size)
 {
-    replacement r;
-    TRY(replacement_begin(&r, path));
+    atomic_file r;
+    TRY(atomic_file_begin(&r, path));
     FILE *file = fopen(r.draft, "we");
     bool written = file && fwrite(bytes, 1, size, file) == size;
     if (file && fclose(file) == 0 && written)
-        return replacement_commit(&r);
+        return atomic_file_commit(&r);
     status s = cannot_write(path);
-    replacement_abandon(&r);
+    atomic_file_abandon(&r);
     return s;
 }
 
-static status read_open_file(pool *p, FILE *file, const char *path, file_image *image)
+static status read_open_file(pool *p, FILE *file, const char *path, byte_buffer *image)
 {
     struct stat about;
     if (fstat(fileno(file), &about) || !S_ISREG(about.st_mode))
@@ -107,7 +107,7 @@ static status read_open_file(pool *p, FILE *file, const char *path, file_image *
     return STATUS_OK;
 }
 
-status file_read(pool *p, const char *path, file_image *image)
+status file_read(pool *p, const char *path, byte_buffer *image)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -121,12 +121,12 @@ status file_duplicate(const char *from, const char *to)
 {
     if (file_same(from, to))
         return STATUS_OK;
-    replacement r;
-    TRY(replacement_begin(&r, to));
+    atomic_file r;
+    TRY(atomic_file_begin(&r, to));
     if (unlink(r.draft) == 0 && linkat(AT_FDCWD, from, AT_FDCWD, r.draft, AT_SYMLINK_FOLLOW) == 0)
-        return replacement_commit(&r);
+        return atomic_file_commit(&r);
     pool scratch = {0}; /* this file system has no hard links */
-    file_image image;
+    byte_buffer image;
     status s = file_read(&scratch, from, &image);
     if (s == STATUS_OK)
         s = file_write(to, image.bytes, image.size);

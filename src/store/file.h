@@ -12,31 +12,25 @@
 typedef struct {
     char path[PATH_MAX];  /* where the file belongs */
     char draft[PATH_MAX]; /* where to write it meanwhile; empty once it is gone */
-} replacement;
+} atomic_file;
 
 /* Creates the empty draft beside `path`, which shows that the folder can be written. */
-status replacement_begin(replacement *r, const char *path);
+status atomic_file_begin(atomic_file *r, const char *path);
 
 /* Puts the written and closed draft in place, durably. Whatever fails, the old file is intact. */
-status replacement_commit(replacement *r);
+status atomic_file_commit(atomic_file *r);
 
 /* Removes the draft, if there still is one. */
-void replacement_abandon(replacement *r);
+void atomic_file_abandon(atomic_file *r);
 
 /* Removes the drafts that killed processes left of files that the caller alone writes: those in
  * `folder` whose names start with `prefix`. */
-void replacement_sweep(const char *folder, const char *prefix);
+void atomic_file_sweep(const char *folder, const char *prefix);
 
 /* Replaces a file with these bytes. */
 status file_write(const char *path, const void *bytes, size_t size);
 
-/* A whole file, with a NUL after it. */
-typedef struct {
-    char *bytes;
-    size_t size;
-} file_image;
-
-status file_read(pool *p, const char *path, file_image *image);
+status file_read(pool *p, const char *path, byte_buffer *image);
 
 /* Replaces `to` with the contents of `from`, which stays where it is. */
 status file_duplicate(const char *from, const char *to);

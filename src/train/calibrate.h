@@ -3,13 +3,8 @@
  * predicted class. */
 #pragma once
 
-#include "train/run.h"
+#include "train/scorer.h"
 
-/* Collective. Finds the factor for the best model and applies it, unless asked to stop. */
-status calibrate_best(run *r, bool *complete);
-
-/* Makes the best model the calibrated one, if the run's state has a factor. */
-status calibrate_apply(run *r);
-
-/* For a finished run that goes on: back to the best model as it was, with its own metrics. */
-void calibrate_undo(run *r);
+/* Collective. Finds the factor from `rows` rows in all. It is 0 if a request to stop came first. */
+status calibrate_find_factor(scorer *s, holdout *validation, size_t rows, const float *parameters,
+                             double *factor);

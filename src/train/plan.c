@@ -1,59 +1,21 @@
-/* From a request to a whole plan. */
+/* From the statistics of the rows to a whole plan. */
 #include "train/plan.h"
 
 #include <math.h>
-#include <omp.h>
-#include <time.h>
-#include <unistd.h>
 
-#include "cluster/cluster.h"
-#include "train/defaults.h"
-#include "train/fit.h"
-#include "train/inherit.h"
-#include "train/request.h"
-#include "train/resume.h"
-#include "train/source.h"
-#include "train/task.h"
+#include "train/setup/defaults.h"
+#include "train/setup/fit_features.h"
+#include "train/setup/task.h"
 
 /* Multiply-adds in a rank's forward pass that repay one more thread's barriers. */
 enum { THREAD_PRODUCTS = 200000 };
 
-static status report_loading(void *context, const char *activity, double fraction)
+/* `bytes` are shared among all ranks, and each has `other_bytes` besides. */
+static status check_data_fits(const workplace *at, double bytes, double other_bytes)
 {
-    run *r = context;
-    TRY(cluster_check_in());
-    if (cluster_stop_reason() && !r->settings.dry_run)
-        r->new_conversion = NULL; /* the next job can use it */
-    if (cluster_stop_reason() == STOP_DEADLINE)
-        return FAIL("the time limit ran out while the data was loading, before any step: give "
-                    "the job more time");
-    if (cluster_stop_reason() == STOP_SIGNAL)
-        return FAIL_AS(STATUS_PAUSED,
-                       "Paused while the data was loading. Run the same command to go on.");
-    r->fraction = fraction;
-    run_tell(r, EVENT_PROGRESS, activity);
-    return STATUS_OK;
-}
-
-static status protect_inputs(const run *r)
-{
-    const settings *s = &r->settings;
-    const char *others[] = {s->reading.labels, s->validation_data, s->test_data};
-    for (size_t i = 0; cluster_leads() && i < s->data.count + COUNT_OF(others); i++) {
-        const char *input = i < s->data.count ? s->data.items[i] : others[i - s->data.count];
-        for (size_t kind = 0; input && kind < FILE_KINDS; kind++)
-            if (file_same(input, r->folder.files[kind]))
-                return REFUSE("the run would replace its own input %s: choose another --out",
-                              input);
-    }
-    return STATUS_OK;
-}
-
-static status check_data_fits(const run *r, double bytes, double other_bytes)
-{
-    const machine *m = &r->machine;
+    const machine *m = &at->machine;
     double room = (double)m->node_memory - other_bytes * (double)m->node_ranks;
-    double here = bytes * (double)m->node_ranks / (double)cluster_size();
+    double here = bytes * (double)m->node_ranks / (double)at->ranks->size;
     if (here <= room)
         return STATUS_OK;
     return REFUSE("the data needs %.3g GB in memory, of which %.3g GB would be on a node that has "
@@ -61,69 +23,61 @@ static status check_data_fits(const run *r, double bytes, double other_bytes)
                   bytes / 1e9, here / 1e9, room / 1e9, ceil(bytes / room), room / here);
 }
 
-/* Each row has its floats and its place in the order; a held-out one has doubles too. */
-static double data_bytes(const run *r, size_t slots)
+static status check_memory(plan *p, const train_state *state, const problem *data,
+                           const statistics *v, const workplace *at)
 {
-    size_t targets = dataset_schema(r->dataset)->targets.width;
-    double held_out = r->settings.validation * (double)(sizeof(double) * (targets + 1));
-    return (double)dataset_rows(r->dataset) *
-           ((double)(sizeof(float) * (slots + targets + 1)) + held_out);
-}
-
-static status check_memory(run *r)
-{
-    const model *m = &r->now.model;
+    const model *m = &state->model;
+    size_t step_bytes = 0, arrays = 1 + (p->validation_rows || data->validation);
+    for (kept_array i = 0; i < KEPT_KINDS; i++)
+        arrays += optimiser_keeps(p->settings, i);
+    stepper planned = plan_stepper(p, state, at);
+    TRY(stepper_measure(&planned, &step_bytes));
     double network =
-        stepper_bytes(&m->network, &r->settings, range_length(r->stepper.batches.lanes));
-    double room = (double)r->machine.node_memory / (double)r->machine.node_ranks;
+        (double)step_bytes + (double)(arrays * sizeof(float)) * (double)m->network.parameter_count;
+    double room = (double)at->machine.node_memory / (double)at->machine.node_ranks;
     if (network > room)
         return REFUSE(
             "a network of %.3g weights needs %.3g GB on every rank, and each has %.3g GB: "
             "use fewer ranks per node, or a --hidden with at most %.2g weights",
             (double)m->network.weight_count, network / 1e9, room / 1e9,
             (double)m->network.weight_count * room / network);
-    double data = data_bytes(r, m->features.slot_count);
-    r->rank_bytes = network + data / (double)cluster_size();
-    return check_data_fits(r, data, network);
+    double rows = (double)v->rows[ROW_TRAINS] * (double)(shard_layout(m).stride * sizeof(float)) +
+                  (double)v->rows[ROW_VALIDATES] * (double)holdout_row_bytes(m);
+    p->rank_bytes = network + rows / (double)at->ranks->size;
+    return check_data_fits(at, rows, network);
 }
 
-static status take_census(run *r)
+static situation situation_of(const problem *data, state_origin origin)
 {
-    settings *s = &r->settings;
-    census *v = &r->census;
-    size_t rows = dataset_rows(r->dataset);
-    TRY(defaults_before_census(s, rows));
-    TRY(check_data_fits(r, data_bytes(r, dataset_schema(r->dataset)->inputs.width), 0));
-    size_t picks = (size_t)round(s->validation * (double)rows);
-    if (s->validation > 0 && rows > 1)
-        picks = size_clamp(picks, 1, rows - 1);
-    v->split = (random_choice){random_key(s->split_seed, RANDOM_SPLIT), picks, rows};
-    if (!r->resumed && !r->inherits_model)
-        TRY(fit_choose_transforms(v, s, dataset_schema(r->dataset)));
-    TRY(census_take(v, r->dataset, &r->loading));
-    if (r->resumed && v->fingerprint != r->now.state.data_fingerprint) {
-        status_set_message("the data differs from the data that it was trained on");
-        return resume_refuse_difference(r);
-    }
-    r->now.state.data_fingerprint = v->fingerprint;
-    r->validation_rows = v->rows[ROW_VALIDATES];
-    if (v->rows[ROW_TRAINS] == 0)
-        return REFUSE("no row is left to train on: of %zu, %zu have no target and %zu are held out",
-                      rows, (size_t)v->rows[ROW_UNLABELLED], r->validation_rows);
-    return STATUS_OK;
+    return (situation){data->rows, data->validation != NULL, origin == ORIGIN_MODEL};
 }
 
-static status shape_new_model(run *r)
+/* A run that goes on gets no defaults, here or below. So a new default cannot change its course. */
+status plan_read_rows(statistics *v, settings *s, const problem *data, state_origin origin,
+                      const workplace *at, const progress *loading)
 {
-    settings *s = &r->settings;
-    model *m = &r->now.model;
-    r->task_was_inferred = !settings_has(s, "task");
-    TRY(schema_copy(&m->schema, dataset_schema(r->dataset)));
-    TRY(task_choose(s, &r->census, &m->schema.targets));
-    TRY(defaults_after_census(s, &m->schema.inputs, &r->census));
-    TRY(task_fit_targets(m, s, &r->census));
-    TRY(fit_featuriser(m, s, &r->census));
-    size_t sizes[MOST_HIDDEN_LAYERS + 2] = {m->features.input_count};
+    const schema *columns = data->rows->schema;
+    situation run = situation_of(data, origin);
+    if (origin != ORIGIN_RUN)
+        TRY(defaults_before_reading(s, &run));
+    /* A float for each raw value is near enough to refuse far too many rows before reading them. */
+    double row_bytes =
+        (double)((columns->inputs.width + columns->targets.width + 1) * sizeof(float));
+    TRY(check_data_fits(at, (double)data->rows->rows * row_bytes, 0));
+    v->split = split_plan(s, data->rows->rows);
+    if (origin == ORIGIN_NOTHING)
+        TRY(fit_choose_transforms(v, s, columns));
+    return statistics_gather(v, data->rows, at->ranks, loading);
+}
+
+static status shape_new_model(model *m, settings *s, const situation *run, const statistics *v)
+{
+    TRY(schema_copy(&m->schema, run->rows->schema));
+    TRY(task_choose(s, v, &m->schema.targets));
+    TRY(defaults_from_statistics(s, run, v));
+    TRY(task_fit_targets(m, s, v));
+    TRY(fit_featuriser(m, s, v));
+    size_t sizes[MOST_LAYERS + 1] = {m->features.input_count};
     for (size_t i = 0; i < s->hidden.count; i++)
         sizes[i + 1] = s->hidden.widths[i];
     sizes[s->hidden.count + 1] = m->targets.labels.count;
@@ -131,89 +85,91 @@ static status shape_new_model(run *r)
     return STATUS_OK;
 }
 
-static status settle_model(run *r)
+static status check_columns(const model *m, const problem *data)
 {
-    settings *s = &r->settings;
-    model *m = &r->now.model;
-    if (r->resumed || r->inherits_model)
-        TRY(defaults_after_census(s, &m->schema.inputs, &r->census));
-    else
-        TRY(shape_new_model(r));
-    if (!r->resumed)
-        TRY(task_set_objective(m, s, &r->census));
-    else if (!schema_fits(&m->schema, dataset_schema(r->dataset)))
-        return REFUSE("%s is damaged: its model's columns are not its data's", r->resumed);
-    m->weight_name = NULL;
-    if (dataset_weight_name(r->dataset))
-        TRY(pool_format(&m->memory, &m->weight_name, "%s", dataset_weight_name(r->dataset)));
+    const row_source *sources[] = {data->rows, data->validation, data->test};
+    const char *uses[] = {"training", "validation", "test"};
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (sources[i] && !schema_fits(&m->schema, sources[i]->schema))
+            return REFUSE("the %s rows do not have the model's columns", uses[i]);
     return STATUS_OK;
 }
 
-/* Rounding raw inputs would lose the gap between two near-equal columns; 8-bit ones lose nothing.
- */
-static rounding choose_rounding(const run *r)
+static status settle_model(train_state *state, settings *s, const problem *data,
+                           const statistics *v)
 {
-    const settings *s = &r->settings;
+    model *m = &state->model;
+    situation run = situation_of(data, state->origin);
+    if (state->origin == ORIGIN_NOTHING)
+        TRY(shape_new_model(m, s, &run, v));
+    if (state->origin == ORIGIN_MODEL)
+        TRY(defaults_from_statistics(s, &run, v));
+    TRY(check_columns(m, data));
+    if (state->origin != ORIGIN_RUN)
+        TRY(task_set_objective(m, s, v));
+    m->weight_name = NULL;
+    return data->rows->weight_name
+               ? pool_format(&m->memory, &m->weight_name, "%s", data->rows->weight_name)
+               : STATUS_OK;
+}
+
+/* Rounding inputs would lose the gap between two near-equal columns. 8-bit ones lose nothing. */
+static bf16_layers choose_bf16_layers(const settings *s, const train_state *state,
+                                      const columns *inputs, const kernels *k)
+{
     if (s->precision != PRECISION_AUTO)
-        return s->precision == PRECISION_BF16 ? ROUNDING_ALL : ROUNDING_NONE;
-    if (r->resumed)
-        return (rounding)r->now.state.rounding;
-    if (s->preset == PRESET_PLAIN || s->task == TASK_REGRESSION || !r->machine.kernels->native_bf16)
-        return ROUNDING_NONE;
-    const columns *inputs = &dataset_schema(r->dataset)->inputs;
+        return s->precision == PRECISION_BF16 ? BF16_ALL : BF16_NONE;
+    if (state->origin == ORIGIN_RUN)
+        return state->bf16_layers;
+    if (s->preset == PRESET_PLAIN || s->task == TASK_REGRESSION || !k->native_bf16)
+        return BF16_NONE;
     for (size_t c = 0; c < inputs->count; c++)
         if (!inputs->items[c].is_bytes)
-            return ROUNDING_AFTER_FIRST;
-    return ROUNDING_ALL;
+            return BF16_AFTER_FIRST;
+    return BF16_ALL;
 }
 
-static void plan_steps(run *r)
+static void plan_steps(plan *p, const model *m, size_t train_rows, const workplace *at)
 {
-    const settings *s = &r->settings;
-    stepper *t = &r->stepper;
-    t->settings = s;
-    t->model = &r->now.model;
-    t->kernels = r->machine.kernels;
-    t->shard = &r->shard;
-    r->now.state.rounding = t->rounding = choose_rounding(r);
-    t->batches = batches_plan(r->census.rows[ROW_TRAINS], s->batch_size, s->seed, cluster_rank(),
-                              cluster_size());
-    t->schedule = schedule_plan(s, t->batches.steps);
-    t->schedule.halvings = r->now.state.halvings;
-    size_t worthwhile = size_scale(divide_up(s->batch_size, cluster_size()),
-                                   t->model->network.weight_count, THREAD_PRODUCTS);
-    t->threads = s->threads ? s->threads : size_clamp(worthwhile, 1, r->machine.threads);
+    const settings *s = p->settings;
+    p->order =
+        batch_order_plan(train_rows, s->batch_size, s->seed, at->ranks->rank, at->ranks->size);
+    p->schedule = schedule_plan(s, p->order.steps);
+    p->record_period = s->validate_every ? s->validate_every : p->order.steps;
+    size_t worthwhile = size_scale(divide_up(s->batch_size, at->ranks->size),
+                                   m->network.weight_count, THREAD_PRODUCTS);
+    p->all_threads = s->threads ? s->threads : at->machine.threads;
+    p->step_threads =
+        threads_available(s->threads ? s->threads : size_clamp(worthwhile, 1, p->all_threads));
 }
 
-static status begin_new_run(run *r)
+status plan_make(plan *p, settings *s, train_state *state, const problem *data, const statistics *v,
+                 const workplace *at)
 {
-    TRY(checkpoint_start(&r->now));
-    TRY(run_note_settings(r, "requested"));
-    struct timespec now;
-    timespec_get(&now, TIME_UTC);
-    r->now.state.run_id =
-        random_at(random_at((uint64_t)now.tv_sec, (uint64_t)now.tv_nsec), (uint64_t)getpid());
-    return r->settings.init_from ? inherit_model(r) : STATUS_OK;
+    size_t train_rows = v->rows[ROW_TRAINS];
+    if (train_rows == 0)
+        return REFUSE("no row is left to train on: of %zu, %zu have no target and %zu are held out",
+                      v->row_count, (size_t)v->rows[ROW_UNLABELLED],
+                      (size_t)v->rows[ROW_VALIDATES]);
+    p->settings = s;
+    p->task_was_inferred = !settings_has(s, "task");
+    s->batch_size = size_min(s->batch_size, train_rows);
+    TRY(settle_model(state, s, data, v));
+    state->bf16_layers =
+        choose_bf16_layers(s, state, &data->rows->schema->inputs, at->machine.kernels);
+    plan_steps(p, &state->model, train_rows, at);
+    p->validation_rows = v->rows[ROW_VALIDATES];
+    return communicator_agree(at->ranks, check_memory(p, state, data, v, at));
 }
 
-status plan_run(run *r, const names *operands)
+stepper plan_stepper(const plan *p, const train_state *state, const workplace *at)
 {
-    const settings *s = &r->settings;
-    r->loading = (progress){report_loading, r};
-    TRY(request_read(r, operands));
-    if (cluster_leads())
-        stop_set_limit(s->time_limit);
-    TRY(machine_inspect(&r->machine, s->isa));
-    omp_set_dynamic(0);
-    omp_set_num_threads((int)(s->threads ? s->threads : r->machine.threads));
-    TRY(resume_find(r));
-    TRY(protect_inputs(r));
-    if (!r->resumed)
-        TRY(begin_new_run(r));
-    r->seconds_before = r->now.state.seconds[TIME_TOTAL];
-    TRY(source_open(r));
-    TRY(take_census(r));
-    TRY(settle_model(r));
-    plan_steps(r);
-    return cluster_agree(check_memory(r));
+    return (stepper){.settings = p->settings,
+                     .model = &state->model,
+                     .kernels = at->machine.kernels,
+                     .ranks = at->ranks,
+                     .threads = p->step_threads,
+                     .bf16_layers = state->bf16_layers,
+                     .order = p->order,
+                     .schedule = p->schedule};
 }

@@ -1,257 +1,187 @@
-/* The training loop. Every function here is collective. */
+/* The trainer's stages from the first step on. */
 #include "train/trainer.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "cluster/cluster.h"
 #include "train/calibrate.h"
-#include "train/outputs.h"
-#include "train/plan.h"
-#include "train/start.h"
-#include "train/validate.h"
 
-/* Steps run this long between two looks at the clock and the progress bar. */
+/* Steps run this long before the caller gets a look at the clock and the progress. */
 static const double SLICE_SECONDS = 0.1;
-static const double CHECKPOINT_SECONDS = 60;
 
-static size_t next_multiple(size_t step, size_t period)
+static size_t next_record(const trainer *t, size_t after)
 {
-    return period ? (step / period + 1) * period : SIZE_MAX;
+    return size_min(next_multiple(after, t->plan.record_period), t->plan.schedule.total_steps);
 }
 
-static size_t next_record(const run *r, size_t after)
+static bool record_is_due(const trainer *t)
 {
-    size_t period =
-        r->settings.validate_every ? r->settings.validate_every : r->stepper.batches.steps;
-    return size_min(next_multiple(after, period), r->stepper.schedule.total_steps);
+    size_t step = t->state->position.step;
+    return step > t->state->recorded_step && step >= next_record(t, step - 1);
 }
 
-static bool record_is_due(const run *r)
+bool trainer_is_over(const trainer *t)
 {
-    return run_step(r) > r->now.state.recorded_step &&
-           run_step(r) >= next_record(r, run_step(r) - 1);
-}
-
-static bool is_over(const run *r)
-{
-    const run_state *state = &r->now.state;
-    size_t patience = r->settings.patience * r->stepper.batches.steps;
-    return !record_is_due(r) && (run_step(r) >= r->stepper.schedule.total_steps ||
+    const train_state *state = t->state;
+    size_t patience = t->settings->patience * t->plan.order.steps;
+    return !record_is_due(t) && (state->position.step >= t->plan.schedule.total_steps ||
                                  (patience && state->recorded_step - state->best_step >= patience));
 }
 
-/* A resumed run that has already reached --stop-after goes on. */
-static size_t step_to_stop_at(const run *r)
+static status diverge(trainer *t, const char *what)
 {
-    bool applies = settings_has(&r->settings, "stop-after") &&
-                   (!r->resumed || r->settings.stop_after > r->first_step);
-    return applies ? r->settings.stop_after : SIZE_MAX;
+    size_t step = t->state->position.step;
+    t->has_diverged = true;
+    return FAIL("training diverged at step %zu (epoch %zu): %s", step + 1,
+                step / t->plan.order.steps + 1, what);
 }
 
-static status diverge(run *r, const char *what)
+status trainer_check_weights(trainer *t)
 {
-    size_t step = run_step(r);
-    r->now.state.seconds[TIME_TOTAL] = run_seconds(r);
-    if (cluster_leads())
-        TRY(outputs_publish(r, "diverged"));
-    return FAIL("training diverged at step %zu (epoch %zu): %s. The last good checkpoint, of step "
-                "%zu, is kept. Try --resume %s --lr %g%s",
-                step + 1, step / r->stepper.batches.steps + 1, what, r->saved_step,
-                r->folder.files[FILE_CHECKPOINT], r->settings.lr / 10,
-                r->settings.scale == SCALE_NONE ? ", or start again with --scale standard"
-                : r->settings.clip_norm == 0    ? ", or add --clip-norm 1"
-                                                : "");
-}
-
-static bool all_finite(const float *values, size_t count)
-{
-    int broken = 0;
-    for (size_t i = 0; i < count; i++)
-        broken |= !isfinite(values[i]);
-    return !broken;
-}
-
-/* Nothing is saved unless it is finite and the same on every rank. */
-static status check_weights(run *r)
-{
-    const weights *w = &r->stepper.optimiser.weights;
-    size_t count = r->now.model.network.parameter_count;
-    double hash = (double)(hash_words(0, w->parameters, count / 2) >> 11);
-    double extremes[] = {hash, -hash,
-                         !all_finite(w->parameters, count) || !all_finite(w->first, count) ||
-                             !all_finite(w->second, count)};
-    TRY(cluster_greatest(extremes, COUNT_OF(extremes)));
+    const train_state *state = t->state;
+    size_t count = state->model.network.parameter_count;
+    bool is_finite = floats_are_finite(state->model.parameters, count);
+    for (kept_array i = 0; i < KEPT_KINDS; i++)
+        is_finite &= !state->kept[i] || floats_are_finite(state->kept[i], count);
+    double hash = (double)(hash_words(0, state->model.parameters, count / 2) >> 11);
+    double extremes[] = {hash, -hash, !is_finite};
+    TRY(communicator_greatest(t->at.ranks, extremes, COUNT_OF(extremes)));
     if (extremes[2] != 0)
-        return diverge(r, "the weights are no longer finite");
+        return diverge(t, "the weights are no longer finite");
     if (extremes[0] != -extremes[1])
         return FAIL(
             "the ranks' weights are no longer identical at step %zu, which points to faulty "
-            "hardware or mixed builds. The checkpoint of step %zu is kept",
-            run_step(r), r->saved_step);
+            "hardware or mixed builds",
+            state->position.step);
     return STATUS_OK;
-}
-
-static status save(run *r, const char *status_name)
-{
-    double start = clock_seconds();
-    TRY(check_weights(r));
-    TRY(cluster_agree(cluster_leads() ? outputs_save(r, status_name) : STATUS_OK));
-    r->saved_at = clock_seconds();
-    r->saved_step = run_step(r);
-    r->now.state.seconds[TIME_IO] += r->now.state.save_seconds = r->saved_at - start;
-    return STATUS_OK;
-}
-
-/* The lead's clock decides. By default, checkpoints take at most 1 part in 200 of the time. */
-static status save_if_due(run *r)
-{
-    const interval *every = &r->settings.checkpoint_every;
-    double period = every->seconds > 0 ? every->seconds
-                                       : fmax(CHECKPOINT_SECONDS, 200 * r->now.state.save_seconds);
-    bool due = every->steps ? run_step(r) >= next_multiple(r->saved_step, every->steps)
-                            : clock_seconds() - r->saved_at >= period;
-    TRY(cluster_broadcast(&due, sizeof due));
-    return due ? save(r, "running") : STATUS_OK;
 }
 
 /* The last rank to reach an Allreduce does not wait, so its time there is the exchange itself. */
-static status account_for_steps(run *r, size_t steps, double seconds)
+static status account_for_steps(trainer *t, size_t steps, double seconds)
 {
-    double *spent = r->now.state.seconds, *each = r->stepper.exchange_seconds, in_mpi = 0, pure = 0;
+    double *spent = t->state->seconds, *each = t->stepper.exchange_seconds, in_mpi = 0, pure = 0;
     for (size_t i = 0; i < steps; i++)
         in_mpi += each[i];
-    TRY(cluster_least(each, steps));
+    TRY(communicator_least(t->at.ranks, each, steps));
     for (size_t i = 0; i < steps; i++)
         pure += each[i];
     spent[TIME_COMPUTE] += seconds - in_mpi;
     spent[TIME_ALLREDUCE] += pure;
     spent[TIME_WAITING] += in_mpi - pure;
     if (steps)
-        stop_set_reserve(2 * seconds / (double)steps + 3 * r->now.state.save_seconds);
+        t->step_seconds = seconds / (double)steps;
     return STATUS_OK;
 }
 
-/* Trains up to the next step at which there is something else to do. */
-static status advance(run *r)
+static status take_steps(trainer *t, size_t limit)
 {
-    position *at = &r->now.state.position;
+    position *at = &t->state->position;
     const position before = *at;
-    size_t end = size_min(size_min(next_record(r, at->step), step_to_stop_at(r)),
-                          next_multiple(at->step, r->settings.checkpoint_every.steps));
-    TRY(cluster_agree(STATUS_OK));
+    TRY(communicator_agree(t->at.ranks, STATUS_OK));
     double start = clock_seconds();
-    bool finite = stepper_run(&r->stepper, at, end, start + SLICE_SECONDS);
-    r->now.state.samples += at->rows - before.rows;
-    TRY(account_for_steps(r, at->step - before.step, clock_seconds() - start));
-    if (!finite)
-        return diverge(r, "the loss is no longer a finite number");
-    run_tell(r, EVENT_PROGRESS, NULL);
+    stretch far = {size_min(next_record(t, at->step), limit), start + SLICE_SECONDS,
+                   t->state->halvings};
+    bool is_finite = stepper_run(&t->stepper, at, far);
+    t->state->samples += at->rows - before.rows;
+    TRY(account_for_steps(t, at->step - before.step, clock_seconds() - start));
+    return is_finite ? STATUS_OK : diverge(t, "the loss is no longer a finite number");
+}
+
+/* Leaves the metrics in the scorer. */
+static status score_rows(trainer *t, held_out *h, const float *parameters, bool *complete)
+{
+    double start = clock_seconds();
+    TRY(scorer_run(&t->scorer, &h->mine, parameters, NULL, complete));
+    t->state->seconds[TIME_VALIDATION] += clock_seconds() - start;
     return STATUS_OK;
 }
 
-/* A job that got nothing done must not ask to be run again, or it could requeue for ever. */
-static status pause_run(run *r, bool worked)
+/* Lower is better. A metric that is undefined for these rows never steers: the loss does. */
+static double score_of_record(const trainer *t)
 {
-    stop_reason reason = cluster_stop_reason();
-    if (reason == STOP_DEADLINE && !worked)
-        return FAIL("the time limit leaves no time for one step and a checkpoint: give the job "
-                    "more time");
-    TRY(save(r, "paused"));
-    return FAIL_AS(STATUS_PAUSED, "Paused at step %zu of %zu, %s. Run the same command%s to go on.",
-                   run_step(r), r->stepper.schedule.total_steps,
-                   reason == STOP_SIGNAL     ? "on a signal"
-                   : reason == STOP_DEADLINE ? "before the time limit"
-                                             : "as --stop-after asked",
-                   r->settings.fresh ? " without --fresh" : "");
+    metric m = t->settings->monitor;
+    double value = t->record.values[m];
+    if (!t->plan.validation_rows)
+        return t->record.train_loss;
+    if (isnan(value))
+        return t->record.values[METRIC_LOSS];
+    return metric_rises_when_better(m) ? -value : value;
 }
 
-static status finish(run *r, bool worked)
+static void judge_record(trainer *t)
 {
-    bool complete = false;
-    TRY(calibrate_best(r, &complete));
-    if (!complete)
-        return pause_run(r, worked);
-    if (r->settings.test_data) {
-        TRY(validate_holdout(r, &r->test, run_best_parameters(r), NULL, &complete));
+    train_state *state = t->state;
+    double value = score_of_record(t);
+    if (isfinite(value) && (state->best_step == 0 || value < state->best_score)) {
+        state->best_step = state->position.step;
+        state->best_score = value;
+        state->stale = 0;
+        if (!t->plan.validation_rows)
+            return;
+        memcpy(state->best, state_current_parameters(state),
+               state->model.network.parameter_count * sizeof *state->best);
+        json_replace(&state->best_metrics, metrics_to_json(&t->scorer.metrics));
+    } else if (t->settings->schedule == SCHEDULE_PLATEAU && ++state->stale >= PLATEAU_PATIENCE) {
+        state->stale = 0;
+        state->halvings++;
+    }
+}
+
+static status make_record(trainer *t)
+{
+    position *at = &t->state->position;
+    record r = {.train_loss = at->loss_sum / at->rows,
+                .rate = schedule_rate(&t->plan.schedule, at->step - 1, t->state->halvings)};
+    for (metric m = 0; m < METRIC_COUNT; m++)
+        r.values[m] = NAN;
+    if (t->plan.validation_rows) {
+        bool complete = false;
+        TRY(score_rows(t, &t->validation, state_current_parameters(t->state), &complete));
         if (!complete)
-            return pause_run(r, worked);
-        json_object_set_new(r->now.notes, "test", metrics_to_json(&r->metrics));
+            return STATUS_OK;
+        metrics_compute(&t->scorer.metrics, r.values);
     }
-    r->now.state.finished = true;
-    TRY(save(r, "finished"));
-    run_tell(r, EVENT_FINISHED, NULL);
+    t->record = r;
+    *at = (position){.step = at->step};
+    t->state->recorded_step = at->step;
+    judge_record(t);
     return STATUS_OK;
 }
 
-/* Trains until the schedule ends, patience runs out or the run is asked to pause. */
-static status train(run *r)
+status trainer_advance(trainer *t, size_t limit)
 {
-    bool worked = false;
-    while (!is_over(r)) {
-        if (cluster_stop_reason() || run_step(r) == step_to_stop_at(r))
-            return pause_run(r, worked);
-        TRY(save_if_due(r));
-        size_t progress_before = run_step(r) + r->now.state.recorded_step;
-        if (!record_is_due(r))
-            TRY(advance(r));
-        if (record_is_due(r))
-            TRY(validate_and_record(r));
-        worked |= run_step(r) + r->now.state.recorded_step > progress_before;
-    }
-    return finish(r, worked);
+    if (!record_is_due(t))
+        TRY(take_steps(t, limit));
+    return record_is_due(t) ? make_record(t) : STATUS_OK;
 }
 
-/* A first checkpoint proves that the folder takes one, times it, and is there to go back to.
- * A run that goes on as it was has one, and only brings the other files back in line with it. */
-static status open_run(run *r)
+static status calibrate(trainer *t, bool *complete)
 {
-    bool is_current = r->folder.checkpoint_is_good && !r->settings_changed &&
-                      strcmp(r->resumed, r->folder.files[FILE_CHECKPOINT]) == 0;
-    if (r->resumed) {
-        json_array_append_new(json_object_get(r->now.notes, "resumes"),
-                              json_integer((json_int_t)run_step(r)));
-        json_object_del(r->now.notes, "test");
-        r->now.state.finished = false;
-        calibrate_undo(r);
-    }
-    r->saved_at = clock_seconds();
-    r->saved_step = run_step(r);
-    TRY(cluster_broadcast(&is_current, sizeof is_current));
-    if (!is_current)
-        TRY(save(r, "running"));
-    else if (cluster_leads())
-        TRY(outputs_publish(r, "running"));
-    stop_set_reserve(3 * r->now.state.save_seconds);
-    return cluster_agree(STATUS_OK); /* on whether there is time to begin */
-}
-
-static status confirm_finished(run *r)
-{
-    TRY(calibrate_apply(r));
-    if (cluster_leads() && !outputs_status_is(&r->folder, "finished"))
-        TRY(outputs_publish(r, "finished"));
-    run_say(r, EVENT_NOTE,
-            "The run in %s has already finished, at step %zu; its model is %s. To "
-            "train on, use --resume %s with more %s.",
-            r->folder.path, run_step(r), r->folder.files[FILE_MODEL],
-            r->folder.files[FILE_CHECKPOINT],
-            run_step(r) < r->stepper.schedule.total_steps ? "--patience" : "--epochs");
+    train_state *state = t->state;
+    double start = clock_seconds();
+    TRY(calibrate_find_factor(&t->scorer, &t->validation.mine, t->plan.validation_rows, state->best,
+                              &state->calibration));
+    state->seconds[TIME_VALIDATION] += clock_seconds() - start;
+    *complete = state->calibration != 0;
+    TRY(state_calibrate(state));
+    if (*complete)
+        TRY(score_rows(t, &t->validation, state->calibrated, complete));
+    if (*complete)
+        json_replace(&state->calibrated_metrics, metrics_to_json(&t->scorer.metrics));
     return STATUS_OK;
 }
 
-status trainer_run(run *r, const names *operands)
+status trainer_finish(trainer *t)
 {
-    TRY(plan_run(r, operands));
-    TRY(start_read_holdouts(r));
-    if (r->now.state.finished && !r->settings_changed && r->folder.checkpoint_is_good &&
-        !r->settings.dry_run)
-        return confirm_finished(r);
-    run_tell(r, EVENT_PLAN, NULL);
-    if (r->settings.dry_run)
-        return STATUS_OK;
-    TRY(start_training(r));
-    TRY(open_run(r));
-    return train(r);
+    train_state *state = t->state;
+    bool complete = true, tests = t->test.totals.rows > 0;
+    if (t->settings->label_smoothing > 0 && state_has_validated(state))
+        TRY(calibrate(t, &complete));
+    if (complete && tests)
+        TRY(score_rows(t, &t->test, state_best_parameters(state), &complete));
+    if (complete && tests)
+        json_replace(&state->test_metrics, metrics_to_json(&t->scorer.metrics));
+    state->finished = complete;
+    return STATUS_OK;
 }

@@ -1,7 +1,66 @@
-/* A training run from its start to its end or its next pause. */
+/* Training, one stage at a time, for a caller that has things to do in between: train.h goes
+ * straight through them, and a run folder saves checkpoints. Every function that takes a trainer
+ * and returns a status is collective. The stages, in order:
+ *
+ *     trainer_read, trainer_plan, trainer_load,
+ *     trainer_advance until trainer_is_over, trainer_finish */
 #pragma once
 
-#include "train/run.h"
+#include "train/plan.h"
+#include "train/scorer.h"
 
-/* Collective. A pause leaves its message for the user, as a failure does. */
-status trainer_run(run *r, const names *operands);
+/* What is known at the end of an epoch, or of --validate-every steps. */
+typedef struct {
+    double train_loss, rate;
+    double values[METRIC_COUNT]; /* on the validation rows; NaN where there are none */
+} record;
+
+/* Rows that the model is scored on: this rank's, and the totals if they have a source of their own.
+ */
+typedef struct {
+    holdout mine;
+    held_out_totals totals;
+} held_out;
+
+typedef struct {
+    /* Set by the caller, who owns what they point to. The rest starts zeroed. */
+    problem problem; /* its sources are not used after trainer_load */
+    workplace at;
+    settings *settings; /* the unset ones are filled in */
+    train_state *state;
+
+    statistics statistics; /* from trainer_read until trainer_load */
+    plan plan;
+    shard shard;
+    held_out validation, test;
+    stepper stepper;
+    scorer scorer;
+
+    record record;       /* the latest */
+    double step_seconds; /* lately */
+    bool has_diverged;   /* the cause of the last failure */
+} trainer;
+
+/* Reads the training rows for their statistics. */
+status trainer_read(trainer *t);
+
+/* Makes the plan, and reads the held-out sources: the last input that can be refused whole. */
+status trainer_plan(trainer *t);
+
+/* Loads this rank's rows, and sets up the weights. */
+status trainer_load(trainer *t);
+
+/* Whether the schedule has ended, or patience has run out. */
+bool trainer_is_over(const trainer *t);
+
+/* Trains for a moment, and no further than step `limit` or the next record, which it then makes.
+ * A record that a request to stop cuts short changes nothing, and is made by the next call. */
+status trainer_advance(trainer *t, size_t limit);
+
+/* Calibrates and tests the best model. The state is then finished, unless asked to stop first. */
+status trainer_finish(trainer *t);
+
+/* Fails unless the weights are finite, and the same on every rank. */
+status trainer_check_weights(trainer *t);
+
+void trainer_free(trainer *t);

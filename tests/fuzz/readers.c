@@ -5,10 +5,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "data/convert.h"
-#include "data/csv_layout.h"
+#include "base/number.h"
+#include "convert/convert.h"
 #include "data/dataset.h"
-#include "data/number.h"
+#include "formats/csv/layout.h"
 #include "store/catalog.h"
 #include "store/store.h"
 
@@ -56,11 +56,11 @@ static void check_layout(span text, const data_options *options)
 /* A digest of all the rows, or NaN if they are refused. */
 static double read_all(dataset *d)
 {
-    size_t width = dataset_schema(d)->inputs.width;
+    size_t width = dataset_source(d)->schema->inputs.width;
     double digest = 0;
     raw_rows rows;
     do {
-        if (dataset_read(d, 7, &rows))
+        if (dataset_source(d)->read(dataset_source(d), 7, &rows))
             return NAN;
         for (size_t i = 0; i < rows.count * width; i++) {
             assert(!isinf(rows.inputs[i]));
@@ -74,11 +74,11 @@ static double read_all(dataset *d)
 static void compare_readings(const data_options *options)
 {
     dataset *prepared = NULL, *direct = NULL;
-    if (dataset_convert(&INPUT, options, PREPARED.items[0], NULL) ||
+    if (convert_files(&INPUT, options, true, PREPARED.items[0], NULL) ||
         dataset_open(&PREPARED, options, NULL, &prepared))
         return;
     double trained_on = read_all(prepared);
-    if (!dataset_open_as(&INPUT, options, dataset_schema(prepared), NULL, &direct)) {
+    if (!dataset_open_as(&INPUT, options, dataset_source(prepared)->schema, NULL, &direct)) {
         double predicted_from = read_all(direct);
         assert(isnan(trained_on) || isnan(predicted_from) || trained_on == predicted_from);
     }

@@ -16,11 +16,13 @@ flags="$flags -std=c11 -D_GNU_SOURCE -DFFNN_CSV=1 $(pkg-config --cflags hdf5)"
 rm -f ./*.o readers.a
 # shellcheck disable=SC2046,SC2086 # the flags are meant to be split
 {
-    clang $flags -I"$root/src" -c "$root"/src/base/*.c "$root"/src/store/*.c \
-        "$root"/src/data/*.c "$root/src/model/schema.c"
+    (cd "$root/src" && find base store formats data convert model/features -name '*.c') |
+        while read -r file; do
+            clang $flags -I"$root/src" -c "$root/src/$file" -o "$(echo "$file" | tr / _).o"
+        done
     ar rc readers.a ./*.o
     clang $flags -I"$root/src" "$root/tests/fuzz/readers.c" readers.a \
-        $(pkg-config --libs hdf5) -lcsv -lz -lm -o readers
+        $(pkg-config --libs hdf5) -lcsv -ljansson -lz -lm -o readers
 }
 
 seed() { printf '%b' "$2" >"$out/corpus/$1"; }

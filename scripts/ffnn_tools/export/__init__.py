@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import ffnn_tools
 from ffnn_tools import files
 from ffnn_tools.command import Command, Option
 from ffnn_tools.errors import Refusal
@@ -10,22 +11,22 @@ TYPES = ("auto", "float32", "float64")
 
 
 def run(operands: list[str], given: dict[str, str]) -> None:
-    from ffnn_tools.export import convert, model_file
+    from ffnn_tools.export import convert, model
 
     if len(operands) > 1 or "output" not in given:
         raise Refusal(f"name one model and the output, as in: {COMMAND.examples[0]}")
     chosen = given.get("type", "auto")
     if chosen not in TYPES:
         raise Refusal(f"--type is one of {', '.join(TYPES)}, not '{chosen}'")
-    source, output = model_file.locate(Path(operands[0])), Path(given["output"])
+    source, output = model.locate(Path(operands[0])), Path(given["output"])
     files.check_output(output, [source, *(source.with_name(name) for name in files.RUN_FILES)])
-    model = model_file.load(source)
-    delicate = convert.needing_float64(model)
+    loaded = model.load(ffnn_tools.library, source)
+    delicate = convert.needing_float64(loaded)
     if chosen == "auto":
         chosen = "float64" if delicate else "float32"
-    files.write(output, convert.to_onnx(model, chosen))
-    print(f"Wrote {output}: rows [batch, {len(model.input_names)}] to "
-          f"outputs [batch, {len(model.labels)}], in {chosen}.")
+    files.write(output, convert.to_onnx(loaded, chosen))
+    print(f"Wrote {output}: rows [batch, {len(loaded.input_names)}] to "
+          f"outputs [batch, {len(loaded.labels)}], in {chosen}.")
     if delicate:
         print(f"Note: float32 {'loses' if chosen == 'float32' else 'would lose'} digits that "
               f"matter in {', '.join(delicate[:5])}{', ...' if delicate[5:] else '.'}")
@@ -44,6 +45,6 @@ COMMAND = Command(
                     "does in dates.")),
     examples=("ffnn_export ffnn-run -o model.onnx",
               "ffnn_export ffnn-run/model.h5 -o model.onnx --type float64"),
-    packages=("numpy", "h5py", "onnx"),
+    packages=("numpy", "onnx"),
     run=run,
 )

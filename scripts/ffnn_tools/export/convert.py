@@ -10,7 +10,7 @@ from onnx import helper
 from ffnn_tools.errors import Refusal
 from ffnn_tools.export.featuriser import embed_categories, encode_numbers
 from ffnn_tools.export.graph import ELEMENT_TYPES, Graph, Tensor
-from ffnn_tools.export.model_file import Array, Model, Scaling, Transform
+from ffnn_tools.export.model import Array, Model, Operation, Scaling
 from ffnn_tools.export.scaling import Function, unscale
 
 OPSET, IR_VERSION = 17, 8  # the first with LayerNormalization
@@ -37,7 +37,7 @@ def too_fine(s: Scaling, finest: Sequence[float]) -> Array:
     """Whether float32 cannot hold each value, whose `finest` detail is in units of its spread."""
     blurred = np.abs(s.centre) > FLOAT32_DETAIL * s.spread * finest
     extreme = (s.spread > FLOAT32_RANGE) | (s.spread < 1 / FLOAT32_RANGE)
-    return np.asarray((s.transform != Transform.NONE) | ((s.spread > 0) & (blurred | extreme)))
+    return np.asarray((s.transform != "none") | ((s.spread > 0) & (blurred | extreme)))
 
 
 def needing_float64(model: Model) -> list[str]:
@@ -52,27 +52,33 @@ def needing_float64(model: Model) -> list[str]:
 
 def first_layer(rows: Tensor, model: Model) -> tuple[Tensor, list[Tensor]]:
     """Its z, and the alarms for rows with unusable values."""
-    f, layer = model.features, model.layers[0]
+    f, (weight, bias) = model.features, model.operations[0].tensors
     numbers, categories = (np.flatnonzero(is_one)
                            for is_one in (f.kinds != "category", f.kinds == "category"))
-    dense = layer.weight.shape[1] - sum(f.codes[value].max() + 1 for value in categories)
-    z, alarms = rows.graph.constant(layer.bias, "float32"), []
+    dense = f.first_input[categories[0]] if categories.size else weight.shape[1]
+    z, alarms = rows.graph.constant(bias, "float32"), []
     if categories.size:
-        embedded, alarm = embed_categories(rows, f, categories, layer.weight[:, dense:])
+        embedded, alarm = embed_categories(rows, f, categories, weight[:, dense:])
         z, alarms = z + embedded, [alarm]
     if numbers.size:
         inputs, alarm = encode_numbers(rows, f, numbers)
-        z, alarms = inputs.apply("Gemm", layer.weight[:, :dense], z, transB=1), [*alarms, alarm]
+        z, alarms = inputs.apply("Gemm", weight[:, :dense], z, transB=1), [*alarms, alarm]
     return z, alarms
+
+
+def operate(z: Tensor, operation: Operation) -> Tensor:
+    if operation.kind == "dense":
+        return z.apply("Gemm", *operation.tensors, transB=1)
+    if operation.kind == "norm":
+        return z.apply("LayerNormalization", *operation.tensors, epsilon=1e-5)
+    return ACTIVATIONS[operation.kind](z)
 
 
 def forward(rows: Tensor, model: Model) -> Tensor:
     """Scaling is done in the type of the rows, and the layers in float32."""
     z, alarms = first_layer(rows, model)
-    for before, layer in zip(model.layers, model.layers[1:]):
-        if before.norm:
-            z = z.apply("LayerNormalization", *before.norm, epsilon=1e-5)
-        z = ACTIVATIONS[model.activation](z).apply("Gemm", layer.weight, layer.bias, transB=1)
+    for operation in model.operations[1:]:
+        z = operate(z, operation)
     outputs = ACTIVATIONS[model.output_activation](z).cast(rows.dtype)
     if model.targets:
         outputs = unscale(outputs, model.targets)

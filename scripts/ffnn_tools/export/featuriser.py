@@ -1,12 +1,10 @@
-"""src/model/featuriser.c as ONNX."""
+"""src/model/features/featuriser.c as ONNX."""
 
 import numpy as np
 
 from ffnn_tools.export.graph import Tensor
-from ffnn_tools.export.model_file import DATE_PARTS, Array, Features
+from ffnn_tools.export.model import Array, Features
 from ffnn_tools.export.scaling import scale
-
-DATE_PERIODS = (31556952, 604800, 86400)
 
 
 def alarm(x: Tensor, width: int) -> Tensor:
@@ -20,9 +18,9 @@ def soft_clip(z: Tensor) -> Tensor:
 
 
 def date_parts(rows: Tensor, f: Features, dates: Array) -> Tensor:
-    each = np.repeat(dates, DATE_PARTS)
+    each = np.repeat(dates, 2 * len(f.date_periods))
     seconds = rows.columns(each)
-    turns = seconds / np.resize(np.repeat(DATE_PERIODS, 2), len(each))
+    turns = seconds / np.resize(np.repeat(f.date_periods, 2), len(each))
     quarter_for_cosine = np.resize([0, 0.25], len(each))
     angle = (turns - turns.apply("Floor") + quarter_for_cosine) * (2 * np.pi)
     parts: Tensor = angle.cast("float32").apply("Sin") * (f.scaling.spread[each] > 0)
@@ -66,8 +64,8 @@ def embed_categories(rows: Tensor, f: Features, values: Array,
     """The product of the one-hot inputs with their `weight`, made by looking its columns up so that
     thousands of categories cost no memory; and the alarm."""
     codes = [f.codes[value] for value in values]
-    firsts = np.cumsum([0, *(c.max() + 1 for c in codes)])
-    table = np.concatenate([np.where(c < 0, firsts[-1], c + at) for c, at in zip(codes, firsts)])
+    firsts, zeros = f.first_input[values] - f.first_input[values[0]], weight.shape[1]
+    table = np.concatenate([np.where(c < 0, zeros, c + at) for c, at in zip(codes, firsts)])
     sizes = np.array([len(c) for c in codes])
     other, missing = sizes - 2, sizes - 1
 

@@ -1,11 +1,11 @@
-"""src/model/scaling.c as ONNX. ONNX Runtime has no Asinh or Sinh in double: they are spelt out."""
+"""src/model/features/scaling.c as ONNX. ONNX Runtime has no Asinh or Sinh in double: they are spelt out."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from ffnn_tools.export.graph import Tensor
-from ffnn_tools.export.model_file import Scaling, Transform
+from ffnn_tools.export.model import Scaling
 
 Function = Callable[[Tensor], Tensor]
 
@@ -19,8 +19,7 @@ def sinh(x: Tensor) -> Tensor:
 
 
 def scale(raw: Tensor, s: Scaling) -> Tensor:
-    forward: dict[Transform, Function] = {Transform.LOG: lambda x: x.apply("Log"),
-                                          Transform.ASINH: asinh}
+    forward: dict[str, Function] = {"log": lambda x: x.apply("Log"), "asinh": asinh}
     x = raw
     for kind, function in forward.items():
         if kind in s.transform:
@@ -29,8 +28,7 @@ def scale(raw: Tensor, s: Scaling) -> Tensor:
 
 
 def unscale(scaled: Tensor, s: Scaling) -> Tensor:
-    backward: dict[Transform, Function] = {Transform.LOG: lambda x: x.apply("Exp"),
-                                           Transform.ASINH: sinh}
+    backward: dict[str, Function] = {"log": lambda x: x.apply("Exp"), "asinh": sinh}
     raw = x = scaled * s.spread + s.centre
     for kind, function in backward.items():
         if kind in s.transform:

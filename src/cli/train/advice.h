@@ -1,7 +1,6 @@
 /* Warnings and hints on a plan that will run, but perhaps not as the user meant. */
 #pragma once
 
-#include "train/run.h"
+#include "run/events.h"
 
-/* Tells the run's observer. The census must still be there. */
-void advice_give(const run *r);
+void advice_give(const briefing *b, const observer *to);

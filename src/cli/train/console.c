@@ -9,106 +9,114 @@
 #include "cli/metrics_text.h"
 #include "cli/train/advice.h"
 #include "cli/train/plan_text.h"
-#include "cluster/cluster.h"
 
 /* A run of more epochs than this prints evenly spaced ones. metrics.csv has them all. */
 enum { MOST_LINES = 100 };
 
 /* Under mpirun, standard output is a terminal even when it ends up in a file. */
-static bool draws_bar(const run *r)
+static bool draws_bar(const settings *s)
 {
-    return r->settings.progress || (isatty(STDOUT_FILENO) && !getenv("OMPI_COMM_WORLD_SIZE"));
+    return s->progress || (isatty(STDOUT_FILENO) && !getenv("OMPI_COMM_WORLD_SIZE"));
 }
 
-static duration_text time_left(const run *r)
+static void show_training(console *c, const standing *now)
 {
-    double done = (double)(run_step(r) - r->first_step);
-    double to_go = (double)r->stepper.schedule.total_steps - (double)run_step(r);
-    double spent = stop_process_seconds() - r->load_seconds;
-    return clock_describe(done > 0 ? spent * fmax(to_go, 0) / done : 0);
-}
-
-static void show_training(console *c, const run *r)
-{
-    const position *at = &r->now.state.position;
+    const position *at = &now->state->position;
     char activity[128];
     snprintf(activity, sizeof activity, "epoch %.1f/%zu, loss %.4g, %s left",
-             run_epochs(r, at->step), r->settings.epochs, at->loss_sum / fmax(at->rows, 1),
-             time_left(r).text);
-    meter_show(&c->meter, activity, (double)at->step / (double)r->stepper.schedule.total_steps);
+             plan_epochs(now->plan, at->step), c->settings->epochs,
+             at->rows > 0 ? at->loss_sum / at->rows : now->record->train_loss,
+             clock_describe(now->seconds_left).text);
+    meter_show(&c->meter, activity, (double)at->step / (double)now->plan->schedule.total_steps);
 }
 
-static bool record_is_shown(const run *r)
+static bool record_is_shown(const standing *now)
 {
-    size_t period =
-        r->settings.validate_every ? r->settings.validate_every : r->stepper.batches.steps;
-    size_t total = r->stepper.schedule.total_steps;
-    return run_step(r) >= total ||
-           run_step(r) / period % divide_up(divide_up(total, period), MOST_LINES) == 0;
+    size_t step = now->state->position.step, period = now->plan->record_period;
+    size_t total = now->plan->schedule.total_steps;
+    return step >= total || step / period % divide_up(divide_up(total, period), MOST_LINES) == 0;
 }
 
-static void print_record(const run *r)
+static void print_record(const standing *now)
 {
-    metric shown = r->settings.monitor;
+    const settings *s = now->plan->settings;
+    const record *r = now->record;
+    size_t step = now->state->position.step;
+    metric shown = s->monitor;
     if (shown == METRIC_LOSS)
-        shown = r->settings.task == TASK_REGRESSION ? METRIC_RMSE : METRIC_ACCURACY;
-    printf("epoch %3.6g/%zu  loss %-9.4g", round(100 * run_epochs(r, run_step(r))) / 100,
-           r->settings.epochs, r->record.train_loss);
-    if (r->validation_rows)
-        printf("  val_loss %-9.4g  val_%s %-9.5g%c", r->record.values[METRIC_LOSS],
-               metric_names[shown], r->record.values[shown],
-               r->now.state.best_step == run_step(r) ? '*' : ' ');
-    printf("  %.0f samples/s  %s left\n", run_samples_per_second(r), time_left(r).text);
+        shown = s->task == TASK_REGRESSION ? METRIC_RMSE : METRIC_ACCURACY;
+    printf("epoch %3.6g/%zu  loss %-9.4g", round(100 * plan_epochs(now->plan, step)) / 100,
+           s->epochs, r->train_loss);
+    if (now->plan->validation_rows)
+        printf("  val_loss %-9.4g  val_%s %-9.5g%c", r->values[METRIC_LOSS], metric_names[shown],
+               r->values[shown], now->state->best_step == step ? '*' : ' ');
+    printf("  %.0f samples/s  %s left\n", state_samples_per_second(now->state),
+           clock_describe(now->seconds_left).text);
 }
 
-static void print_ending(const run *r)
+static void print_metrics(const char *rows, json_t *metrics)
 {
-    printf("Finished in %s", clock_describe(run_seconds(r)).text);
-    if (run_step(r) < r->stepper.schedule.total_steps)
-        printf(", early, after %zu epochs with no improvement", r->settings.patience);
-    if (r->validation_rows)
-        printf(". The best model, from epoch %g, is", run_epochs(r, r->now.state.best_step));
+    if (!metrics)
+        return;
+    printf("%s: ", rows);
+    metrics_print_line(stdout, metrics);
+}
+
+static void print_ending(const standing *now)
+{
+    const train_state *state = now->state;
+    printf("Finished in %s", clock_describe(state->seconds[TIME_TOTAL]).text);
+    if (state->position.step < now->plan->schedule.total_steps)
+        printf(", early, after %zu epochs with no improvement", now->plan->settings->patience);
+    if (now->plan->validation_rows)
+        printf(". The best model, from epoch %g, is", plan_epochs(now->plan, state->best_step));
     else
         printf(". The model is");
-    printf(" %s\n", r->folder.files[FILE_MODEL]);
-    const char *sets[] = {"validation", "test"};
-    for (size_t i = 0; i < COUNT_OF(sets); i++) {
-        json_t *metrics = json_object_get(r->now.notes, sets[i]);
-        if (metrics) {
-            printf("%s: ", sets[i]);
-            metrics_print_line(stdout, metrics);
-        }
-    }
+    printf(" %s\n", now->model_file);
+    print_metrics("validation", state_validation_metrics(state));
+    print_metrics("test", state->test_metrics);
 }
 
-static void tell(void *context, const run *r, run_event event, const char *text)
+static void print_event(console *c, const event *e)
 {
-    console *c = context;
-    if (r->settings.quiet && event != EVENT_WARNING && !r->settings.dry_run) {
-        if (event == EVENT_PLAN)
-            advice_give(r);
-        return;
-    }
     if (!c->meter.out)
-        c->meter = meter_start(stdout, draws_bar(r));
-    if (event == EVENT_PROGRESS) {
-        text ? meter_show(&c->meter, text, r->fraction) : show_training(c, r);
-        return;
-    }
-    if (event == EVENT_RECORD && !record_is_shown(r))
-        return;
-    meter_clear(&c->meter);
-    if (event == EVENT_WARNING) {
-        fprintf(stderr, "ffnn_train: warning: %s\n", text);
-    } else if (event == EVENT_NOTE) {
-        puts(text);
-    } else if (event == EVENT_PLAN) {
-        plan_print(r);
-        advice_give(r);
-    } else {
-        (event == EVENT_RECORD ? print_record : print_ending)(r);
+        c->meter = meter_start(stdout, draws_bar(c->settings));
+    if (e->kind != EVENT_WORK && e->kind != EVENT_STEPS)
+        meter_clear(&c->meter);
+    switch (e->kind) {
+    case EVENT_NOTE:
+        puts(e->text);
+        break;
+    case EVENT_WARNING:
+        fprintf(stderr, "ffnn_train: warning: %s\n", e->text);
+        break;
+    case EVENT_WORK:
+        meter_show(&c->meter, e->text, e->fraction);
+        break;
+    case EVENT_PLAN:
+        plan_print(e->briefing);
+        break;
+    case EVENT_STEPS:
+        show_training(c, e->standing);
+        break;
+    case EVENT_RECORD:
+        print_record(e->standing);
+        break;
+    case EVENT_FINISHED:
+        print_ending(e->standing);
+        break;
     }
     fflush(stdout);
+}
+
+static void tell(void *context, const event *e)
+{
+    console *c = context;
+    bool is_heard = e->kind == EVENT_WARNING || !c->settings->quiet || c->settings->dry_run;
+    if (is_heard && (e->kind != EVENT_RECORD || record_is_shown(e->standing)))
+        print_event(c, e);
+    if (e->kind == EVENT_PLAN)
+        advice_give(e->briefing, &(observer){tell, c});
 }
 
 observer console_observer(console *c)

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "cli/meter.h"
-#include "train/run.h"
+#include "run/events.h"
 
-/* Zeroed, it is ready. */
+/* Zeroed but for its settings, it is ready. */
 typedef struct {
+    const settings *settings;
     meter meter;
 } console;
 

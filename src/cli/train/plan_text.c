@@ -3,51 +3,52 @@
 
 #include <string.h>
 
-#include "cluster/cluster.h"
-#include "train/syntax.h"
+#include "cli/schema_text.h"
+#include "train/settings/values.h"
 
 static const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
 
-static void print_data(const run *r)
+static void print_data(const briefing *b)
 {
-    const names *files = &r->settings.data;
-    size_t unlabelled = r->census.rows[ROW_UNLABELLED];
+    const names *files = &b->plan->settings->data;
+    size_t unlabelled = b->statistics->rows[ROW_UNLABELLED];
     printf("data      %s", strrchr(files->items[0], '/') + 1);
     if (files->count > 1)
         printf(" and %zu more", files->count - 1);
-    printf(": %zu training rows, %zu for validation", r->stepper.batches.rows, r->validation_rows);
+    printf(": %zu training rows, %zu for validation", b->plan->order.rows,
+           b->plan->validation_rows);
     if (unlabelled)
         printf(", %zu left out for a missing target", unlabelled);
     putchar('\n');
-    dataset_describe(r->dataset, stdout);
+    schema_print(b->columns, stdout);
 }
 
-static void print_task(const run *r)
+static void print_task(const briefing *b)
 {
-    const target_coder *t = &r->now.model.targets;
+    const target_coder *t = &b->state->model.targets;
     char loss[OPTION_TEXT_SIZE];
-    loss_format(&r->settings.loss, loss);
+    loss_format(&b->plan->settings->loss, loss);
     printf("task      %s%s, %zu %s%s (%s), %s loss\n", task_names[t->task],
-           r->task_was_inferred ? " (inferred; --task overrides)" : "", t->labels.count,
+           b->plan->task_was_inferred ? " (inferred; --task overrides)" : "", t->labels.count,
            t->task == TASK_CLASSIFICATION ? "class" : "target",
            t->task == TASK_CLASSIFICATION && t->labels.count > 1 ? "es" : plural(t->labels.count),
            names_describe(&t->labels, 10).text, loss);
 }
 
-static void print_features(const run *r)
+static void print_features(const briefing *b)
 {
     static const char *const scales[] = {"robust scaling", "standard scaling", "no scaling"};
-    const featuriser *f = &r->now.model.features;
+    const featuriser *f = &b->state->model.features;
     printf("features  %zu input%s: %s%s", f->input_count, plural(f->input_count),
-           r->inherits_model ? "scaled as in the first model" : scales[r->settings.scale],
+           b->inherits_model ? "scaled as in the first model" : scales[b->plan->settings->scale],
            f->soft_clip ? ", soft clip" : "");
     if (f->binned.count)
         printf(", bins for %zu", f->binned.count);
-    if (f->binned.count && !r->inherits_model)
-        printf(" (up to %zu each)", r->settings.bins);
+    if (f->binned.count && !b->inherits_model)
+        printf(" (up to %zu each)", b->plan->settings->bins);
     if (f->indicators.count)
         printf(", imputing and a missing flag for %zu", f->indicators.count);
     if (f->categories.count)
@@ -55,25 +56,25 @@ static void print_features(const run *r)
     putchar('\n');
 }
 
-static void print_network(const run *r)
+static void print_network(const briefing *b)
 {
-    const network *n = &r->now.model.network;
+    const network *n = &b->state->model.network;
     printf("network   %zu", n->layers[0].inputs);
     for (size_t i = 0; i < n->layer_count; i++)
         printf("-%zu", n->layers[i].outputs);
     if (n->layer_count > 1)
         printf(", %s%s, dropout %g", activation_names[n->activation],
-               n->layer_norm ? ", layer norm" : "", r->settings.dropout);
+               n->layer_norm ? ", layer norm" : "", b->plan->settings->dropout);
     printf(", %zu weights\n", n->weight_count);
 }
 
-static void print_training(const run *r)
+static void print_training(const briefing *b)
 {
-    const settings *s = &r->settings;
-    const schedule *plan = &r->stepper.schedule;
+    const settings *s = b->plan->settings;
+    const schedule *rates = &b->plan->schedule;
     printf("training  %zu epoch%s of %zu step%s at batch %zu, %s, weight decay %g", s->epochs,
-           plural(s->epochs), r->stepper.batches.steps, plural(r->stepper.batches.steps),
-           s->batch_size, optimizer_names[s->optimizer], s->weight_decay);
+           plural(s->epochs), b->plan->order.steps, plural(b->plan->order.steps), s->batch_size,
+           optimiser_names[s->optimiser], s->weight_decay);
     if (s->sparsity > 0)
         printf(", sparsity %g", s->sparsity);
     if (s->clip_norm > 0)
@@ -83,32 +84,32 @@ static void print_training(const run *r)
     if (s->label_smoothing > 0)
         printf(", label smoothing %g", s->label_smoothing);
     printf("\nschedule  lr %g, %s over %zu steps, of which %zu warm up\n", s->lr,
-           schedule_names[s->schedule], plan->total_steps, plan->warmup_steps);
+           schedule_names[s->schedule], rates->total_steps, rates->warmup_steps);
 }
 
-static void print_machine(const run *r)
+static void print_machine(const briefing *b)
 {
     static const char *const precisions[] = {"fp32", "bf16 (first layer fp32)", "bf16"};
-    const stepper *t = &r->stepper;
+    const kernels *k = b->machine->kernels;
+    size_t threads = b->plan->step_threads;
+    bf16_layers rounded = b->state->bf16_layers;
     printf("machine   %zu rank%s x %zu thread%s, %s, %s%s, about %.0f MB of memory per rank\n",
-           cluster_size(), plural(cluster_size()), t->threads, plural(t->threads),
-           isa_names[t->kernels->isa], precisions[t->rounding],
-           t->rounding != ROUNDING_NONE && !t->kernels->native_bf16
-               ? " emulated (fp32 is faster here)"
-               : "",
-           1 + r->rank_bytes / 1e6);
+           b->ranks, plural(b->ranks), threads, plural(threads), isa_names[k->isa],
+           precisions[rounded],
+           rounded != BF16_NONE && !k->native_bf16 ? " emulated (fp32 is faster here)" : "",
+           1 + b->plan->rank_bytes / 1e6);
 }
 
-void plan_print(const run *r)
+void plan_print(const briefing *b)
 {
-    print_data(r);
-    print_task(r);
-    print_features(r);
-    print_network(r);
-    print_training(r);
-    print_machine(r);
-    if (r->resumed)
-        printf("resuming  from %s, at step %zu\n", r->resumed, run_step(r));
-    printf("output    %s/%s\n", r->folder.path,
-           r->settings.dry_run ? " (a dry run writes nothing)" : "");
+    print_data(b);
+    print_task(b);
+    print_features(b);
+    print_network(b);
+    print_training(b);
+    print_machine(b);
+    if (b->resumed)
+        printf("resuming  from %s, at step %zu\n", b->resumed, b->state->position.step);
+    printf("output    %s/%s\n", b->folder,
+           b->plan->settings->dry_run ? " (a dry run writes nothing)" : "");
 }

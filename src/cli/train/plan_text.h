@@ -1,6 +1,6 @@
 /* The start-up summary: what a run is about to do. */
 #pragma once
 
-#include "train/run.h"
+#include "run/events.h"
 
-void plan_print(const run *r);
+void plan_print(const briefing *b);

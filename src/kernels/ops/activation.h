@@ -94,7 +94,8 @@ static void activate(activation a, float *value, float *slope, size_t count)
     case ACTIVATION_SILU:       activate_with(silu, value, slope, count); break;
     case ACTIVATION_SOFTPLUS:   activate_with(softplus, value, slope, count); break;
     case ACTIVATION_EXP:        activate_with(exponential, value, slope, count); break;
-    default:                    activate_with(identity, value, slope, count); break;
+    case ACTIVATION_IDENTITY:   activate_with(identity, value, slope, count); break;
+    case ACTIVATION_SOFTMAX:    __builtin_trap(); /* it needs a panel: see activate_output */
     }
     // clang-format on
 }

@@ -30,6 +30,21 @@ INLINE curve poisson(vec rate, vec target)
     return (curve){rate - target * vec_log(guarded), 1 - target / guarded};
 }
 
+INLINE curve prediction_loss(const objective *o, vec prediction, vec target)
+{
+    // clang-format off
+    switch (o->loss) {
+    case LOSS_MSE:           return squared_error(prediction, target);
+    case LOSS_MAE:           return sloped_error(prediction, target, 1, 1);
+    case LOSS_HUBER:         return huber(prediction, target);
+    case LOSS_POISSON:       return poisson(prediction, target);
+    case LOSS_QUANTILE:      return sloped_error(prediction, target, o->quantile, 1 - o->quantile);
+    case LOSS_CROSS_ENTROPY: break; /* it is taken from z */
+    }
+    // clang-format on
+    __builtin_trap();
+}
+
 /* The loss of one output, and its derivative by z. Where the output activation is the loss's
  * natural link, both come straight from z: the loss is F(z) - y z, with F' the activation. */
 INLINE curve output_loss(const objective *o, vec z, vec target)
@@ -42,12 +57,7 @@ INLINE curve output_loss(const objective *o, vec z, vec target)
     curve a = identity(z);
     if (o->output != ACTIVATION_IDENTITY)
         activate(o->output, (float *)&a.value, (float *)&a.slope, LANES);
-    curve l = o->loss == LOSS_MSE     ? squared_error(a.value, target)
-              : o->loss == LOSS_MAE   ? sloped_error(a.value, target, 1, 1)
-              : o->loss == LOSS_HUBER ? huber(a.value, target)
-              : o->loss == LOSS_POISSON
-                  ? poisson(a.value, target)
-                  : sloped_error(a.value, target, o->quantile, 1 - o->quantile);
+    curve l = prediction_loss(o, a.value, target);
     return (curve){l.value, l.slope * a.slope};
 }
 

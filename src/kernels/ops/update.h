@@ -42,12 +42,12 @@ static void add_row_sums(float *sums, const matrix *x, const matrix *y, size_t r
 }
 
 /* Each optimiser takes the weights and their gradient, and returns the new weights. */
-INLINE vec sgd(const update_rule *r, update_kind kind, vec w, vec g, float *velocity)
+INLINE vec sgd(const update_rule *r, update_kind kind, vec w, vec g, float *velocity, size_t at)
 {
     g = vec_fma(w, vec_splat(r->decay), g);
     if (kind != UPDATE_SGD) {
-        vec v = vec_fma(vec_load(velocity), vec_splat(r->beta1), g);
-        vec_store(velocity, v);
+        vec v = vec_fma(vec_load(velocity + at), vec_splat(r->beta1), g);
+        vec_store(velocity + at, v);
         g = kind == UPDATE_NESTEROV ? vec_fma(v, vec_splat(r->beta1), g) : v;
     }
     return vec_fma(g, vec_splat(-r->rate), w);
@@ -72,7 +72,7 @@ INLINE void update_as(update_kind kind, update_rule r, update_block b)
             vec w = vec_load(b.weight + at);
             vec g = vec_load(b.gradient + row * b.gradient_stride + column) * r.gradient_scale;
             w = kind == UPDATE_ADAMW ? adamw(&r, w, g, b.first + at, b.second + at)
-                                     : sgd(&r, kind, w, g, b.first + at);
+                                     : sgd(&r, kind, w, g, b.first, at);
             if (r.shrink > 0)
                 w -= vec_at_most(vec_at_least(w, vec_splat(-r.shrink)), vec_splat(r.shrink));
             vec_store(b.weight + at, w);

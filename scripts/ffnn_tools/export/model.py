@@ -1,0 +1,139 @@
+"""A model as libffnn outlines it (docs/library.md). Only the library reads model files."""
+
+import ctypes
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Optional
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ffnn_tools.errors import Failure, Refusal
+
+Array = NDArray[Any]
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """(transform(x / unit) - centre) / spread, for each value. A spread of 0 gives 0."""
+
+    transform: Array
+    unit: Array
+    centre: Array
+    spread: Array
+
+    def of(self, values: Array) -> "Scaling":
+        return Scaling(self.transform[values], self.unit[values], self.centre[values],
+                       self.spread[values])
+
+
+@dataclass(frozen=True)
+class Features:
+    """Each array and list has one entry per raw value."""
+
+    kinds: Array
+    scaling: Scaling
+    soft_clip: bool
+    date_periods: list[float]
+    fill: Array
+    has_missing: Array
+    knots: list[Array]  # empty for a value with no bins
+    codes: list[Array]  # a category's one-hot input for each level, then for other and missing
+    first_input: Array  # where a category's one-hot inputs start among the network's
+
+
+@dataclass(frozen=True)
+class Operation:
+    kind: str
+    tensors: list[Array]
+
+
+@dataclass(frozen=True)
+class Model:
+    task: str
+    input_names: list[str]
+    categories: dict[str, list[str]]
+    labels: list[str]
+    features: Features
+    operations: list[Operation]
+    output_activation: str
+    targets: Optional[Scaling]  # of a regression
+
+
+class Loaded:
+    """A model inside the library."""
+
+    def __init__(self, library: Path, path: Path) -> None:
+        self.library, self.handle = ctypes.CDLL(str(library)), ctypes.c_void_p()
+        self.library.ffnn_last_error.restype = ctypes.c_char_p
+        self.check(self.library.ffnn_model_load(os.fsencode(path), ctypes.byref(self.handle)))
+
+    def check(self, status: int) -> None:
+        if status:
+            error = Refusal if status == Refusal.code else Failure
+            raise error(os.fsdecode(self.library.ffnn_last_error()))
+
+    def outline(self) -> Json:
+        length = ctypes.c_size_t()
+        for _ in "measure", "fill":
+            text = ctypes.create_string_buffer(length.value + 1)
+            self.check(self.library.ffnn_model_outline(
+                self.handle, text, ctypes.c_size_t(len(text)), ctypes.byref(length)))
+        return dict(json.loads(text.value))
+
+    def tensor(self, name: str, shape: list[int]) -> Array:
+        values = np.empty(shape, np.float32)
+        self.check(self.library.ffnn_model_tensor(
+            self.handle, name.encode(), values.ctypes, ctypes.c_size_t(values.size)))
+        return values
+
+    def close(self) -> None:
+        self.library.ffnn_model_free(self.handle)
+
+
+def each(values: list[Json], key: str) -> Array:
+    return np.array([value[key] for value in values])
+
+
+def scaling_of(values: list[Json]) -> Scaling:
+    scalings = [value["scaling"] for value in values]
+    return Scaling(*(each(scalings, key) for key in ("transform", "unit", "centre", "spread")))
+
+
+def features_of(outline: Json) -> Features:
+    inputs = outline["inputs"]
+    one_hots = [value.get("one_hot") for value in inputs]
+    return Features(
+        each(inputs, "kind"), scaling_of(inputs), outline["soft_clip"], outline["date_periods"],
+        each(inputs, "fill"), each(inputs, "has_missing"),
+        knots=[np.array(value.get("knots", [])) for value in inputs],
+        codes=[np.array([*c["codes"], c["other"], c["missing"]] if c else [], int)
+               for c in one_hots],
+        first_input=np.array([c["first"] if c else -1 for c in one_hots]))
+
+
+def locate(path: Path) -> Path:
+    return path / "model.h5" if path.is_dir() else path
+
+
+def load(library: Path, path: Path) -> Model:
+    loaded = Loaded(library, path)
+    try:
+        outline = loaded.outline()
+        operations = [Operation(o["kind"], [loaded.tensor(**tensor) for tensor in o["tensors"]])
+                      for o in outline["operations"]]
+    finally:
+        loaded.close()
+    inputs, outputs = outline["inputs"], outline["outputs"]
+    return Model(
+        task=outline["task"],
+        input_names=[value["name"] for value in inputs],
+        categories={v["name"]: v["one_hot"]["levels"] for v in inputs if "one_hot" in v},
+        labels=[value["name"] for value in outputs],
+        features=features_of(outline),
+        operations=operations,
+        output_activation=outline["output_activation"],
+        targets=scaling_of(outputs) if outline["task"] == "regression" else None)

@@ -1,0 +1,43 @@
+/* Threads that work together: starting them, and waiting for each other. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "base/memory.h"
+
+/* Where one set of threads meets. Unlike OpenMP's barrier, it holds up no thread outside the set.
+ * Zeroed but for `spins`, it is ready. */
+typedef struct {
+    _Alignas(CACHE_LINE) atomic_uint arrived;
+    _Alignas(CACHE_LINE) atomic_uint openings;
+    atomic_uint sleepers;
+    unsigned spins; /* looks at `openings` before a waiting thread sleeps */
+} barrier;
+
+void barrier_wait(barrier *b, size_t threads);
+
+/* One thread of a set. A thread that works alone needs no barrier. */
+typedef struct {
+    size_t index, count;
+    barrier *barrier;
+} member;
+
+#define MEMBER_ALONE ((member){0, 1, NULL})
+
+/* Returns once every member of the set has called it. */
+static inline void member_wait(member me)
+{
+    if (me.count > 1)
+        barrier_wait(me.barrier, me.count);
+}
+
+/* How many of `wanted` threads OpenMP gives this caller. Its limits or nesting may allow fewer. */
+size_t threads_available(size_t wanted);
+
+/* Calls `work` on `count` threads at once, where `count` came from threads_available. Thread 0 is
+ * the caller. */
+void threads_run(size_t count, void (*work)(void *context, size_t thread), void *context);
+
+/* A good `spins` for the barriers of this many threads. */
+unsigned threads_spins(size_t count);

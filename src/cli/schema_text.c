@@ -1,0 +1,104 @@
+/* Tells people what each column became. */
+#include "cli/schema_text.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+
+enum { INDENT = 10, LINE_WIDTH = 100, MOST_LINES = 3, MOST_ARRAYS = 12 };
+
+/* A labelled list of items that wraps, and is cut short after a few lines. */
+typedef struct {
+    FILE *out;
+    const char *label;
+    int at, lines;
+    size_t shown, hidden;
+} listing;
+
+static void listing_add(listing *l, const char *name, const char *detail)
+{
+    int length = (int)(strlen(name) + strlen(detail));
+    bool wraps = l->shown && l->at + length + 3 > LINE_WIDTH;
+    if (l->hidden || (wraps && l->lines + 1 == MOST_LINES)) {
+        l->hidden++;
+        return;
+    }
+    if (wraps) {
+        l->at = fprintf(l->out, ",\n%*s", INDENT + 2, "") - 2;
+        l->lines++;
+    } else {
+        l->at +=
+            l->shown ? fprintf(l->out, ", ") : fprintf(l->out, "%*s%s: ", INDENT, "", l->label);
+    }
+    l->at += fprintf(l->out, "%s%s", name, detail);
+    l->shown++;
+}
+
+static void listing_end(const listing *l)
+{
+    if (l->hidden)
+        fprintf(l->out, " and %zu more", l->hidden);
+    if (l->shown)
+        fputc('\n', l->out);
+}
+
+static void list_column(listing *l, const column *c, bool with_kind)
+{
+    char detail[64] = "";
+    const char *kind = column_kind_names[c->kind];
+    if (c->kind == COLUMN_CATEGORY)
+        snprintf(detail, sizeof detail, " (%s%zu level%s)", with_kind ? "category, " : "",
+                 c->levels.count, c->levels.count == 1 ? "" : "s");
+    else if (c->width > 1)
+        snprintf(detail, sizeof detail, " (%zu %ss)", c->width, with_kind ? kind : "column");
+    else if (with_kind)
+        snprintf(detail, sizeof detail, " (%s)", c->is_labels ? "labels" : kind);
+    listing_add(l, c->name, detail);
+}
+
+static void describe_columns(const schema *s, FILE *out)
+{
+    static const char *const labels[] = {[COLUMN_NUMBER] = "numbers",
+                                         [COLUMN_BOOLEAN] = "booleans",
+                                         [COLUMN_DATE] = "dates",
+                                         [COLUMN_CATEGORY] = "categories"};
+    for (column_kind kind = 0; kind < COUNT_OF(labels); kind++) {
+        listing l = {.out = out, .label = labels[kind]};
+        for (size_t c = 0; c < s->inputs.count; c++)
+            if (s->inputs.items[c].kind == kind)
+                list_column(&l, &s->inputs.items[c], false);
+        listing_end(&l);
+    }
+    listing l = {.out = out, .label = s->targets.count == 1 ? "target" : "targets"};
+    for (size_t c = 0; c < s->targets.count; c++)
+        list_column(&l, &s->targets.items[c], true);
+    listing_end(&l);
+}
+
+static void describe_left_out(const schema_scan *s, FILE *out)
+{
+    for (size_t first = 0; first < s->reasons.count; first++) {
+        const char *reason = s->reasons.items[first];
+        if (names_find(&s->reasons, reason) < first)
+            continue;
+        char label[80];
+        snprintf(label, sizeof label, "left out (%s)", reason);
+        listing l = {.out = out, .label = label};
+        for (size_t i = first; i < s->reasons.count; i++)
+            if (strcmp(s->reasons.items[i], reason) == 0)
+                listing_add(&l, s->left_out.items[i], "");
+        listing_end(&l);
+    }
+}
+
+void schema_print(const schema_scan *s, FILE *out)
+{
+    for (size_t i = 0; i < size_min(s->arrays.count, MOST_ARRAYS); i++)
+        fprintf(out, "%*s%s\n", INDENT, "", s->arrays.items[i]);
+    if (s->arrays.count > MOST_ARRAYS)
+        fprintf(out, "%*sand %zu more arrays\n", INDENT, "", s->arrays.count - MOST_ARRAYS);
+    describe_columns(&s->schema, out);
+    if (s->weight)
+        fprintf(out, "%*sweight: %s\n", INDENT, "", s->weight);
+    describe_left_out(s, out);
+}

@@ -1,0 +1,93 @@
+/* Decides how files are converted, and converts IDX. */
+#include "convert/convert.h"
+
+#include "data/column_roles.h"
+#include "formats/hdf5/prepared.h"
+#include "formats/idx/reader.h"
+#include "store/file.h"
+
+status convert_is_needed(const names *paths, bool *needed)
+{
+    *needed = false;
+    for (size_t i = 0; i < paths->count; i++) {
+        file_format format = FORMAT_HDF5;
+        TRY(table_format(paths->items[i], &format));
+        *needed |= format != FORMAT_HDF5;
+    }
+    return STATUS_OK;
+}
+
+static status copy_arrays(const conversion *job, table *t, table_writer *j)
+{
+    size_t datasets[2] = {0};
+    for (size_t i = 0; i < t->names.count; i++) {
+        TRY(table_use(t, i));
+        TRY(table_writer_add(j, t->fields[i].name, t->fields[i].type, idx_shape(t, i),
+                             &datasets[i]));
+    }
+    for (;;) {
+        TRY(table_advance(t, SIZE_MAX));
+        if (!t->count)
+            break;
+        for (size_t i = 0; i < t->names.count; i++)
+            TRY(table_writer_append(j, datasets[i], idx_batch(t, i), t->count));
+        TRY(progress_report(job->progress, "converting", t->fraction));
+    }
+    TRY(prepared_write_choices(j, job->request.options));
+    return table_writer_commit(j);
+}
+
+static status convert_idx(const conversion *job)
+{
+    if (job->paths->count > 1)
+        return REFUSE("IDX takes one file of images, with its labels as an option: %s --labels %s",
+                      job->paths->items[0], job->paths->items[1]);
+    table *t = NULL;
+    table_writer *j = NULL;
+    column_roles chosen;
+    TRY(table_open(job->paths->items[0], &job->request, &t));
+    status s = column_roles_choose(t, job->request.options, job->needs_target, &chosen);
+    if (s == STATUS_OK)
+        s = table_writer_create(job->output, &dataset_format, &j);
+    if (s == STATUS_OK)
+        s = copy_arrays(job, t, j);
+    table_writer_close(j);
+    table_close(t);
+    return s;
+}
+
+static status check_files(const conversion *job, file_format *format)
+{
+    const char *labels = job->request.options->labels;
+    for (size_t i = 0; i < job->paths->count; i++) {
+        const char *path = job->paths->items[i];
+        file_format found = FORMAT_CSV;
+        TRY(table_format(path, &found));
+        if (file_same(path, job->output) || (labels && file_same(labels, job->output)))
+            return REFUSE("the output %s is also an input; name another file", job->output);
+        if (found == FORMAT_HDF5)
+            return REFUSE("%s is HDF5 already, which is read in place%s", path,
+                          job->paths->count > 1 ? "; convert the others with ffnn_prepare" : "");
+        if (i && found != *format)
+            return REFUSE("%s and %s are in different formats; convert each with ffnn_prepare",
+                          job->paths->items[0], path);
+        *format = found;
+    }
+    if (labels && *format != FORMAT_IDX)
+        return REFUSE("--labels goes with IDX images; for a table, name its column with --target");
+    return STATUS_OK;
+}
+
+status convert_files(const names *paths, const data_options *options, bool needs_target,
+                     const char *output, const progress *p)
+{
+    names mentioned = {0};
+    conversion job = {paths, {options, &mentioned, false}, needs_target, output, p};
+    file_format format = FORMAT_CSV;
+    TRY(check_files(&job, &format));
+    status s = column_roles_list_names(options, &mentioned);
+    if (s == STATUS_OK)
+        s = format == FORMAT_IDX ? convert_idx(&job) : convert_csv(&job);
+    names_free(&mentioned);
+    return s;
+}

@@ -1,0 +1,214 @@
+/* Converts CSV files in one pass, by the types that their first rows suggest, and passes over
+ * them again only if the other rows prove a type wrong. */
+#include "convert/convert.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "convert/csv_column.h"
+#include "store/file.h"
+
+enum { BATCH_VALUES = 128 << 10, MOST_BATCH_ROWS = 8192 };
+
+typedef struct {
+    const conversion *job;
+    names column_names;
+    csv_column *columns;
+    prepared_column *stored;
+    missing_marks marks;
+    size_t passes; /* that are over */
+    bool must_restart;
+
+    table *table;
+    size_t *fields;    /* each column's, in that table */
+    size_t totals;     /* its rows that start with a word such as "Total" */
+    size_t last_total; /* the line of the row last read, if that is the first of them; else 0 */
+    table_writer *writer;
+    size_t matrix, rows;
+
+    size_t capacity; /* rows in a batch */
+    double *values;  /* [capacity][columns] */
+    pool memory;
+} converter;
+
+static status plan_columns(converter *c)
+{
+    table *t = c->table;
+    size_t width = t->names.count;
+    column_roles chosen;
+    TRY(column_roles_choose(t, c->job->request.options, c->job->needs_target, &chosen));
+    c->capacity = size_clamp(BATCH_VALUES / width, 1, MOST_BATCH_ROWS);
+    TRY(ALLOCATE(&c->memory, c->columns, width));
+    TRY(ALLOCATE(&c->memory, c->stored, width));
+    TRY(ALLOCATE(&c->memory, c->fields, width));
+    TRY(ALLOCATE(&c->memory, c->values, c->capacity * width));
+    TRY(names_add_all(&c->column_names, &t->names));
+    for (size_t i = 0; i < width; i++)
+        c->columns[i] = (csv_column){c->column_names.items[i], .use = chosen.fields[i]};
+    return missing_marks_make(&c->memory, &c->job->request.options->missing, &c->marks);
+}
+
+/* A later file may lack a column that plays no part, but may not add one unnoticed. */
+static status match_columns(converter *c)
+{
+    table *t = c->table;
+    for (size_t i = 0; i < c->column_names.count; i++) {
+        TRY(table_find(t, c->columns[i].name, &c->fields[i]));
+        if (c->fields[i] != NAME_ABSENT)
+            TRY(table_use(t, c->fields[i]));
+        else if (c->columns[i].use.role > ROLE_IGNORED)
+            return table_refuse_absent(t, c->columns[i].name, ", which the first file has");
+    }
+    for (const field *f = t->fields; f < t->fields + t->names.count; f++)
+        if (!f->in_use && !c->job->request.options->features.count && !field_is_unnamed(f))
+            return REFUSE("%s has the column '%s', which %s lacks; name the columns to use with "
+                          "--features",
+                          t->path, f->name, c->job->paths->items[0]);
+    return STATUS_OK;
+}
+
+static batch_field source_of(const converter *c, size_t column)
+{
+    return (batch_field){c->table, c->fields[column], &c->marks};
+}
+
+static status begin_output(converter *c)
+{
+    for (size_t i = 0; i < c->column_names.count; i++) {
+        if (!c->passes && c->fields[i] != NAME_ABSENT)
+            csv_column_guess(&c->columns[i], source_of(c, i));
+        c->stored[i] = (prepared_column){.storage = c->columns[i].storage};
+    }
+    TRY(table_writer_create(c->job->output, &dataset_format, &c->writer));
+    return prepared_begin_columns(c->writer, c->stored, c->column_names.count, &c->matrix);
+}
+
+static span text_at(void *context, size_t row)
+{
+    const batch_field *from = context;
+    return from->index == NAME_ABSENT ? span_of("") : table_text(from->table, from->index, row);
+}
+
+static status convert_batch(converter *c)
+{
+    size_t width = c->column_names.count;
+    if (!c->writer)
+        TRY(begin_output(c));
+    for (size_t i = 0; i < width; i++) {
+        csv_column *column = &c->columns[i];
+        batch_field from = source_of(c, i);
+        if (from.index != NAME_ABSENT)
+            TRY(csv_column_add(column, from, c->values + i, width));
+        for (size_t row = 0; from.index == NAME_ABSENT && row < c->table->count; row++)
+            c->values[row * width + i] = NAN;
+        if (column->storage == STORED_TEXT)
+            TRY(table_writer_append_texts(c->writer, c->stored[i].text, text_at, &from,
+                                          c->table->count));
+        if (column->storage == STORED_CODE && column->levels.overflowed) {
+            column->storage = STORED_TEXT;
+            c->must_restart = true;
+        }
+    }
+    c->rows += c->table->count;
+    return table_writer_append(c->writer, c->matrix, c->values, c->table->count);
+}
+
+/* A spreadsheet's last row of sums would be one huge outlier. */
+static void watch_for_totals(converter *c)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum"};
+    for (size_t row = 0; row < c->table->count; row++) {
+        span first = table_text(c->table, 0, row);
+        c->last_total = 0;
+        for (size_t i = 0; first.length && !is_digit(*first.start) && i < COUNT_OF(words); i++)
+            if (span_is(first, words[i]) && !c->totals++)
+                c->last_total = c->table->lines[row];
+    }
+}
+
+static status convert_batches(converter *c, size_t file)
+{
+    c->totals = c->last_total = 0;
+    while (!c->must_restart) {
+        TRY(table_advance(c->table, c->capacity));
+        if (!c->table->count)
+            break;
+        TRY(convert_batch(c));
+        watch_for_totals(c);
+        double fraction = ((double)file + c->table->fraction) / (double)c->job->paths->count;
+        TRY(progress_report(c->job->progress, "converting", fraction));
+    }
+    if (c->last_total && !c->must_restart && !c->columns[0].use.is_categorical)
+        return REFUSE("%s, line %zu: the last row looks like a total, not a sample; remove it, or "
+                      "add --categorical '%s' if it is one",
+                      c->table->path, c->last_total, c->columns[0].name);
+    return STATUS_OK;
+}
+
+static status convert_file(converter *c, size_t file)
+{
+    const names *paths = c->job->paths;
+    if (c->passes && file_is_stream(paths->items[file]))
+        return REFUSE("%s has a column that needs a second reading, which a pipe does not allow; "
+                      "save it as a file first",
+                      paths->items[file]);
+    table_close(c->table);
+    TRY(table_open(paths->items[file], &c->job->request, &c->table));
+    if (!c->columns)
+        TRY(plan_columns(c));
+    TRY(match_columns(c));
+    return convert_batches(c, file);
+}
+
+/* Numbers and dates are stored alike, so a change between those two needs no other pass. */
+static status conclude_columns(converter *c)
+{
+    if (!c->rows)
+        return REFUSE("%s has a header but no rows", c->job->paths->items[0]);
+    for (size_t i = 0; i < c->column_names.count; i++) {
+        csv_column *column = &c->columns[i];
+        TRY(csv_column_conclude(column));
+        c->must_restart |=
+            column->storage != c->stored[i].storage &&
+            (storage_has_text(column->storage) || storage_has_text(c->stored[i].storage));
+        c->stored[i] = (prepared_column){column->storage, &column->levels.texts,
+                                         column->levels.present, c->stored[i].text};
+    }
+    return STATUS_OK;
+}
+
+static void discard_pass(converter *c)
+{
+    table_writer_close(c->writer);
+    c->writer = NULL;
+    c->rows = 0;
+    c->must_restart = false;
+    for (size_t i = 0; i < c->column_names.count; i++)
+        csv_column_reset(&c->columns[i]);
+}
+
+static status convert_all(converter *c)
+{
+    for (; !c->passes || c->must_restart; c->passes++) {
+        discard_pass(c);
+        for (size_t file = 0; file < c->job->paths->count && !c->must_restart; file++)
+            TRY(convert_file(c, file));
+        if (!c->must_restart)
+            TRY(conclude_columns(c));
+    }
+    TRY(prepared_end_columns(c->writer, c->stored, &c->column_names));
+    TRY(prepared_write_choices(c->writer, c->job->request.options));
+    return table_writer_commit(c->writer);
+}
+
+status convert_csv(const conversion *job)
+{
+    converter c = {.job = job};
+    status s = convert_all(&c);
+    discard_pass(&c);
+    table_close(c.table);
+    names_free(&c.column_names);
+    pool_free(&c.memory);
+    return s;
+}

@@ -1,0 +1,184 @@
+/* Types a CSV column from all of its cells. */
+#include "convert/csv_column.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "formats/text/column_kind.h"
+
+enum { GUESSED_FROM_ROWS = 256, DIGITS_IN_A_DOUBLE = 15 };
+
+static bool is_used(const csv_column *column)
+{
+    return column->use.role > ROLE_IGNORED;
+}
+
+/* Digits that a double would not give back as they were written, such as 007. */
+static bool is_serial(span text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (!is_digit(text.start[i]))
+            return false;
+    return text.length > DIGITS_IN_A_DOUBLE || (text.length > 1 && *text.start == '0');
+}
+
+/* A target like 01, 02 is read as text at first, in case it is classes that keep their spelling. */
+static bool is_padded_target(const csv_column *column)
+{
+    return column->has_serials && column->use.role == ROLE_TARGET && !column->use.is_categorical;
+}
+
+void csv_column_guess(csv_column *column, batch_field from)
+{
+    column->notation = from.table->fields[from.index].notation;
+    size_t counts[CELL_KINDS] = {0};
+    for (size_t row = 0; row < size_min(from.table->count, GUESSED_FROM_ROWS); row++) {
+        span text = span_trim(table_text(from.table, from.index, row));
+        counts[cell_read(text, column->notation, from.marks, &(double){0})]++;
+        column->has_serials |= is_serial(text);
+    }
+    bool is_code =
+        column->has_serials && (!is_used(column) || name_suggests_identifier(column->name));
+    bool is_text = column_judge(counts).kind == COLUMN_CATEGORY;
+    column->needs_levels = is_used(column) && (column->use.is_named || column->use.is_categorical);
+    column->use.is_categorical |= is_code;
+    column->storage = is_text || is_padded_target(column) || column->use.is_categorical
+                          ? STORED_CODE
+                          : STORED_NUMBER;
+}
+
+static status note_fault(csv_column *column, batch_field from, size_t row, span text,
+                         fault_kind kind)
+{
+    if (column->faults[kind])
+        return STATUS_OK;
+    bool among_dates =
+        kind == FAULT_NUMBER ||
+        (kind == FAULT_WORD && column->counts[CELL_DATE] > column->counts[CELL_NUMBER]);
+    cell_refuse(table_place(from.table, column->name, row).text, text,
+                from.table->fields[from.index].notation, among_dates ? "a date" : "a number");
+    column->faults[kind] = strdup(status_message());
+    return column->faults[kind] ? STATUS_OK : FAIL("out of memory");
+}
+
+/* Reads and counts a cell. */
+static status classify(csv_column *column, batch_field from, size_t row, span text, cell_kind *kind,
+                       double *value)
+{
+    *kind = cell_read(text, from.table->fields[from.index].notation, from.marks, value);
+    column->counts[*kind]++;
+    if (*kind == CELL_MISSING)
+        return STATUS_OK;
+    fault_kind fault = *kind == CELL_AMBIGUOUS || isinf(*value) ? FAULT_VALUE
+                       : *kind == CELL_WORD                     ? FAULT_WORD
+                       : *kind == CELL_DATE                     ? FAULT_DATE
+                                                                : FAULT_NUMBER;
+    return note_fault(column, from, row, text, fault);
+}
+
+static status add_values(csv_column *column, batch_field from, double *values, size_t stride)
+{
+    table_numbers(from.table, from.index, values, stride);
+    for (size_t row = 0; row < from.table->count; row++) {
+        double *value = &values[row * stride];
+        if (from.marks->value_count)
+            missing_marks_apply(from.marks, false, value, 1);
+        if (!isnan(*value) && column->faults[FAULT_NUMBER]) {
+            column->counts[CELL_NUMBER]++;
+            continue;
+        }
+        span text = span_trim(table_text(from.table, from.index, row));
+        TRY(classify(column, from, row, text, &(cell_kind){0}, value));
+    }
+    return STATUS_OK;
+}
+
+static status add_text(csv_column *column, batch_field from, size_t row, double *value)
+{
+    span text = span_trim(table_text(from.table, from.index, row));
+    *value = NAN;
+    if (cell_is_missing(text, from.table->fields[from.index].notation, from.marks))
+        return STATUS_OK;
+    size_t known = column->levels.texts.count, code = NAME_ABSENT;
+    if (!column->levels.overflowed)
+        TRY(level_set_add(&column->levels, text, &code));
+    if (column->levels.overflowed && column->needs_levels && !is_padded_target(column))
+        return level_set_refuse_overflow(table_place(from.table, column->name, row).text);
+    if (column->storage == STORED_CODE)
+        *value = (double)code;
+    if (code < known) {
+        column->counts[column->kind_of_level[code]]++;
+        return STATUS_OK;
+    }
+    cell_kind kind = CELL_WORD;
+    TRY(classify(column, from, row, text, &kind, &(double){0}));
+    if (code == known) {
+        TRY(RESERVE(column->kind_of_level, column->level_capacity, code + 1));
+        column->kind_of_level[code] = (unsigned char)kind;
+    }
+    return STATUS_OK;
+}
+
+status csv_column_add(csv_column *column, batch_field from, double *values, size_t stride)
+{
+    if (!storage_has_text(column->storage))
+        return add_values(column, from, values, stride);
+    for (size_t row = 0; row < from.table->count; row++)
+        TRY(add_text(column, from, row, &values[row * stride]));
+    return STATUS_OK;
+}
+
+static status refuse_stray(const csv_column *column, const char *fault)
+{
+    return REFUSE("%s. If the column is not numeric, add --categorical '%s' or --ignore '%s'",
+                  fault, column->name, column->name);
+}
+
+static void store_as_text(csv_column *column)
+{
+    column->storage =
+        column->levels.overflowed || column->storage == STORED_TEXT ? STORED_TEXT : STORED_CODE;
+}
+
+static bool is_padded_classes(const csv_column *column)
+{
+    const level_set *l = &column->levels;
+    if (!is_padded_target(column) || column->storage != STORED_CODE ||
+        l->texts.count > MOST_NUMBER_CODES)
+        return false;
+    level_kinds kinds = level_set_kinds(l, column->notation);
+    return kinds.numbers == l->texts.count && !kinds.fractions;
+}
+
+status csv_column_conclude(csv_column *column)
+{
+    column_kind kind = column_judge(column->counts).kind;
+    bool is_dates = kind == COLUMN_DATE;
+    bool is_values =
+        kind != COLUMN_CATEGORY || level_set_has_strays(&column->levels, column->notation);
+    const char *stray = column->faults[FAULT_WORD]
+                            ? column->faults[FAULT_WORD]
+                            : column->faults[is_dates ? FAULT_NUMBER : FAULT_DATE];
+    const char *fault = column->faults[FAULT_VALUE];
+    if (column->use.is_categorical || !is_values || is_padded_classes(column) ||
+        (!is_used(column) && (stray || fault)))
+        store_as_text(column);
+    else if (fault)
+        return REFUSE("%s", fault);
+    else if (stray)
+        return refuse_stray(column, stray);
+    else
+        column->storage = is_dates ? STORED_DATE : STORED_NUMBER;
+    return STATUS_OK;
+}
+
+void csv_column_reset(csv_column *column)
+{
+    for (size_t i = 0; i < FAULT_KINDS; i++)
+        free(column->faults[i]);
+    names_free(&column->levels.texts);
+    free(column->kind_of_level);
+    *column = (csv_column){column->name,         column->use,         column->storage,
+                           column->needs_levels, column->has_serials, .notation = column->notation};
+}

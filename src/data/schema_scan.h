@@ -1,0 +1,22 @@
+/* Looks through HDF5 files to learn which columns to train on, and what their values mean. */
+#pragma once
+
+#include "base/progress.h"
+#include "formats/text/options.h"
+#include "model/features/schema.h"
+
+/* A zeroed scan is empty. */
+typedef struct {
+    schema schema;
+    char *weight;
+    size_t *file_rows; /* one count for each file */
+    names arrays;      /* a line for each array, with the rows and columns that it became */
+    names left_out;    /* columns that are not used */
+    names reasons;     /* one for each of those */
+} schema_scan;
+
+/* The scan needs freeing whatever happens. */
+status schema_scan_files(const names *paths, const data_options *options, bool needs_target,
+                         const progress *p, schema_scan *s);
+
+void schema_scan_free(schema_scan *s);

@@ -1,0 +1,69 @@
+/* Labelled rows that a model is scored on. */
+#include "evaluate/holdout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+size_t holdout_row_bytes(const model *m)
+{
+    return model_row_layout(m, false).stride * sizeof(float) +
+           (m->targets.value_count + 1) * sizeof(double) + sizeof(size_t);
+}
+
+status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float *encoded,
+                           size_t *unusable)
+{
+    *unusable +=
+        featuriser_encode(&m->features, rows->inputs + i * m->features.value_count, encoded);
+    status s = targets_encode(&m->targets, rows->targets + i * m->targets.value_count,
+                              encoded + model_row_layout(m, false).targets);
+    return raw_rows_blame(rows, i, s);
+}
+
+status holdout_add(holdout *h, const raw_rows *rows, size_t i)
+{
+    size_t targets = h->model->targets.value_count,
+           width = model_row_layout(h->model, false).stride;
+    if (targets_are_missing(rows->targets + i * targets, targets))
+        return STATUS_OK;
+    TRY(RESERVE(h->encoded, h->encoded_capacity, (h->count + 1) * width + PADDING));
+    TRY(RESERVE(h->truth, h->truth_capacity, (h->count + 1) * (targets + 1)));
+    TRY(RESERVE(h->numbers, h->number_capacity, h->count + 1));
+    h->numbers[h->count] = rows->first + i;
+    TRY(encode_labelled_row(h->model, rows, i, h->encoded + h->count * width, &h->unusable));
+    double *truth = h->truth + h->count++ * (targets + 1);
+    memcpy(truth, rows->targets + i * targets, targets * sizeof *truth);
+    truth[targets] = rows->weights ? rows->weights[i] : 1;
+    return STATUS_OK;
+}
+
+status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters,
+                     metrics *m)
+{
+    size_t count = range_length(rows), outputs = network_outputs(&h->model->network);
+    size_t width = model_row_layout(h->model, false).stride;
+    if (count == 0)
+        return STATUS_OK;
+    TRY(RESERVE(h->outputs, h->output_capacity, count * outputs));
+    TRY(RESERVE(h->losses, h->loss_capacity, count));
+    predictor_run(p, &(prediction){.count = count,
+                                   .encoded = h->encoded + rows.begin * width,
+                                   .stride = width,
+                                   .parameters = parameters,
+                                   .outputs = h->outputs,
+                                   .losses = h->losses});
+    for (size_t i = 0, row = rows.begin; i < count; i++, row++)
+        TRY(metrics_add(m, h->outputs + i * outputs, holdout_truth(h, row), holdout_weight(h, row),
+                        h->losses[i]));
+    return STATUS_OK;
+}
+
+void holdout_free(holdout *h)
+{
+    free(h->encoded);
+    free(h->truth);
+    free(h->numbers);
+    free(h->outputs);
+    free(h->losses);
+    *h = (holdout){0};
+}

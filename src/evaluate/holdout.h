@@ -1,0 +1,45 @@
+/* Labelled rows that a model is scored on, kept encoded so that scoring them again is cheap. */
+#pragma once
+
+#include "data/row_source.h"
+#include "evaluate/metrics.h"
+#include "predict/predictor.h"
+
+/* Zeroed but for its model, it is empty. */
+typedef struct {
+    const model *model;
+    size_t count;
+    size_t unusable; /* values that had to be imputed (see featuriser_encode) */
+    float *encoded;  /* rows in the model's layout, with no weight */
+    double *truth;   /* [count][raw targets, then the weight] */
+    size_t *numbers; /* [count]: where each row is in its table */
+    double *outputs; /* these two are for the rows last scored */
+    float *losses;
+    size_t encoded_capacity, truth_capacity, number_capacity, output_capacity, loss_capacity;
+} holdout;
+
+/* A row's raw targets. */
+static inline const double *holdout_truth(const holdout *h, size_t row)
+{
+    return h->truth + row * (h->model->targets.value_count + 1);
+}
+
+static inline double holdout_weight(const holdout *h, size_t row)
+{
+    return holdout_truth(h, row)[h->model->targets.value_count];
+}
+
+/* What a holdout takes for each of its rows. */
+size_t holdout_row_bytes(const model *m);
+
+/* Encodes the slots and the targets of row `i` of `rows`, and adds to `*unusable`. */
+status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float *encoded,
+                           size_t *unusable);
+
+/* Adds row `i` of `rows`, unless its target is missing. */
+status holdout_add(holdout *h, const raw_rows *rows, size_t i);
+
+/* Adds some of the rows to the metrics. `parameters` may be NULL for the model's own. */
+status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters,
+                     metrics *m);
+void holdout_free(holdout *h);

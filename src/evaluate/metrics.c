@@ -1,0 +1,275 @@
+/* How well a model does on labelled rows. */
+#include "evaluate/metrics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "store/json.h"
+
+const char *const metric_names[] = {
+    "loss", "accuracy", "balanced_accuracy", "f1_macro", "log_loss", "auc", "rmse",
+    "mae",  "r2",       "max_error",         NULL};
+
+/* `sums` holds the totals, then PER_OUTPUT sums for each output, then the confusion matrix. */
+enum { ROWS, WEIGHT, LOSS, LOSS_WEIGHT, CORRECT, LOG_LOSS, TOTALS };
+enum { HITS, ACTUAL, PREDICTED };
+enum { SQUARED_ERROR, ABSOLUTE_ERROR, OFFSET, SQUARED_OFFSET, PER_OUTPUT };
+enum { MOST_CONFUSED_CLASSES = 1000 };
+
+// clang-format off
+static const struct {
+    enum { FOR_ALL, FOR_LABELS, FOR_TWO_CLASSES, FOR_QUANTITIES } use;
+    bool rises_when_better;
+} traits[METRIC_COUNT] = {
+    [METRIC_LOSS]              = {FOR_ALL,         false},
+    [METRIC_ACCURACY]          = {FOR_LABELS,      true},
+    [METRIC_BALANCED_ACCURACY] = {FOR_LABELS,      true},
+    [METRIC_F1_MACRO]          = {FOR_LABELS,      true},
+    [METRIC_LOG_LOSS]          = {FOR_LABELS,      false},
+    [METRIC_AUC]               = {FOR_TWO_CLASSES, true},
+    [METRIC_RMSE]              = {FOR_QUANTITIES,  false},
+    [METRIC_MAE]               = {FOR_QUANTITIES,  false},
+    [METRIC_R2]                = {FOR_QUANTITIES,  true},
+    [METRIC_MAX_ERROR]         = {FOR_QUANTITIES,  false}};
+// clang-format on
+
+bool metric_applies(metric m, const target_coder *t)
+{
+    if (traits[m].use == FOR_TWO_CLASSES)
+        return t->task == TASK_CLASSIFICATION && t->labels.count == 2;
+    return traits[m].use == FOR_ALL ||
+           (traits[m].use == FOR_QUANTITIES) == (t->task == TASK_REGRESSION);
+}
+
+bool metric_rises_when_better(metric m)
+{
+    return traits[m].rises_when_better;
+}
+
+static double *output_sums(const metrics *m, size_t output)
+{
+    return m->sums + TOTALS + output * PER_OUTPUT;
+}
+
+/* [actual][predicted], or NULL. */
+static double *confusion(const metrics *m)
+{
+    size_t classes = m->targets->labels.count;
+    return m->sum_count > TOTALS + classes * PER_OUTPUT ? output_sums(m, classes) : NULL;
+}
+
+status metrics_start(metrics *m, const target_coder *targets)
+{
+    size_t outputs = targets->labels.count;
+    *m = (metrics){
+        .targets = targets, .sum_count = TOTALS + outputs * PER_OUTPUT, .peak_count = outputs};
+    if (targets->task == TASK_CLASSIFICATION && outputs <= MOST_CONFUSED_CLASSES)
+        m->sum_count += outputs * outputs;
+    TRY(ALLOCATE(&m->memory, m->sums, m->sum_count));
+    return ALLOCATE(&m->memory, m->peaks, m->peak_count);
+}
+
+void metrics_reset(metrics *m)
+{
+    memset(m->sums, 0, m->sum_count * sizeof *m->sums);
+    memset(m->peaks, 0, m->peak_count * sizeof *m->peaks);
+    m->score_count = 0;
+}
+
+static double surprise(double probability)
+{
+    return -log(probability < 1e-15 ? 1e-15 : probability);
+}
+
+static status add_class(metrics *m, const double *probabilities, size_t actual, double weight)
+{
+    size_t classes = m->targets->labels.count, predicted = likeliest_class(probabilities, classes);
+    double hit = predicted == actual ? weight : 0;
+    m->sums[CORRECT] += hit;
+    m->sums[LOG_LOSS] += weight * surprise(probabilities[actual]);
+    output_sums(m, actual)[HITS] += hit;
+    output_sums(m, actual)[ACTUAL] += weight;
+    output_sums(m, predicted)[PREDICTED] += weight;
+    if (confusion(m))
+        confusion(m)[actual * classes + predicted] += weight;
+    if (classes == 2) {
+        TRY(RESERVE(m->scores, m->score_capacity, m->score_count + 1));
+        m->scores[m->score_count++] = (score){(float)probabilities[1], (int)actual, weight};
+    }
+    return STATUS_OK;
+}
+
+static void add_label(metrics *m, size_t label, double probability, double truth, double weight)
+{
+    bool actual = truth > 0.5, predicted = probability > 0.5;
+    double *sums = output_sums(m, label), share = weight / (double)m->targets->labels.count;
+    m->sums[CORRECT] += actual == predicted ? share : 0;
+    m->sums[LOG_LOSS] +=
+        share * (truth * surprise(probability) + (1 - truth) * surprise(1 - probability));
+    sums[HITS] += actual && predicted ? weight : 0;
+    sums[ACTUAL] += actual ? weight : 0;
+    sums[PREDICTED] += predicted ? weight : 0;
+}
+
+/* The target's variance is summed about the model's centre, which is near its mean. */
+static void add_value(metrics *m, size_t target, double predicted, double truth, double weight)
+{
+    double *sums = output_sums(m, target), error = fabs(predicted - truth);
+    double offset = truth - scaling_undo(&m->targets->scaling, target, 0);
+    sums[SQUARED_ERROR] += weight * error * error;
+    sums[ABSOLUTE_ERROR] += weight * error;
+    sums[OFFSET] += weight * offset;
+    sums[SQUARED_OFFSET] += weight * offset * offset;
+    if (weight != 0 && error > m->peaks[target])
+        m->peaks[target] = error;
+}
+
+status metrics_add(metrics *m, const double *output, const double *truth, double weight,
+                   double loss)
+{
+    const target_coder *t = m->targets;
+    size_t actual = t->task == TASK_CLASSIFICATION ? targets_class(t, truth) : 0;
+    double loss_weight = weight * t->class_weights[actual];
+    m->sums[ROWS] += 1;
+    m->sums[WEIGHT] += weight;
+    m->sums[LOSS] += loss_weight * loss;
+    m->sums[LOSS_WEIGHT] += loss_weight;
+    if (t->task == TASK_CLASSIFICATION)
+        return add_class(m, output, actual, weight);
+    for (size_t i = 0; i < t->labels.count; i++)
+        (t->task == TASK_MULTILABEL ? add_label : add_value)(m, i, output[i], truth[i], weight);
+    return STATUS_OK;
+}
+
+static double ratio(double part, double whole)
+{
+    return whole > 0 ? part / whole : NAN;
+}
+
+static int compare_scores(const void *a, const void *b)
+{
+    float x = ((const score *)a)->probability, y = ((const score *)b)->probability;
+    return (x > y) - (x < y);
+}
+
+/* The chance that a row of the second class scores above one of the first; a tie counts half. */
+static double area_under_curve(metrics *m)
+{
+    if (m->score_count)
+        qsort(m->scores, m->score_count, sizeof *m->scores, compare_scores);
+    double below[2] = {0, 0}, area = 0;
+    for (size_t i = 0; i < m->score_count;) {
+        double tied[2] = {0, 0};
+        const score *first = &m->scores[i];
+        for (; i < m->score_count && compare_scores(first, &m->scores[i]) == 0; i++)
+            tied[m->scores[i].is_second] += m->scores[i].weight;
+        area += tied[1] * (below[0] + tied[0] / 2);
+        below[0] += tied[0];
+        below[1] += tied[1];
+    }
+    return ratio(area, below[0] * below[1]);
+}
+
+static void compute_class_metrics(metrics *m, double values[METRIC_COUNT])
+{
+    double total = m->sums[WEIGHT], recall = 0, f1 = 0, count = (double)m->targets->labels.count;
+    for (size_t c = 0; c < m->targets->labels.count; c++) {
+        const double *s = output_sums(m, c);
+        double found = ratio(s[HITS], s[ACTUAL]);
+        double rejected = ratio(total - s[ACTUAL] - s[PREDICTED] + s[HITS], total - s[ACTUAL]);
+        recall += m->targets->task == TASK_MULTILABEL ? (found + rejected) / 2 : found;
+        f1 += s[ACTUAL] > 0 ? ratio(2 * s[HITS], s[ACTUAL] + s[PREDICTED]) : NAN;
+    }
+    values[METRIC_ACCURACY] = ratio(m->sums[CORRECT], total);
+    values[METRIC_BALANCED_ACCURACY] = recall / count;
+    values[METRIC_F1_MACRO] = f1 / count;
+    values[METRIC_LOG_LOSS] = ratio(m->sums[LOG_LOSS], total);
+    values[METRIC_AUC] = area_under_curve(m);
+}
+
+static void compute_errors(const metrics *m, range targets, double values[METRIC_COUNT])
+{
+    double total = m->sums[WEIGHT], count = (double)range_length(targets);
+    double squared = 0, absolute = 0, explained = 0, peak = 0;
+    for (size_t i = targets.begin; i < targets.end; i++) {
+        const double *s = output_sums(m, i);
+        double variation = s[SQUARED_OFFSET] - s[OFFSET] * s[OFFSET] / total;
+        bool varies = variation > 1e-12 * s[SQUARED_OFFSET]; /* less is rounding */
+        squared += s[SQUARED_ERROR];
+        absolute += s[ABSOLUTE_ERROR];
+        explained += varies ? 1 - s[SQUARED_ERROR] / variation : NAN;
+        peak = fmax(peak, m->peaks[i]);
+    }
+    values[METRIC_RMSE] = sqrt(ratio(squared, total * count));
+    values[METRIC_MAE] = ratio(absolute, total * count);
+    values[METRIC_R2] = explained / count;
+    values[METRIC_MAX_ERROR] = total > 0 ? peak : NAN;
+}
+
+void metrics_compute(metrics *m, double values[METRIC_COUNT])
+{
+    for (int i = 0; i < METRIC_COUNT; i++)
+        values[i] = NAN;
+    values[METRIC_LOSS] = ratio(m->sums[LOSS], m->sums[LOSS_WEIGHT]);
+    if (m->targets->task == TASK_REGRESSION)
+        compute_errors(m, (range){0, m->targets->labels.count}, values);
+    else
+        compute_class_metrics(m, values);
+}
+
+static json_t *confusion_to_json(const metrics *m)
+{
+    size_t classes = m->targets->labels.count;
+    json_t *rows = json_array();
+    for (size_t actual = 0; actual < classes; actual++) {
+        json_t *row = json_array();
+        for (size_t predicted = 0; predicted < classes; predicted++) {
+            double cell = confusion(m)[actual * classes + predicted];
+            bool whole = cell == floor(cell) && fabs(cell) < 0x1p53;
+            json_array_append_new(row,
+                                  whole ? json_integer((json_int_t)cell) : json_from_number(cell));
+        }
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+static void set_metrics(json_t *object, const metrics *m, const double *values, bool with_loss)
+{
+    for (int i = 0; i < METRIC_COUNT; i++)
+        if (metric_applies(i, m->targets) && (with_loss || i != METRIC_LOSS))
+            json_object_set_new(object, metric_names[i], json_from_number(values[i]));
+}
+
+json_t *metrics_to_json(metrics *m)
+{
+    const names *labels = &m->targets->labels;
+    double values[METRIC_COUNT];
+    metrics_compute(m, values);
+    json_t *object = json_pack("{s:I}", "rows", (json_int_t)m->sums[ROWS]);
+    set_metrics(object, m, values, true);
+    if (confusion(m)) {
+        json_object_set_new(object, "labels", json_from_names(labels));
+        json_object_set_new(object, "confusion", confusion_to_json(m));
+    }
+    if (m->targets->task != TASK_REGRESSION)
+        return object;
+    json_t *targets = json_object();
+    for (size_t i = 0; i < labels->count; i++) {
+        json_t *one = json_object();
+        compute_errors(m, (range){i, i + 1}, values);
+        set_metrics(one, m, values, false);
+        json_object_set_new(targets, labels->items[i], one);
+    }
+    json_object_set_new(object, "targets", targets);
+    return object;
+}
+
+void metrics_free(metrics *m)
+{
+    pool_free(&m->memory);
+    free(m->scores);
+    *m = (metrics){0};
+}

@@ -1,0 +1,28 @@
+/* Writes a model's outputs for the rows of a dataset, as CSV or HDF5, as they are computed. */
+#pragma once
+
+#include "data/dataset.h"
+#include "model/features/targets.h"
+
+/* What is written. It must outlive the writer. */
+typedef struct {
+    const char *path; /* NULL for standard output */
+    const target_coder *targets;
+    dataset *source; /* not yet read */
+    size_t kept_count;
+    size_t most_rows; /* in one write */
+} prediction_layout;
+
+typedef struct predictions predictions;
+
+/* The format follows the path's ending. The writer needs closing whatever happens. */
+status predictions_open(const prediction_layout *layout, predictions **opened);
+
+/* `outputs` is [count][labels], for the rows that were just read from the source. */
+status predictions_write(predictions *p, const double *outputs, size_t count);
+
+/* Puts the file in place. Until then, any older file is intact. */
+status predictions_commit(predictions *p);
+
+/* `p` may be NULL. */
+void predictions_close(predictions *p);

@@ -1,0 +1,199 @@
+/* Finds a CSV file's delimiter, and how its columns write numbers and dates. */
+#include "formats/csv/layout.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "base/sizes.h"
+
+enum { SAMPLE_LINES = 200 };
+
+bool csv_is_value(span text)
+{
+    return !isnan(number_read(text, '.')) || !isnan(number_read(text, ',')) ||
+           !isnan(date_read(text, true)) || !isnan(date_read(text, false));
+}
+
+static bool is_content(const csv_row *row)
+{
+    return row->filled && !row->is_comment;
+}
+
+/* The first lines that are not comments, and the comments among them. */
+static span sample_of(span head, char line_end)
+{
+    const char *at = head.start, *end = head.start + head.length;
+    for (size_t lines = 0; at < end && lines < SAMPLE_LINES;) {
+        lines += *at != '#';
+        const char *found = memchr(at, line_end, (size_t)(end - at));
+        at = found ? found + 1 : end;
+    }
+    return (span){head.start, (size_t)(at - head.start)};
+}
+
+/* The share of the rows that have this many cells. Titles come first, so later rows count more. */
+static double share_with(const csv_piece *p, size_t cells)
+{
+    double with = 0, all = 0;
+    for (size_t r = 0, weight = 2 * SAMPLE_LINES; r < p->row_count; r++) {
+        if (!is_content(&p->rows[r]))
+            continue;
+        weight += weight < 8 * SAMPLE_LINES ? SAMPLE_LINES / 2 : 0;
+        all += (double)weight;
+        with += p->rows[r].count == cells && !p->rows[r].is_malformed ? (double)weight : 0;
+    }
+    return all ? with / all : 0;
+}
+
+typedef struct {
+    char delimiter;
+    size_t cells; /* the commonest count above one, or else one */
+    double share;
+} candidate;
+
+static candidate judge(const csv_piece *p, char delimiter)
+{
+    candidate best = {delimiter, 1, 0};
+    for (const csv_row *row = p->rows; row < p->rows + p->row_count; row++) {
+        bool is_new = is_content(row) && row->count > 1 && row->count != best.cells;
+        double share = is_new ? share_with(p, row->count) : 0;
+        if (share > best.share)
+            best = (candidate){delimiter, row->count, share};
+    }
+    return best;
+}
+
+/* Spaces divide words too, so they are taken for delimiters only between numbers. */
+static bool ends_with_numbers(const csv_piece *p)
+{
+    size_t r = p->row_count;
+    while (r && !is_content(&p->rows[r - 1]))
+        r--;
+    for (size_t c = 0; r && c < p->rows[r - 1].count; c++)
+        if (!isnan(number_read_plain(csv_cell_text(p, p->rows[r - 1].first + c), '.')))
+            return true;
+    return false;
+}
+
+static status parse_delimiter(const char *chosen, char *delimiter)
+{
+    span name = span_of(chosen);
+    if (span_is(name, "tab") || span_is(name, "\\t"))
+        *delimiter = '\t';
+    else if (span_is(name, "space"))
+        *delimiter = ' ';
+    else if (name.length == 1 && !strchr("\"\r\n", *chosen))
+        *delimiter = *chosen;
+    else
+        return REFUSE("--delimiter takes one character, tab or space, not '%s'", chosen);
+    return STATUS_OK;
+}
+
+/* Without the columns that a trailing delimiter adds. */
+static size_t filled_width(const csv_piece *p, size_t cells)
+{
+    size_t width = 1;
+    for (const csv_row *row = p->rows; row < p->rows + p->row_count; row++)
+        if (row->filled <= cells && (row->count >= cells || !row->is_comment))
+            width = size_max(width, row->filled);
+    return width;
+}
+
+status csv_find_delimiter(span head, const char *chosen, csv_syntax *syntax, csv_piece *piece)
+{
+    /* On a tie the first wins: commas also turn up within numbers, and spaces within anything. */
+    char delimiters[] = "\t;,| ";
+    if (chosen) {
+        TRY(parse_delimiter(chosen, &delimiters[0]));
+        delimiters[1] = '\0';
+    }
+    candidate best = {chosen ? delimiters[0] : ',', 1, 0.2};
+    for (const char *d = delimiters; *d; d++) {
+        syntax->delimiter = *d;
+        TRY(csv_split(piece, sample_of(head, syntax->line_end), syntax));
+        candidate c = judge(piece, *d);
+        bool is_plausible = chosen || *d != ' ' || (best.share < 0.5 && ends_with_numbers(piece));
+        if (c.share > best.share && is_plausible)
+            best = c;
+    }
+    syntax->delimiter = best.delimiter;
+    TRY(csv_split(piece, head, syntax));
+    syntax->width = filled_width(piece, best.cells);
+    return STATUS_OK;
+}
+
+/* `comma` counts the cells that are numbers only with a decimal comma, less those that are numbers
+ * only with a point. `day_first` does the same for the two orders of a date. */
+typedef struct {
+    long comma, day_first;
+} votes;
+
+static void add_vote(votes *v, span text)
+{
+    if (!isnan(number_read_plain(text, '\0')))
+        return;
+    int comma = isnan(number_read(text, '.')) - isnan(number_read(text, ','));
+    v->comma += comma;
+    if (!comma)
+        v->day_first += isnan(date_read(text, false)) - isnan(date_read(text, true));
+}
+
+/* The other columns settle a column's doubt only if they agree. */
+typedef struct {
+    bool some_for, some_against;
+} consensus;
+
+static void consensus_add(consensus *c, long column)
+{
+    c->some_for |= column > 0;
+    c->some_against |= column < 0;
+}
+
+static notation notation_from(votes v, bool commas_are_likely)
+{
+    return (notation){.decimal_comma = v.comma > 0,
+                      .comma_is_known = v.comma != 0,
+                      .point_in_doubt = v.comma == 0 && commas_are_likely,
+                      .order = v.day_first > 0   ? DATE_ORDER_DAY_FIRST
+                               : v.day_first < 0 ? DATE_ORDER_MONTH_FIRST
+                                                 : DATE_ORDER_UNKNOWN};
+}
+
+static status votes_of_options(const data_options *options, votes *v)
+{
+    const char *decimal = options->decimal;
+    if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
+        return REFUSE("--decimal takes . or , and not '%s'", decimal);
+    v->comma = !decimal ? 0 : *decimal == ',' ? 1 : -1;
+    v->day_first = (options->date_order == DATE_ORDER_DAY_FIRST) -
+                   (options->date_order == DATE_ORDER_MONTH_FIRST);
+    return STATUS_OK;
+}
+
+static long first_decided(long given, long column, consensus file)
+{
+    return given ? given : column ? column : file.some_for - file.some_against;
+}
+
+status csv_find_notations(table *t, const data_options *options, const csv_piece *piece,
+                          size_t first_row, char delimiter)
+{
+    size_t width = t->names.count;
+    votes given = {0}, *by_column = NULL;
+    consensus comma = {0}, day_first = {0};
+    TRY(votes_of_options(options, &given));
+    TRY(ALLOCATE(&t->memory, by_column, width));
+    for (size_t r = first_row; r < piece->row_count; r++)
+        for (size_t c = 0; csv_row_fits(&piece->rows[r], width) && c < width; c++)
+            add_vote(&by_column[c], span_trim(csv_cell_text(piece, piece->rows[r].first + c)));
+    for (size_t c = 0; c < width; c++) {
+        consensus_add(&comma, by_column[c].comma);
+        consensus_add(&day_first, by_column[c].day_first);
+    }
+    for (size_t c = 0; c < width; c++) {
+        votes v = {first_decided(given.comma, by_column[c].comma, comma),
+                   first_decided(given.day_first, by_column[c].day_first, day_first)};
+        t->fields[c].notation = notation_from(v, delimiter == ';' || comma.some_for);
+    }
+    return STATUS_OK;
+}

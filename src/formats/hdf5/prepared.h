@@ -1,0 +1,38 @@
+/* The layout of the HDF5 dataset that conversion writes. docs/data.md describes it. */
+#pragma once
+
+#include "formats/hdf5/reader.h"
+#include "store/table_writer.h"
+
+/* How a column of a CSV file is stored. */
+typedef enum {
+    STORED_NUMBER,
+    STORED_DATE,
+    STORED_CODE, /* an index into its levels */
+    STORED_TEXT  /* too varied for that, and so a dataset of strings */
+} storage;
+
+/* Numbers and dates are both stored as their values. */
+static inline bool storage_has_text(storage s)
+{
+    return s == STORED_CODE || s == STORED_TEXT;
+}
+
+typedef struct {
+    storage storage;
+    const names *levels;
+    size_t present; /* rows that have a code */
+    size_t text;    /* the writer's dataset of its strings */
+} prepared_column;
+
+/* Adds the datasets that will take the rows: the matrix of `values`, and each column's `text`. */
+status prepared_begin_columns(table_writer *j, prepared_column *list, size_t count, size_t *values);
+
+/* Says what the columns are, once their rows are written. */
+status prepared_end_columns(table_writer *j, const prepared_column *list,
+                            const names *column_names);
+
+status prepared_write_choices(table_writer *j, const data_options *options);
+
+/* Gives a table, whose catalog is open, its fields and the choices recorded. */
+status prepared_read(hdf5_table *h);

@@ -1,0 +1,129 @@
+/* One file of any format as named fields, read a batch of rows at a time. */
+#pragma once
+
+#include "formats/text/cell.h"
+#include "formats/text/date.h"
+#include "store/element.h"
+
+/* A column with no name gets this and its position from 0, as in pandas. */
+#define UNNAMED "Unnamed: "
+
+typedef enum { FORMAT_HDF5, FORMAT_CSV, FORMAT_IDX } file_format;
+
+typedef enum { FIELD_NUMBERS, FIELD_BOOLEANS, FIELD_DATES, FIELD_TEXT } field_kind;
+
+typedef struct {
+    const char *name;
+    const char *path;     /* in an HDF5 file, or NULL; its last parts name the field too */
+    const char *shape;    /* of the array that it is, or NULL */
+    const char *obstacle; /* why it cannot be read, to follow its name; or NULL */
+    const char *epoch;    /* such as "days since 2000-01-01", for a netCDF time; or NULL */
+    field_kind kind;
+    element_type type; /* that holds its numbers exactly */
+    size_t width;      /* values in a row; text has one */
+    size_t rows;       /* 0 in a CSV file, which does not say */
+    bool is_labels;
+    notation notation;
+    const names *levels; /* all its different texts, if the file lists them */
+    size_t present;      /* with `levels`: the rows that hold one */
+    bool in_use;
+} field;
+
+static inline bool field_is_unnamed(const field *f)
+{
+    return strncmp(f->name, UNNAMED, strlen(UNNAMED)) == 0;
+}
+
+/* What a reader is told about a file besides its path. */
+typedef struct {
+    const data_options *options;
+    const names *expected; /* names that the caller will look for */
+    bool may_lack_header;  /* a first row of numbers is data, with no option to say so */
+} table_request;
+
+typedef struct table table;
+
+/* What each format provides. The functions below say what they do. */
+typedef struct {
+    size_t size;     /* of the format's struct, which starts with a table */
+    bool knows_rows; /* before they are read */
+    bool can_seek;   /* so that ranks can read their own rows, with no conversion first */
+    status (*open)(table *t, const table_request *request);
+    status (*advance)(table *t, size_t most);
+    void (*numbers)(table *t, size_t field, double *to, size_t stride);
+    span (*text)(table *t, size_t field, size_t row);
+    void (*close)(table *t);
+} table_reader;
+
+extern const table_reader csv_reader, hdf5_reader, idx_reader;
+
+struct table {
+    const table_reader *reader;
+    const char *path; /* once it is open, the file that the user knows it as */
+    table_request request;
+    file_format format;
+    field *fields;
+    names names; /* of the fields, in order */
+    size_t field_capacity;
+    bool is_arrays;     /* whose names x, y and weight have a meaning */
+    bool is_headerless; /* so that its fields are named 1, 2, ... */
+    bool is_numbered;   /* that, or its header is 0, 1, ..., as pandas names an array's columns */
+    data_options recorded; /* the choices that ffnn_prepare stored in it */
+
+    size_t *used; /* the fields that are read */
+    size_t used_count, used_capacity;
+    size_t rows; /* in each of those */
+
+    size_t first, count; /* the batch */
+    const size_t *lines; /* [count] where its rows start in a CSV file, or NULL */
+    double fraction;     /* of the file that has been read */
+    size_t empty_rows;   /* of delimiters alone, which were passed over */
+    char room[DATE_SIZE];
+    pool memory;
+};
+
+/* Refuses what is none of the formats, with the way to convert it. */
+status table_format(const char *path, file_format *format);
+
+/* `*opened` is NULL after a failure. */
+status table_open(const char *path, const table_request *request, table **opened);
+
+/* For readers. The field's strings must last as long as the table. */
+status table_add_field(table *t, field f);
+
+/* The field with this name, else with it in another letter case, else whose path ends in it.
+ * NAME_ABSENT if there is none; refused if there are several. */
+status table_find(const table *t, const char *name, size_t *index);
+
+/* Refuses a name that the table lacks, listing those that it has. `purpose` follows the name. */
+status table_refuse_absent(const table *t, const char *name, const char *purpose);
+
+/* Declares that a field will be read. Refused if it cannot be, or its rows are not the others'. */
+status table_use(table *t, size_t index);
+
+/* Moves to the next batch of at most `most` rows. A count of 0 is the end. */
+status table_advance(table *t, size_t most);
+
+/* For a reader that can seek: makes the next batch start at this row. */
+void table_seek(table *t, size_t row);
+
+/* The batch's values of a field, with rows `stride` doubles apart. Text gives its value where it
+ * is plainly a number, and otherwise NaN. */
+void table_numbers(table *t, size_t index, double *to, size_t stride);
+
+/* A value of the batch as text, untrimmed. Valid until the next call. */
+span table_text(table *t, size_t index, size_t row);
+
+typedef struct {
+    char text[1024];
+} place_text;
+
+/* The user's file, and the line or row in it, for a row counted from the table's start. It may
+ * read text files again, so it is for messages alone, and may change the status message. */
+place_text place_of_row(const table *t, size_t row);
+
+/* The same for a row of the batch, with a column. */
+place_text table_place(const table *t, const char *column, size_t row);
+
+/* `t` may be NULL. */
+void table_close(table *t);

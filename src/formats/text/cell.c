@@ -1,0 +1,136 @@
+/* Tells missing values, numbers, dates and words apart. */
+#include "formats/text/cell.h"
+
+#include <math.h>
+
+#include "base/number.h"
+#include "base/sizes.h"
+#include "formats/text/date.h"
+
+status missing_marks_make(pool *p, const names *texts, missing_marks *marks)
+{
+    *marks = (missing_marks){.texts = texts};
+    TRY(ALLOCATE(p, marks->values, 2 * texts->count));
+    for (size_t i = 0; i < texts->count; i++) {
+        double value = number_read(span_of(texts->items[i]), '.');
+        if (!isnan(value))
+            marks->values[marks->value_count++] = value;
+        if (isinf(value))
+            marks->values[marks->value_count++] = -value;
+    }
+    return STATUS_OK;
+}
+
+void missing_marks_apply(const missing_marks *marks, bool is_float, double *values, size_t count)
+{
+    for (size_t m = 0; m < marks->value_count; m++) {
+        double mark = is_float ? (float)marks->values[m] : marks->values[m];
+        for (size_t i = 0; i < count; i++)
+            values[i] = values[i] == mark ? NAN : values[i];
+    }
+}
+
+static bool is_spelled_missing(span text)
+{
+    static const char *const spellings[] = {"NA",  "NaN",  "N/A",  "null", "?",
+                                            "NaT", "-nan", "#N/A", "<NA>", "\\N"};
+    if (text.length > 4 || (text.length && !strchr("Nn?-#<\\", *text.start)))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        if (span_is(text, spellings[i]))
+            return true;
+    return !text.length;
+}
+
+bool cell_is_missing(span text, notation n, const missing_marks *marks)
+{
+    if (is_spelled_missing(text))
+        return true;
+    if (!marks->texts || !marks->texts->count)
+        return false;
+    double value = marks->value_count ? number_read(text, notation_decimal(n)) : NAN;
+    for (size_t m = 0; m < marks->value_count; m++)
+        if (value == marks->values[m])
+            return true;
+    return names_find_bytes(marks->texts, text.start, text.length) != NAME_ABSENT;
+}
+
+static bool differ(double one, double other)
+{
+    return !isnan(one) && !isnan(other) && one != other;
+}
+
+static bool number_is_ambiguous(span text, notation n, double value)
+{
+    bool in_doubt = n.point_in_doubt || (!n.comma_is_known && memchr(text.start, ',', text.length));
+    return in_doubt && differ(value, number_read(text, ','));
+}
+
+static cell_kind read_date(span text, date_order order, double *value)
+{
+    *value = date_read(text, order == DATE_ORDER_DAY_FIRST);
+    if (order == DATE_ORDER_UNKNOWN) {
+        double day_first = date_read(text, true);
+        if (differ(*value, day_first))
+            return CELL_AMBIGUOUS;
+        *value = isnan(*value) ? day_first : *value;
+    }
+    return isnan(*value) ? CELL_WORD : CELL_DATE;
+}
+
+static bool has_digit(span text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (is_digit(text.start[i]))
+            return true;
+    return false;
+}
+
+cell_kind cell_read(span text, notation n, const missing_marks *marks, double *value)
+{
+    *value = NAN;
+    if (cell_is_missing(text, n, marks))
+        return CELL_MISSING;
+    if (has_digit(text)) {
+        cell_kind kind = read_date(text, n.order, value);
+        if (kind != CELL_WORD)
+            return kind;
+    }
+    *value = number_read(text, notation_decimal(n));
+    if (isnan(*value))
+        return CELL_WORD;
+    return number_is_ambiguous(text, n, *value) ? CELL_AMBIGUOUS : CELL_NUMBER;
+}
+
+double cell_read_boolean(span text)
+{
+    if (span_is(text, "true") || span_is(text, "yes"))
+        return 1;
+    return span_is(text, "false") || span_is(text, "no") ? 0 : NAN;
+}
+
+status cell_refuse(const char *place, span text, notation n, const char *expected)
+{
+    double value = 0;
+    cell_kind kind = cell_read(text, n, &(missing_marks){0}, &value);
+    if (isinf(value))
+        return REFUSE("%s: the value is infinite (%.*s); correct it, or add --missing inf to "
+                      "treat it as missing",
+                      place, SPAN_SHOWN(text));
+    if (kind == CELL_AMBIGUOUS && !isnan(date_read(text, true)))
+        return REFUSE("%s: the date '%.*s' is ambiguous; add --date-order dmy if the day comes "
+                      "first, or --date-order mdy",
+                      place, SPAN_SHOWN(text));
+    if (kind == CELL_AMBIGUOUS)
+        return REFUSE("%s: '%.*s' is ambiguous, as its mark may separate thousands or decimals; "
+                      "name the decimal mark with --decimal . or --decimal ,",
+                      place, SPAN_SHOWN(text));
+    char other = n.decimal_comma ? '.' : ',';
+    if (kind == CELL_WORD && !isnan(number_read(text, other)))
+        return REFUSE("%s: '%.*s' is not %s with the decimal mark '%c'; correct it, or add "
+                      "--decimal %c",
+                      place, SPAN_SHOWN(text), expected, notation_decimal(n), other);
+    return REFUSE("%s: '%.*s' is not %s; correct it, or add --missing '%.*s' if it marks a "
+                  "missing value",
+                  place, SPAN_SHOWN(text), expected, SPAN_SHOWN(text));
+}

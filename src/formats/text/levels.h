@@ -1,0 +1,41 @@
+/* The different texts in a column, and what they say about it. */
+#pragma once
+
+#include "formats/text/cell.h"
+
+enum {
+    MOST_LEVELS = 65536,
+    LONGEST_LEVEL = 256,
+    MOST_NUMBER_CODES = 10, /* more different numbers than this are measurements */
+};
+
+/* A zeroed set is empty. */
+typedef struct {
+    names texts;     /* in order of appearance */
+    size_t present;  /* cells that were added */
+    bool overflowed; /* past a limit, so that `texts` has only some */
+} level_set;
+
+/* Counts a cell. Its code is its index in `texts`, or NAME_ABSENT once the set has overflowed. */
+status level_set_add(level_set *set, span text, size_t *code);
+
+/* The refusal for a set that overflowed at `place` and cannot be left out. */
+status level_set_refuse_overflow(const char *place);
+
+/* Whether the texts hardly repeat, as identifiers and free text do. */
+bool level_set_is_varied(const level_set *set);
+
+/* How many of the texts are of each kind. */
+typedef struct {
+    size_t numbers, fractions, dates, booleans, phrases;
+    size_t quantities; /* numbers with a unit */
+    const char *word;  /* the first that is neither a number nor a date, or NULL */
+} level_kinds;
+
+level_kinds level_set_kinds(const level_set *set, notation n);
+
+/* Whether the texts are many numbers and fewer words, which are then strays, however frequent. */
+bool level_set_has_strays(const level_set *set, notation n);
+
+/* Appends the texts in order: by value if all are numbers, else by bytes. */
+status level_set_sort(const level_set *set, names *sorted);

@@ -1,0 +1,125 @@
+/* Recognising a launcher, and every MPI call. */
+#include "launch/world.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "base/sizes.h"
+
+/* Values in one message. Gradients add up over twice as fast in messages that stay in cache. */
+enum { MESSAGE_VALUES = 131072 };
+
+/* The ranks of MPI_COMM_WORLD that share this one's node. Like that, there is one in a process. */
+static MPI_Comm node;
+
+static void reduce(void *values, size_t count, value_type type, reduction how)
+{
+    const MPI_Datatype types[] = {
+        [VALUE_FLOAT] = MPI_FLOAT, [VALUE_DOUBLE] = MPI_DOUBLE, [VALUE_WORD] = MPI_UINT64_T};
+    const MPI_Op operations[] = {
+        [REDUCE_SUM] = MPI_SUM, [REDUCE_LEAST] = MPI_MIN, [REDUCE_GREATEST] = MPI_MAX};
+    size_t size = type == VALUE_FLOAT ? sizeof(float) : sizeof(double);
+    for (size_t at = 0; at < count; at += MESSAGE_VALUES)
+        MPI_Allreduce(MPI_IN_PLACE, (char *)values + at * size,
+                      (int)size_min(MESSAGE_VALUES, count - at), types[type], operations[how],
+                      MPI_COMM_WORLD);
+}
+
+static void poll_greatest(int *values, int count)
+{
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &request);
+    double start = clock_seconds();
+    for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), !done;)
+        if (clock_seconds() - start > 1e-3)
+            nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+}
+
+static void broadcast(size_t from, void *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += INT_MAX)
+        MPI_Bcast((char *)bytes + at, (int)size_min(INT_MAX, size - at), MPI_BYTE, (int)from,
+                  MPI_COMM_WORLD);
+}
+
+static void join(const void *mine, size_t size, const int *counts, const int *starts, void *all)
+{
+    int rank = 0;
+    MPI_Datatype item;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Type_contiguous((int)size, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    MPI_Allgatherv(mine, counts[rank], item, all, counts, starts, item, MPI_COMM_WORLD);
+    MPI_Type_free(&item);
+}
+
+static void join_on_node(const void *mine, size_t size, void *all)
+{
+    MPI_Allgather(mine, (int)size, MPI_BYTE, all, (int)size, MPI_BYTE, node);
+}
+
+static const transport mpi = {reduce, poll_greatest, broadcast, join, join_on_node};
+
+static status refuse_separate_jobs(communicator *world, double tasks)
+{
+    double rank = number_from_environment("SLURM_PROCID", 0);
+    rank =
+        number_from_environment("OMPI_COMM_WORLD_RANK", number_from_environment("PMI_RANK", rank));
+    world->rank = rank != 0; /* so that only one of them speaks */
+    if (rank != 0)
+        sleep(1); /* the first exit may end the job before the lead has spoken */
+    return REFUSE("the launcher started %.0f tasks that MPI cannot connect, so each would train "
+                  "alone as rank 0 of 1: use the mpirun of the MPI that ffnn was built with, or "
+                  "srun --mpi=pmix",
+                  tasks);
+}
+
+/* How many processes the launcher started, or 0 if only MPI can tell. */
+static double count_tasks(bool pmix)
+{
+    double tasks = number_from_environment("SLURM_STEP_NUM_TASKS", pmix ? 0 : 1);
+    tasks = number_from_environment("PMI_SIZE", tasks);
+    if (getenv("SLURM_PTY_PORT")) /* a shell from srun --pty, in which the user types a command */
+        tasks = 1;
+    return number_from_environment("OMPI_COMM_WORLD_SIZE", tasks);
+}
+
+status world_start(communicator *world)
+{
+    *world = communicator_alone((stop_source){0});
+    bool pmix = getenv("PMIX_RANK");
+    double tasks = count_tasks(pmix);
+    if (tasks == 1)
+        return STATUS_OK;
+    if (!pmix && !getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMI_SIZE"))
+        return refuse_separate_jobs(world, tasks);
+    int provided = 0, rank = 0, size = 0, node_size = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &node_size);
+    if (size > 1)
+        *world = (communicator){(size_t)rank, (size_t)size, (size_t)node_size, .transport = &mpi};
+    else if (tasks > 1)
+        return refuse_separate_jobs(world, tasks);
+    if (provided < MPI_THREAD_FUNNELED)
+        return FAIL("this MPI library does not allow threads (MPI_THREAD_FUNNELED)");
+    return STATUS_OK;
+}
+
+void world_stop(void)
+{
+    int is_started = 0;
+    MPI_Initialized(&is_started);
+    if (!is_started)
+        return;
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Comm_free(&node);
+    MPI_Finalize();
+}

@@ -1,0 +1,102 @@
+/* A library call's way through a model. */
+#include "library/call.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "predict/jacobian.h"
+#include "predict/predictor.h"
+
+enum {
+    FEW_ROWS = 8,           /* go one at a time; more are faster together */
+    STRAY_ROWS = 4,         /* cost less one at a time than a panel of their own */
+    STACK_BYTES = 256 << 10 /* of scratch; only a huge network needs the heap */
+};
+
+static size_t threads_allowed(void)
+{
+    return omp_in_parallel() ? 1 : (size_t)omp_get_max_threads();
+}
+
+/* Returns false if there was no memory. */
+static bool run_each(const single_predictor *p, const prediction *job, range rows,
+                     bool differentiates)
+{
+    size_t size = single_scratch_size(p, differentiates);
+    _Alignas(CACHE_LINE) double stack[size <= STACK_BYTES ? size / sizeof(double) : 1];
+    void *heap = NULL;
+    if (size > STACK_BYTES && posix_memalign(&heap, CACHE_LINE, size))
+        return false;
+    row_scratch scratch = single_scratch(p, differentiates, heap ? heap : stack);
+    uint64_t mode = float_mode_enter();
+    for (size_t row = rows.begin; row < rows.end; row++)
+        (differentiates ? jacobian_of_row : single_predict)(p, job, row, &scratch);
+    float_mode_restore(mode);
+    free(heap);
+    return true;
+}
+
+static status predict_together(const single_predictor *single, const prediction *job)
+{
+    predictor p;
+    status s = predictor_start(&p, single->model, single->kernels, threads_allowed(), job->count);
+    if (s == STATUS_OK)
+        predictor_run(&p, job);
+    predictor_free(&p);
+    return s;
+}
+
+/* By its bits, since comparing a NaN may trap in the caller's mode. */
+static bool is_finite(const prediction *job, size_t i)
+{
+    const uint64_t double_exponent = 0x7ffULL << 52;
+    const uint32_t float_exponent = 0xffU << 23;
+    uint64_t wide = 0;
+    uint32_t narrow = 0;
+    if (job->outputs)
+        memcpy(&wide, &job->outputs[i], sizeof wide);
+    else
+        memcpy(&narrow, &job->outputs_f32[i], sizeof narrow);
+    return (~wide & double_exponent) && (~narrow & float_exponent);
+}
+
+static ffnn_status check_results(const prediction *job, size_t per_row)
+{
+    for (size_t i = 0; i < job->count * per_row; i++)
+        if (!is_finite(job, i))
+            return FAIL_AS(FFNN_BAD_ROW,
+                           "row %zu of %zu has no finite result: a value is infinite, far too "
+                           "large, outside its transform's range, or NaN where training had none "
+                           "missing",
+                           i / per_row + 1, job->count);
+    return FFNN_OK;
+}
+
+ffnn_status call_predict(const single_predictor *p, const prediction *job)
+{
+    size_t left_over = job->count % predictor_least_width(p->kernels);
+    prediction together = *job;
+    together.count -= job->count <= FEW_ROWS ? job->count : left_over <= STRAY_ROWS ? left_over : 0;
+    status s = together.count ? predict_together(p, &together) : STATUS_OK;
+    if (s == STATUS_OK && !run_each(p, job, (range){together.count, job->count}, false))
+        s = FAIL("out of memory");
+    return s ? (ffnn_status)s : check_results(job, network_outputs(&p->model->network));
+}
+
+ffnn_status call_differentiate(const single_predictor *p, const prediction *job)
+{
+    size_t outputs = network_outputs(&p->model->network), parts = 1;
+    bool done = true;
+    if (job->count > FEW_ROWS)
+        parts = predictor_useful_threads(p->model, threads_allowed(), job->count * (1 + outputs));
+    if (parts == 1) {
+        done = run_each(p, job, (range){0, job->count}, true);
+    } else {
+#pragma omp parallel for num_threads(parts) reduction(&& : done)
+        for (size_t part = 0; part < parts; part++)
+            done = run_each(p, job, range_part(job->count, 1, part, parts), true) && done;
+    }
+    return done ? check_results(job, outputs * p->model->features.value_count)
+                : (ffnn_status)FAIL("out of memory");
+}

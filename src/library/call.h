@@ -1,0 +1,13 @@
+/* A library call's way through a model: on which threads, and row by row or in groups.
+ *
+ * Each thread computes in the kernels' float mode, and then gets its own back, exception flags
+ * included. No thread is started in the kernels' mode, since it would inherit that as its own. */
+#pragma once
+
+#include "ffnn/ffnn.h"
+#include "predict/single.h"
+
+ffnn_status call_predict(const single_predictor *p, const prediction *job);
+
+/* The job's outputs are [count][outputs][inputs]. */
+ffnn_status call_differentiate(const single_predictor *p, const prediction *job);

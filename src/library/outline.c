@@ -1,0 +1,128 @@
+/* All that a model computes, spelt out. */
+#include "library/outline.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "store/json.h"
+
+static json_t *list_numbers(const double *values, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_real(values[i]));
+    return list;
+}
+
+static json_t *outline_scaling(const scaling *s, size_t i)
+{
+    return json_pack("{s:s, s:f, s:f, s:f}", "transform", transform_names[(int)s->transform[i]],
+                     "unit", s->unit[i], "centre", s->centre[i], "spread", s->spread[i]);
+}
+
+static json_t *outline_value(const featuriser *f, const column *c, size_t value, const char *name)
+{
+    return json_pack("{s:s, s:s, s:b, s:f, s:o}", "name", name, "kind", column_kind_names[c->kind],
+                     "has_missing", f->has_missing[value] != 0, "fill", f->fill[value], "scaling",
+                     outline_scaling(&f->scaling, value));
+}
+
+static json_t *outline_inputs(const model *m, const names *input_names)
+{
+    const featuriser *f = &m->features;
+    json_t *list = json_array();
+    for (size_t c = 0, value = 0; c < m->schema.inputs.count; c++)
+        for (size_t i = 0; i < m->schema.inputs.items[c].width; i++, value++)
+            json_array_append_new(list, outline_value(f, &m->schema.inputs.items[c], value,
+                                                      input_names->items[value]));
+    for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++)
+        json_object_set_new(json_array_get(list, e->value), "knots",
+                            list_numbers(f->knots + e->table, e->count + 1));
+    for (const encoding *e = f->categories.items; e < f->categories.items + f->categories.count;
+         e++) {
+        const names *levels = &columns_holding(&m->schema.inputs, e->value)->levels;
+        // clang-format off
+        json_object_set_new(json_array_get(list, e->value), "one_hot", json_pack(
+            "{s:I, s:o, s:o, s:f, s:f}",
+            "first", (json_int_t)e->input,
+            "levels", json_from_names(levels),
+            "codes", list_numbers(f->level_codes + e->table, levels->count),
+            "other", f->other_code[e->value],
+            "missing", f->missing_code[e->value]));
+        // clang-format on
+    }
+    return list;
+}
+
+static json_t *outline_tensor(const tensor *t)
+{
+    json_t *shape = json_pack("[I]", (json_int_t)t->rows);
+    if (t->role == TENSOR_MATRIX)
+        json_array_append_new(shape, json_integer((json_int_t)t->columns));
+    return json_pack("{s:s, s:o}", "name", tensor_describe(t).text, "shape", shape);
+}
+
+static json_t *outline_operations(const network *n)
+{
+    json_t *list = json_array();
+    for (const operation *o = n->operations; o < n->operations + n->operation_count; o++) {
+        json_t *tensors = json_array();
+        for (size_t i = o->tensors.begin; i < o->tensors.end; i++)
+            json_array_append_new(tensors, outline_tensor(&n->tensors[i]));
+        const char *kind = o->kind == OPERATION_ACTIVATION ? activation_names[n->activation]
+                                                           : operation_names[o->kind];
+        json_array_append_new(list, json_pack("{s:s, s:o}", "kind", kind, "tensors", tensors));
+    }
+    return list;
+}
+
+static json_t *outline_outputs(const target_coder *t)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < t->labels.count; i++)
+        json_array_append_new(
+            list, json_pack("{s:s, s:o*}", "name", t->labels.items[i], "scaling",
+                            t->task == TASK_REGRESSION ? outline_scaling(&t->scaling, i) : NULL));
+    return list;
+}
+
+status outline_write(const model *m, const names *input_names, char *text, size_t size,
+                     size_t *length)
+{
+    // clang-format off
+    json_t *outline = json_pack("{s:s, s:o, s:b, s:o, s:o, s:s, s:o}",
+        "task", task_names[m->targets.task],
+        "inputs", outline_inputs(m, input_names),
+        "soft_clip", m->features.soft_clip,
+        "date_periods", list_numbers(date_periods, COUNT_OF(date_periods)),
+        "operations", outline_operations(&m->network),
+        "output_activation", activation_names[m->objective.output],
+        "outputs", outline_outputs(&m->targets));
+    // clang-format on
+    pool scratch = {0};
+    const char *whole = NULL;
+    status s = json_to_text(outline, JSON_EXACT, &scratch, &whole);
+    if (s == STATUS_OK) {
+        *length = strlen(whole);
+        snprintf(text, size, "%s", whole);
+    }
+    pool_free(&scratch);
+    return s;
+}
+
+status outline_copy_tensor(const model *m, const char *name, float *values, size_t count)
+{
+    const network *n = &m->network;
+    for (const tensor *t = n->tensors; t < n->tensors + n->tensor_count; t++) {
+        if (strcmp(tensor_describe(t).text, name) != 0)
+            continue;
+        if (count != t->rows * t->columns)
+            return REFUSE("the tensor %s has %zu values, not %zu", name, t->rows * t->columns,
+                          count);
+        for (size_t row = 0; row < t->rows; row++)
+            memcpy(values + row * t->columns, m->parameters + t->offset + row * t->stride,
+                   t->columns * sizeof *values);
+        return STATUS_OK;
+    }
+    return REFUSE("the model has no tensor named %s", name);
+}

@@ -1,0 +1,75 @@
+/* From a raw row to the network's inputs, in two stages.
+ *
+ * Encoding gives compact floats, "slots", which a shard keeps:
+ *     numbers (transformed, scaled, clipped) | cyclic parts of dates | category codes
+ * Expanding, done for each batch, gives the inputs:
+ *     numbers (imputed) | cyclic parts | missing indicators | bins | one-hot categories
+ * Booleans and dates count as numbers. Within each group the order is the columns'. */
+#pragma once
+
+#include "model/features/scaling.h"
+#include "model/features/schema.h"
+
+enum { DATE_PARTS = 6, MOST_BINS = 256, MOST_INPUTS = 1 << 24 };
+
+/* A mean Gregorian year, a week and a day, in seconds. */
+extern const double date_periods[DATE_PARTS / 2];
+
+/* Consecutive raw values that are numbers. */
+typedef struct {
+    size_t value, slot, count;
+} number_run;
+
+/* One raw value that needs more than scaling. */
+typedef struct {
+    size_t value, slot;
+    size_t input, count; /* the inputs that it makes */
+    size_t table;        /* where its knots or its levels' codes start */
+} encoding;
+
+typedef struct {
+    encoding *items;
+    size_t count;
+} encodings;
+
+typedef struct {
+    /* Fitted and stored. Arrays have one entry per raw value unless they say otherwise. */
+    scaling scaling;
+    bool soft_clip;
+    double *fill;        /* the slot that stands in for a missing number */
+    double *has_missing; /* whether training had missing values here */
+    double *bin_count;
+    double *knots;       /* bin_count + 1 rising slots for each value that has bins */
+    double *level_codes; /* for each level of each category: its one-hot input, or -1 for none */
+    double *other_code;  /* the same for a level that training did not see */
+    double *missing_code;
+
+    /* Set by featuriser_prepare. */
+    size_t value_count, level_count, slot_count, input_count;
+    size_t dense_count; /* slots that are inputs too */
+    bool expands;       /* false if the slots are the inputs */
+    number_run *runs;
+    size_t run_count;
+    encodings dates, indicators, binned, categories;
+    size_t *level_counts; /* per category */
+    float *slot_fill, *bin_start, *bin_factor;
+} featuriser;
+
+/* Allocates the stored arrays but `knots`, set to leave numbers as they are. */
+status featuriser_allocate(featuriser *f, pool *memory, const columns *inputs);
+size_t featuriser_knot_count(const featuriser *f);
+status featuriser_prepare(featuriser *f, pool *memory, const columns *inputs);
+
+/* The slot of one number that is already transformed. */
+float featuriser_slot(const featuriser *f, size_t value, double transformed);
+
+/* Returns how many values were unusable: infinite, outside their transform's range, too large for
+ * a slot, or missing where training had none missing. They are imputed all the same. */
+size_t featuriser_encode(const featuriser *f, const double *raw, float *slots);
+void featuriser_expand(const featuriser *f, const float *slots, float *inputs);
+
+/* The chain rule: from a gradient by the inputs to that by the raw row. */
+void featuriser_differentiate(const featuriser *f, const double *raw, const float *slots,
+                              const float *by_input, double *by_raw);
+
+status featuriser_exchange(featuriser *f, archive *a, pool *memory, const columns *inputs);

@@ -1,0 +1,137 @@
+/* Where a featuriser puts each value among the slots and the inputs, and its stored form. */
+#include "model/features/featuriser.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+
+status featuriser_allocate(featuriser *f, pool *memory, const columns *inputs)
+{
+    f->value_count = inputs->width;
+    f->level_count = 0;
+    for (const column *c = inputs->items; c < inputs->items + inputs->count; c++)
+        f->level_count += c->kind == COLUMN_CATEGORY ? c->levels.count : 0;
+    TRY(scaling_allocate(&f->scaling, memory, f->value_count));
+    double **arrays[] = {&f->fill, &f->has_missing, &f->bin_count, &f->other_code,
+                         &f->missing_code};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        TRY(ALLOCATE(memory, *arrays[i], f->value_count));
+    return ALLOCATE(memory, f->level_codes, f->level_count);
+}
+
+size_t featuriser_knot_count(const featuriser *f)
+{
+    size_t count = 0;
+    for (size_t v = 0; v < f->value_count; v++)
+        count += f->bin_count[v] > 0 ? (size_t)f->bin_count[v] + 1 : 0;
+    return count;
+}
+
+static void list_number(featuriser *f, const column *c, size_t value, size_t *knot)
+{
+    size_t slot = f->dense_count++, bins = (size_t)f->bin_count[value];
+    number_run *last = &f->runs[f->run_count ? f->run_count - 1 : 0];
+    if (f->run_count && last->value + last->count == value)
+        last->count++;
+    else
+        f->runs[f->run_count++] = (number_run){value, slot, 1};
+    f->slot_fill[slot] = (float)f->fill[value];
+    if (c->kind == COLUMN_DATE)
+        f->dates.items[f->dates.count++] = (encoding){value, slot, .count = DATE_PARTS};
+    if (f->has_missing[value] != 0)
+        f->indicators.items[f->indicators.count++] = (encoding){value, slot, .count = 1};
+    if (bins) {
+        f->binned.items[f->binned.count++] = (encoding){value, slot, .count = bins, .table = *knot};
+        *knot += bins + 1;
+    }
+}
+
+static void list_category(featuriser *f, const column *c, size_t value, size_t *level)
+{
+    double last = fmax(f->other_code[value], f->missing_code[value]);
+    for (size_t i = 0; i < c->levels.count; i++)
+        last = fmax(last, f->level_codes[*level + i]);
+    f->level_counts[f->categories.count] = c->levels.count;
+    f->categories.items[f->categories.count++] =
+        (encoding){value, .count = (size_t)(last + 1), .table = *level};
+    *level += c->levels.count;
+}
+
+static void place_inputs(featuriser *f, const encodings *list)
+{
+    for (encoding *e = list->items; e < list->items + list->count; e++) {
+        e->input = f->input_count;
+        f->input_count += e->count;
+    }
+}
+
+static status prepare_bins(featuriser *f, pool *memory, size_t knots)
+{
+    TRY(ALLOCATE(memory, f->bin_start, knots));
+    TRY(ALLOCATE(memory, f->bin_factor, knots));
+    for (size_t k = 0; k < knots; k++) {
+        f->bin_start[k] = (float)f->knots[k];
+        if (k + 1 < knots && f->knots[k + 1] > f->knots[k])
+            f->bin_factor[k] = (float)(1 / (f->knots[k + 1] - f->knots[k]));
+    }
+    return STATUS_OK;
+}
+
+status featuriser_prepare(featuriser *f, pool *memory, const columns *inputs)
+{
+    encodings *lists[] = {&f->dates, &f->indicators, &f->binned, &f->categories};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        TRY(ALLOCATE(memory, lists[i]->items, f->value_count));
+    TRY(ALLOCATE(memory, f->runs, inputs->count));
+    TRY(ALLOCATE(memory, f->level_counts, inputs->count));
+    TRY(ALLOCATE(memory, f->slot_fill, f->value_count * (1 + DATE_PARTS)));
+    size_t value = 0, knot = 0, level = 0;
+    for (const column *c = inputs->items; c < inputs->items + inputs->count; c++)
+        for (size_t i = 0; i < c->width; i++, value++)
+            if (c->kind == COLUMN_CATEGORY)
+                list_category(f, c, value, &level);
+            else
+                list_number(f, c, value, &knot);
+
+    f->input_count = f->dense_count;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        place_inputs(f, lists[i]);
+    f->slot_count = f->dense_count += f->dates.count * DATE_PARTS;
+    for (size_t c = 0; c < f->categories.count; c++)
+        f->categories.items[c].slot = f->slot_count++;
+    f->expands = f->input_count > f->dense_count || f->categories.count > 0;
+    scaling_prepare(&f->scaling);
+    return prepare_bins(f, memory, knot);
+}
+
+static status exchange_whole(archive *a, const char *name, double *values, size_t count, double low,
+                             double high)
+{
+    TRY(archive_doubles(a, name, values, count));
+    for (size_t i = 0; i < count; i++)
+        if (values[i] < low || values[i] > high || values[i] != floor(values[i]))
+            return archive_damaged(a, "%s has an impossible value", name);
+    return STATUS_OK;
+}
+
+status featuriser_exchange(featuriser *f, archive *a, pool *memory, const columns *inputs)
+{
+    bool reading = !archive_is_writing(a);
+    size_t count = inputs->width;
+    if (reading)
+        TRY(featuriser_allocate(f, memory, inputs));
+    TRY(scaling_exchange(&f->scaling, a, "/features"));
+    TRY(archive_doubles(a, "/features/fill", f->fill, count));
+    TRY(exchange_whole(a, "/features/has_missing", f->has_missing, count, 0, 1));
+    TRY(exchange_whole(a, "/features/bin_count", f->bin_count, count, 0, MOST_BINS));
+    TRY(exchange_whole(a, "/features/level_codes", f->level_codes, f->level_count, -1,
+                       MOST_INPUTS));
+    TRY(exchange_whole(a, "/features/other_code", f->other_code, count, -1, MOST_INPUTS));
+    TRY(exchange_whole(a, "/features/missing_code", f->missing_code, count, -1, MOST_INPUTS));
+    size_t knots = featuriser_knot_count(f);
+    TRY(archive_check_room(a, (double)knots));
+    if (reading)
+        TRY(ALLOCATE(memory, f->knots, knots));
+    TRY(archive_doubles(a, "/features/knots", f->knots, knots));
+    return reading ? featuriser_prepare(f, memory, inputs) : STATUS_OK;
+}

@@ -1,0 +1,12 @@
+/* The gradient by a layer's parameters, summed over a pass's samples in their order. */
+#pragma once
+
+#include "model/net/pass.h"
+
+/* dW = dZ X^T for one block, into `to`, whose first element is the block's. */
+void gradient_of_weights(const pass *p, size_t layer_index, weight_block block, const matrix *to,
+                         bool accumulate);
+
+/* db = the sum of dZ, and likewise for layer norm, into an array laid out like the parameters. */
+void gradient_of_vectors(const pass *p, size_t layer_index, range rows, float *gradient,
+                         bool accumulate);

@@ -1,0 +1,66 @@
+/* Arrays that are laid out like a network's parameters. */
+#include "model/net/parameters.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/random.h"
+
+/* Transposing reads whole squares, which may reach some rows past a matrix. The first layer's is
+ * never transposed. */
+status parameters_allocate(const network *n, pool *memory, float **array)
+{
+    size_t overhang = 0;
+    for (size_t i = 1; i < n->layer_count; i++)
+        overhang = size_max(overhang, PADDING * network_matrix(n, i)->stride);
+    return ALLOCATE(memory, *array, n->parameter_count + overhang);
+}
+
+/* A row of the matrix and its bias are consecutive draws from the row's key. */
+static void initialise_row(const layer *l, const tensor *t, uint64_t key, float *values)
+{
+    double bound = 1 / sqrt((double)l->inputs);
+    switch (t->role) {
+    case TENSOR_MATRIX:
+    case TENSOR_BIAS:
+        for (size_t j = 0, first = t->role == TENSOR_BIAS ? l->inputs : 0; j < t->columns; j++)
+            values[j] = (float)(bound * (2 * random_unit(key, first + j) - 1));
+        break;
+    case TENSOR_GAIN:
+        *values = 1;
+        break;
+    case TENSOR_SHIFT:
+        *values = 0;
+        break;
+    }
+}
+
+void parameters_initialise(const network *n, float *parameters, uint64_t seed)
+{
+    for (const tensor *t = n->tensors; t < n->tensors + n->tensor_count; t++) {
+        uint64_t layer_key = random_at(random_key(seed, RANDOM_WEIGHTS), t->layer);
+        for (size_t row = 0; row < t->rows; row++)
+            initialise_row(&n->layers[t->layer], t, random_at(layer_key, row),
+                           parameters + t->offset + row * t->stride);
+    }
+}
+
+tensor_name tensor_describe(const tensor *t)
+{
+    tensor_name name;
+    snprintf(name.text, sizeof name.text, "%zu/%s", t->layer, tensor_names[t->role]);
+    return name;
+}
+
+status parameters_exchange(const network *n, archive *a, const char *group, float *array)
+{
+    for (const tensor *t = n->tensors; t < n->tensors + n->tensor_count; t++) {
+        char path[128];
+        snprintf(path, sizeof path, "%s/%s", group, tensor_describe(t).text);
+        float *values = array + t->offset;
+        TRY(t->role == TENSOR_MATRIX
+                ? archive_matrix(a, path, values, t->rows, t->columns, t->stride)
+                : archive_floats(a, path, values, t->rows));
+    }
+    return STATUS_OK;
+}

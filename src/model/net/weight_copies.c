@@ -1,0 +1,47 @@
+/* Other forms of a layer's matrix. */
+#include "model/net/weight_copies.h"
+
+/* The backward product reads a transposed copy a tenth faster, which repays keeping one from
+ * about this many rows in a step. The first layer has no backward product. */
+enum { ROWS_TO_TRANSPOSE = 512 };
+
+static status allocate_layer(weight_copies *c, pool *memory, const tensor *t, bf16_layers rounded,
+                             size_t rows)
+{
+    if (rounded == BF16_ALL || (rounded == BF16_AFTER_FIRST && t->layer > 0)) {
+        size_t words = divide_up(t->rows, 2) * t->stride;
+        TRY(ALLOCATE(memory, c->along_inputs, words));
+        return t->layer > 0 ? ALLOCATE(memory, c->along_outputs, words) : STATUS_OK;
+    }
+    if (t->layer == 0 || rows < ROWS_TO_TRANSPOSE)
+        return STATUS_OK;
+    c->transposed = matrix_by_rows(NULL, padded_stride(t->rows));
+    return ALLOCATE(memory, c->transposed.data,
+                    round_up(t->columns, PADDING) * c->transposed.row_stride);
+}
+
+status weight_copies_allocate(weight_copies **copies, pool *memory, const network *n,
+                              bf16_layers rounded, size_t rows)
+{
+    TRY(ALLOCATE(memory, *copies, n->layer_count));
+    for (size_t i = 0; i < n->layer_count; i++)
+        TRY(allocate_layer(&(*copies)[i], memory, network_matrix(n, i), rounded, rows));
+    return STATUS_OK;
+}
+
+void weight_copies_renew(const weight_copies *to, const kernels *k, const tensor *t,
+                         const float *parameters, weight_block block)
+{
+    const matrix from = matrix_by_rows(parameters + t->offset, t->stride);
+    if (to->transposed.data)
+        k->transpose(&to->transposed, &from, false, block.rows, block.columns);
+    size_t first = block.columns.begin, count = range_length(block.columns);
+    for (size_t row = block.rows.begin; to->along_inputs && row < block.rows.end; row++) {
+        const float *values = matrix_at(&from, row, first);
+        k->narrow(to->along_inputs + (row * t->stride + first) / 2, values, count);
+        /* An odd last row pairs with itself, and meets a zero in the product. */
+        if (to->along_outputs && row % 2 == 0)
+            k->pair(to->along_outputs + row / 2 * t->stride + first, values,
+                    values + (row + 1 < t->rows ? t->stride : 0), count);
+    }
+}

@@ -1,0 +1,79 @@
+/* What a reader must understand to predict with a model. */
+#include "model/requirements.h"
+
+#include <string.h>
+
+/* Readers of version 1 never look at the list. So it is enough for these names alone, and any other
+ * makes a file version 2. Nothing may be added here. */
+static const char *const known_to_version_1[] = {
+    "number",        "boolean",    "date",    "category", "transform",  "soft-clip",
+    "missing-flags", "bins",       "dense",   "norm",     "activation", "identity",
+    "relu",          "leaky-relu", "sigmoid", "tanh",     "gelu",       "silu",
+    "softplus",      "exp",        "softmax", NULL};
+
+static bool has_transform(const model *m)
+{
+    return m->features.scaling.transforms || m->targets.scaling.transforms;
+}
+
+static bool has_soft_clip(const model *m)
+{
+    return m->features.soft_clip;
+}
+
+static bool has_missing_flags(const model *m)
+{
+    return m->features.indicators.count > 0;
+}
+
+static bool has_bins(const model *m)
+{
+    return m->features.binned.count > 0;
+}
+
+/* Kinds of column, operations and activations go by their own names. These are the rest. */
+static const struct {
+    const char *name;
+    bool (*is_in)(const model *m);
+} abilities[] = {{"transform", has_transform},
+                 {"soft-clip", has_soft_clip},
+                 {"missing-flags", has_missing_flags},
+                 {"bins", has_bins}};
+
+static bool is_listed(const char *const *list, const char *name)
+{
+    while (*list && strcmp(*list, name) != 0)
+        list++;
+    return *list;
+}
+
+static void require(stamp *s, const char *name, int *version)
+{
+    stamp_require(s, name);
+    if (!is_listed(known_to_version_1, name))
+        *version = 2;
+}
+
+int requirements_list(const model *m, stamp *s)
+{
+    int version = 1;
+    for (size_t i = 0; i < m->schema.inputs.count; i++)
+        require(s, column_kind_names[m->schema.inputs.items[i].kind], &version);
+    for (size_t i = 0; i < COUNT_OF(abilities); i++)
+        if (abilities[i].is_in(m))
+            require(s, abilities[i].name, &version);
+    for (size_t i = 0; i < m->network.operation_count; i++)
+        require(s, operation_names[m->network.operations[i].kind], &version);
+    require(s, activation_names[m->network.activation], &version);
+    require(s, activation_names[m->objective.output], &version);
+    return version;
+}
+
+bool requirement_is_met(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(abilities); i++)
+        if (strcmp(abilities[i].name, name) == 0)
+            return true;
+    return is_listed(column_kind_names, name) || is_listed(operation_names, name) ||
+           is_listed(activation_names, name);
+}

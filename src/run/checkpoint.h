@@ -1,0 +1,37 @@
+/* The checkpoint file: the trainer's state, and what the run folder knows of the run besides. */
+#pragma once
+
+#include "train/state.h"
+
+typedef struct {
+    uint64_t run_id;
+    uint64_t data_fingerprint, validation_fingerprint, test_fingerprint;
+    double save_seconds;                    /* that the last checkpoint took */
+    json_t *settings;                       /* as settled */
+    json_t *requested;                      /* the settings as they were first given */
+    json_t *resumes;                        /* the steps that the run went on from */
+    const char *init_from, *init_from_hash; /* the model that it started from, or NULL */
+    const char *converted; /* the name of the dataset that was made from text, or NULL */
+    char *history;         /* the text of metrics.csv */
+    size_t history_length, history_capacity;
+    pool memory;
+} run_log;
+
+/* A zeroed checkpoint is empty. */
+typedef struct {
+    train_state state;
+    run_log log;
+} checkpoint;
+
+status run_log_add_history(run_log *log, const char *text);
+
+/* Puts the settings, as they are now, in one of the log's places for them. */
+status run_log_note_settings(json_t **place, const settings *s);
+
+/* Leaves a draft to be committed. */
+status checkpoint_write(checkpoint *c, const char *path, atomic_file *draft);
+
+/* Reads and verifies all of it. Call checkpoint_free whether or not it succeeds. `*is_damaged`
+ * tells a bad file from one that may be good, but needs a newer ffnn or more memory. */
+status checkpoint_read(checkpoint *c, const byte_buffer *image, const char *path, bool *is_damaged);
+void checkpoint_free(checkpoint *c);

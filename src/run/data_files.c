@@ -1,0 +1,128 @@
+/* A run's data files. */
+#include "run/data_files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "convert/convert.h"
+#include "run/example.h"
+
+/* A converted file is named by the text's contents and the way it is read. */
+static status digest_text(const settings *s, const progress *p, uint64_t *digest)
+{
+    for (size_t i = 0; i < s->data.count; i++) {
+        if (file_is_stream(s->data.items[i]))
+            return REFUSE("%s is a pipe, which a run could not read again when it resumes; pipe "
+                          "the table into 'ffnn_prepare - -o data.h5', and train on that",
+                          s->data.items[i]);
+        TRY(file_digest(s->data.items[i], p, digest));
+    }
+    if (s->reading.labels)
+        TRY(file_digest(s->reading.labels, p, digest));
+    for (const option_group *g = settings_groups; g->title; g++)
+        for (const option *o = g->options; o->name; o++)
+            if (g->offset == offsetof(settings, reading) && !o->names_files)
+                *digest = settings_hash_option(s, g, o, *digest);
+    return STATUS_OK;
+}
+
+/* With --resume alone, the text itself need not exist any more. */
+static bool find_earlier_conversion(const char *home, const char *name, char path[PATH_MAX])
+{
+    snprintf(path, PATH_MAX, "%s/%s", home, name);
+    if (!file_exists(path)) /* --fresh moves a run down a folder, and leaves its conversion */
+        snprintf(path, PATH_MAX, "%s/../%s", home, name);
+    return file_exists(path);
+}
+
+/* Ranks on other nodes cannot see this node's temporary folder. */
+static const char *scratch_folder(const communicator *ranks)
+{
+    const char *temporary = getenv("TMPDIR");
+    return ranks->size > 1 || access(".", W_OK) == 0 ? "." : temporary ? temporary : "/tmp";
+}
+
+/* The lead's part. Leaves `path` empty if the files can be read as they are. */
+static status convert(data_files *d, const request *asked, const resumption *place, run_log *log,
+                      const progress *p, char path[PATH_MAX])
+{
+    const settings *s = &asked->settings;
+    if (asked->is_example) {
+        TRY(folder_claim(place->folder));
+        TRY(example_write(s->data.items[0]));
+    }
+    if (!asked->data_was_given && log->converted &&
+        find_earlier_conversion(place->home, log->converted, path))
+        return STATUS_OK;
+    path[0] = '\0';
+    bool needed = false;
+    TRY(convert_is_needed(&s->data, &needed));
+    if (!needed)
+        return STATUS_OK;
+    uint64_t digest = 0;
+    TRY(digest_text(s, p, &digest));
+    TRY(pool_format(&log->memory, &log->converted, CONVERTED_FILE_FORMAT,
+                    (unsigned long long)digest));
+    snprintf(path, PATH_MAX, "%s/%s", place->folder->path, log->converted);
+    if (file_exists(path))
+        return STATUS_OK;
+    if (s->dry_run)
+        snprintf(path, PATH_MAX, "%s/.ffnn-dry-run-%d-%s", scratch_folder(place->ranks), getpid(),
+                 log->converted);
+    else
+        TRY(folder_claim(place->folder));
+    TRY(convert_files(&s->data, &s->reading, true, path, p));
+    memcpy(d->new_conversion, path, PATH_MAX);
+    return STATUS_OK;
+}
+
+/* A run that began from a model reads its rows as that model's columns. */
+static status open_rows(data_files *d, const names *paths, const data_options *options,
+                        const checkpoint *c, const progress *p)
+{
+    if (!c->log.init_from)
+        return dataset_open(paths, options, p, &d->rows);
+    TRY(dataset_open_as(paths, options, &c->state.model.schema, NULL, &d->rows));
+    return dataset_count_rows(d->rows);
+}
+
+static status open_held_out(const data_files *d, char *path, const settings *s,
+                            const train_state *state, dataset **opened)
+{
+    const row_source *rows = dataset_source(d->rows);
+    const schema *columns = state->origin == ORIGIN_NOTHING ? rows->schema : &state->model.schema;
+    const names paths = {.items = &path, .count = 1};
+    return path ? dataset_open_as(&paths, &s->reading, columns, rows->weight_name, opened)
+                : STATUS_OK;
+}
+
+status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
+                       const progress *p)
+{
+    const settings *s = &asked->settings;
+    char path[PATH_MAX] = "";
+    if (communicator_leads(place->ranks))
+        TRY(convert(d, asked, place, &c->log, p, path));
+    TRY(communicator_broadcast(place->ranks, path, sizeof path));
+    const names converted = {.items = (char *[]){path}, .count = 1};
+    data_options options = s->reading;
+    options.origin = path[0] ? &s->data : NULL;
+    TRY(open_rows(d, path[0] ? &converted : &s->data, &options, c, p));
+    TRY(open_held_out(d, s->validation_data, s, &c->state, &d->validation));
+    return communicator_agree(place->ranks, open_held_out(d, s->test_data, s, &c->state, &d->test));
+}
+
+problem data_files_problem(const data_files *d)
+{
+    return (problem){dataset_source(d->rows), dataset_source(d->validation),
+                     dataset_source(d->test)};
+}
+
+void data_files_close(data_files *d)
+{
+    dataset_close(d->rows);
+    dataset_close(d->validation);
+    dataset_close(d->test);
+    d->rows = d->validation = d->test = NULL;
+}

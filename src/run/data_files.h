@@ -1,0 +1,21 @@
+/* A run's data files, opened as the trainer's problem. */
+#pragma once
+
+#include "data/dataset.h"
+#include "run/request.h"
+#include "run/resume.h"
+
+/* Zeroed, it is empty. */
+typedef struct {
+    dataset *rows, *validation, *test;
+    /* A dataset that this job made, and that no checkpoint names yet. Closing does not remove it.
+     */
+    char new_conversion[PATH_MAX];
+} data_files;
+
+/* Collective. Text is converted by the lead, once, into the run folder. */
+status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
+                       const progress *p);
+
+problem data_files_problem(const data_files *d);
+void data_files_close(data_files *d);

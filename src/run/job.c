@@ -1,0 +1,375 @@
+/* One process's work on a run. Every function here that returns a status is collective. */
+#include "run/job.h"
+
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "run/data_files.h"
+#include "run/origin.h"
+#include "run/outputs.h"
+#include "run/stop.h"
+
+static const double CHECKPOINT_SECONDS = 60;
+
+/* A step, and the process's seconds at it. */
+typedef struct {
+    size_t step;
+    double seconds;
+} moment;
+
+typedef struct {
+    request *asked;
+    communicator *ranks;
+    observer told;
+    time_limit limit;
+
+    folder folder;
+    resumption resumption;
+    checkpoint checkpoint;
+    data_files data;
+    trainer trainer;
+    outputs outputs;
+
+    double seconds_before; /* spent on the run by earlier jobs */
+    bool is_training;
+    moment began, saved;
+} job;
+
+static moment job_now(const job *j)
+{
+    return (moment){j->checkpoint.state.position.step, stop_process_seconds()};
+}
+
+static void update_total_seconds(job *j)
+{
+    j->checkpoint.state.seconds[TIME_TOTAL] = j->seconds_before + stop_process_seconds();
+}
+
+static status show_work(void *context, const char *activity, double fraction)
+{
+    const job *j = context;
+    observer_tell(&j->told, (event){EVENT_WORK, activity, .fraction = fraction});
+    return STATUS_OK;
+}
+
+static status show_loading(void *context, const char *activity, double fraction)
+{
+    TRY(communicator_check_loading(((job *)context)->ranks));
+    return show_work(context, activity, fraction);
+}
+
+static void tell_standing(const job *j, event_kind kind)
+{
+    const trainer *t = &j->trainer;
+    moment now = job_now(j);
+    double done = (double)(now.step - j->began.step);
+    double to_go = fmax((double)t->plan.schedule.total_steps - (double)now.step, 0);
+    standing s = {&t->plan, t->state, &t->record,
+                  done > 0 ? (now.seconds - j->began.seconds) * to_go / done : 0,
+                  j->folder.files[FILE_MODEL]};
+    observer_tell(&j->told, (event){kind, .standing = &s});
+}
+
+static void tell_plan(const job *j)
+{
+    const trainer *t = &j->trainer;
+    briefing b = {.plan = &t->plan,
+                  .state = t->state,
+                  .statistics = &t->statistics,
+                  .columns = dataset_scan(j->data.rows),
+                  .machine = &t->at.machine,
+                  .ranks = j->ranks->size,
+                  .typed = j->asked->typed,
+                  .folder = j->folder.path,
+                  .resumed = j->resumption.from,
+                  .inherits_model = j->checkpoint.log.init_from != NULL};
+    observer_tell(&j->told, (event){EVENT_PLAN, .briefing = &b});
+}
+
+/* The lead's. A model to start from is read whole before anything is written, so it is safe. */
+static status protect_inputs(const job *j)
+{
+    for (const option_group *g = settings_groups; g->title; g++)
+        for (const option *o = g->options; o->name; o++) {
+            if (!o->names_files || !g->is_stored)
+                continue;
+            names inputs = request_paths(o, option_field(g, o, &j->asked->settings));
+            for (size_t i = 0; i < inputs.count; i++)
+                for (size_t kind = 0; kind < FILE_KINDS; kind++)
+                    if (file_same(inputs.items[i], j->folder.files[kind]))
+                        return REFUSE(
+                            "the run would replace its own input %s: choose another --out",
+                            inputs.items[i]);
+        }
+    return STATUS_OK;
+}
+
+/* Settles the request, and which run this job works on. */
+static status find_run(job *j)
+{
+    settings *s = &j->asked->settings;
+    machine *m = &j->trainer.at.machine;
+    TRY(request_read(j->asked, j->ranks, &j->told));
+    if (communicator_leads(j->ranks))
+        j->limit = stop_plan_limit(s->time_limit);
+    TRY(machine_inspect(m, j->ranks, s->isa));
+    omp_set_num_threads((int)(s->threads ? s->threads : m->threads)); /* for the readers of text */
+    TRY(resume_find(&j->resumption, &j->checkpoint));
+    if (communicator_leads(j->ranks))
+        TRY(protect_inputs(j));
+    j->seconds_before = j->checkpoint.state.seconds[TIME_TOTAL];
+    return j->resumption.from ? STATUS_OK : origin_begin_run(&j->checkpoint, s, j->ranks);
+}
+
+/* Notes a fingerprint of some data. Returns whether a resumed run had another. */
+static bool has_changed(const job *j, uint64_t *stored, uint64_t found)
+{
+    bool differs = j->resumption.from && found != *stored;
+    *stored = found;
+    return differs;
+}
+
+/* Reads the data, and makes the plan. No result in the run folder is touched. */
+static status plan_run(job *j)
+{
+    trainer *t = &j->trainer;
+    run_log *log = &j->checkpoint.log;
+    resumption *r = &j->resumption;
+    TRY(data_files_open(&j->data, j->asked, r, &j->checkpoint, &(progress){show_loading, j}));
+    t->problem = data_files_problem(&j->data);
+    TRY(trainer_read(t));
+    if (has_changed(j, &log->data_fingerprint, t->statistics.fingerprint))
+        return resume_refuse(r, "the data differs from the data that it was trained on");
+    if (r->from && !schema_fits(&t->state->model.schema, t->problem.rows->schema))
+        return REFUSE("%s is damaged: its model's columns are not its data's", r->from);
+    TRY(trainer_plan(t));
+    if (has_changed(j, &log->validation_fingerprint, t->validation.totals.fingerprint))
+        return resume_refuse(r,
+                             "the validation data differs from the data that it was validated on");
+    bool tests_anew = has_changed(j, &log->test_fingerprint, t->test.totals.fingerprint);
+    if (tests_anew && !t->settings->resume)
+        return resume_refuse(r, "the test data differs from the data that it was given");
+    r->has_changes |= tests_anew;
+    return STATUS_OK;
+}
+
+/* Adds to the trainer's failure what the user can do about it. */
+static status explain(job *j, status failure)
+{
+    const settings *s = j->trainer.settings;
+    if (!j->trainer.has_diverged)
+        return failure;
+    char cause[STATUS_MESSAGE_SIZE];
+    snprintf(cause, sizeof cause, "%s", status_message());
+    update_total_seconds(j);
+    if (communicator_leads(j->ranks))
+        TRY(outputs_publish(&j->outputs, RUN_DIVERGED));
+    return FAIL("%s. The last good checkpoint, of step %zu, is kept. Try --resume %s --lr %g%s",
+                cause, j->saved.step, j->folder.files[FILE_CHECKPOINT], s->lr / 10,
+                s->scale == SCALE_NONE ? ", or start again with --scale standard"
+                : s->clip_norm == 0    ? ", or add --clip-norm 1"
+                                       : "");
+}
+
+static status write_files(job *j, run_status now)
+{
+    update_total_seconds(j);
+    TRY(outputs_save_checkpoint(&j->outputs));
+    j->data.new_conversion[0] = '\0';
+    return outputs_publish(&j->outputs, now);
+}
+
+/* Nothing is saved unless it is finite and the same on every rank. */
+static status save(job *j, run_status now)
+{
+    double start = stop_process_seconds();
+    TRY(explain(j, trainer_check_weights(&j->trainer)));
+    TRY(communicator_agree(j->ranks,
+                           communicator_leads(j->ranks) ? write_files(j, now) : STATUS_OK));
+    j->saved = job_now(j);
+    j->checkpoint.state.seconds[TIME_IO] += j->checkpoint.log.save_seconds =
+        j->saved.seconds - start;
+    return STATUS_OK;
+}
+
+/* The lead's clock decides. By default, checkpoints take at most 1 part in 200 of the time. */
+static status save_if_due(job *j)
+{
+    const interval *every = &j->trainer.settings->checkpoint_every;
+    double period = every->seconds > 0
+                        ? every->seconds
+                        : fmax(CHECKPOINT_SECONDS, 200 * j->checkpoint.log.save_seconds);
+    moment now = job_now(j);
+    bool due = every->steps ? now.step >= next_multiple(j->saved.step, every->steps)
+                            : now.seconds - j->saved.seconds >= period;
+    TRY(communicator_broadcast(j->ranks, &due, sizeof due));
+    return due ? save(j, RUN_RUNNING) : STATUS_OK;
+}
+
+static void reserve_time(job *j)
+{
+    j->limit.reserve = 2 * j->trainer.step_seconds + 3 * j->checkpoint.log.save_seconds;
+}
+
+static status load_run(job *j)
+{
+    bool leads = communicator_leads(j->ranks);
+    if (leads)
+        TRY(folder_claim(&j->folder));
+    TRY(trainer_load(&j->trainer));
+    data_files_close(&j->data);
+    TRY(plot_rows_take(&j->outputs.plot, &j->trainer));
+    if (leads && !j->resumption.from)
+        TRY(outputs_start_history(&j->outputs));
+    TRY(communicator_agree(j->ranks, STATUS_OK));
+    j->began = j->saved = job_now(j);
+    j->checkpoint.state.seconds[TIME_LOAD] += j->began.seconds;
+    j->is_training = true;
+    return leads ? resume_clear_folder(&j->resumption) : STATUS_OK;
+}
+
+/* A first checkpoint proves that the folder takes one, times it, and is there to go back to.
+ * A run that goes on as it was has one, and only brings the other files back in line with it. */
+static status open_run(job *j)
+{
+    const resumption *r = &j->resumption;
+    bool is_current = j->folder.checkpoint_is_good && !r->has_changes &&
+                      strcmp(r->from, j->folder.files[FILE_CHECKPOINT]) == 0;
+    if (r->from) {
+        json_array_append_new(j->checkpoint.log.resumes, json_integer((json_int_t)j->began.step));
+        state_reopen(&j->checkpoint.state);
+    }
+    TRY(communicator_broadcast(j->ranks, &is_current, sizeof is_current));
+    if (!is_current)
+        TRY(save(j, RUN_RUNNING));
+    else if (communicator_leads(j->ranks))
+        TRY(outputs_publish(&j->outputs, RUN_RUNNING));
+    reserve_time(j);
+    return communicator_agree(j->ranks, STATUS_OK); /* on whether there is time to begin */
+}
+
+/* A resumed run that has already reached --stop-after goes on. */
+static size_t step_to_stop_at(const job *j)
+{
+    const settings *s = j->trainer.settings;
+    bool applies =
+        settings_has(s, "stop-after") && (!j->resumption.from || s->stop_after > j->began.step);
+    return applies ? s->stop_after : SIZE_MAX;
+}
+
+/* Trains up to the next step at which there may be something else to do. */
+static status advance(job *j, bool *worked)
+{
+    const train_state *state = &j->checkpoint.state;
+    size_t step = state->position.step, recorded = state->recorded_step;
+    size_t next_save = next_multiple(step, j->trainer.settings->checkpoint_every.steps);
+    TRY(explain(j, trainer_advance(&j->trainer, size_min(step_to_stop_at(j), next_save))));
+    *worked |= state->position.step > step || state->recorded_step > recorded;
+    reserve_time(j);
+    update_total_seconds(j);
+    tell_standing(j, EVENT_STEPS);
+    if (state->recorded_step > recorded && communicator_leads(j->ranks)) {
+        TRY(outputs_add_record(&j->outputs));
+        tell_standing(j, EVENT_RECORD);
+    }
+    return STATUS_OK;
+}
+
+/* A job that got nothing done must not ask to be run again, or it could requeue for ever. */
+static status pause_run(job *j, bool worked)
+{
+    stop_reason reason = j->ranks->stop;
+    if (reason == STOP_DEADLINE && !worked)
+        return FAIL("the time limit leaves no time for one step and a checkpoint: give the job "
+                    "more time");
+    TRY(save(j, RUN_PAUSED));
+    return FAIL_AS(STATUS_PAUSED, "Paused at step %zu of %zu, %s", job_now(j).step,
+                   j->trainer.plan.schedule.total_steps,
+                   reason == STOP_SIGNAL     ? "on a signal"
+                   : reason == STOP_DEADLINE ? "before the time limit"
+                                             : "as --stop-after asked");
+}
+
+/* Trains until the schedule ends, patience runs out or the run is asked to pause. */
+static status train(job *j)
+{
+    bool worked = false;
+    while (!trainer_is_over(&j->trainer)) {
+        if (j->ranks->stop || job_now(j).step == step_to_stop_at(j))
+            return pause_run(j, worked);
+        TRY(save_if_due(j));
+        TRY(advance(j, &worked));
+    }
+    TRY(trainer_finish(&j->trainer));
+    if (!j->checkpoint.state.finished)
+        return pause_run(j, worked);
+    TRY(save(j, RUN_FINISHED));
+    tell_standing(j, EVENT_FINISHED);
+    return STATUS_OK;
+}
+
+static status confirm_finished(job *j)
+{
+    const folder *f = &j->folder;
+    size_t step = job_now(j).step;
+    TRY(state_calibrate(&j->checkpoint.state));
+    if (communicator_leads(j->ranks) && !folder_status_is(f, run_status_names[RUN_FINISHED]))
+        TRY(outputs_publish(&j->outputs, RUN_FINISHED));
+    observer_say(&j->told, EVENT_NOTE,
+                 "The run in %s has already finished, at step %zu; its model is %s. To "
+                 "train on, use --resume %s with more %s.",
+                 f->path, step, f->files[FILE_MODEL], f->files[FILE_CHECKPOINT],
+                 step < j->trainer.plan.schedule.total_steps ? "--patience" : "--epochs");
+    return STATUS_OK;
+}
+
+static status work(job *j)
+{
+    const settings *s = &j->asked->settings;
+    TRY(find_run(j));
+    TRY(plan_run(j));
+    if (j->checkpoint.state.finished && !j->resumption.has_changes &&
+        j->folder.checkpoint_is_good && !s->dry_run)
+        return confirm_finished(j);
+    tell_plan(j);
+    if (s->dry_run)
+        return STATUS_OK;
+    TRY(load_run(j));
+    TRY(open_run(j));
+    return train(j);
+}
+
+/* A conversion is left behind only if the next job can use it. */
+static void job_free(job *j)
+{
+    data_files_close(&j->data);
+    if (j->data.new_conversion[0] && (!j->ranks->stop || j->asked->settings.dry_run))
+        unlink(j->data.new_conversion);
+    outputs_free(&j->outputs);
+    folder_release(&j->folder);
+    trainer_free(&j->trainer);
+    checkpoint_free(&j->checkpoint);
+    pool_free(&j->resumption.memory);
+}
+
+status job_run(request *asked, communicator *ranks, observer told)
+{
+    job j = {asked, ranks, .told = communicator_leads(ranks) ? told : (observer){0}};
+    const progress shown = {show_work, &j};
+    j.resumption = (resumption){&asked->settings, &j.folder, ranks, .told = &j.told};
+    j.trainer = (trainer){.at = {ranks, .progress = &shown},
+                          .settings = &asked->settings,
+                          .state = &j.checkpoint.state};
+    j.outputs = (outputs){&j.folder, &j.checkpoint, .trainer = &j.trainer};
+    ranks->stop_source = stop_source_of(&j.limit);
+    status s = communicator_finish(ranks, work(&j));
+    if (s == STATUS_PAUSED)
+        status_set_message("%s. Run the same command%s to go on.", status_message(),
+                           j.is_training && asked->settings.fresh ? " without --fresh" : "");
+    ranks->stop_source = (stop_source){0};
+    job_free(&j);
+    return s;
+}

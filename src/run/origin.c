@@ -1,0 +1,60 @@
+/* How a new run begins. */
+#include "run/origin.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "run/lead_files.h"
+#include "train/setup/inherit.h"
+
+static status describe_image(pool *memory, const byte_buffer *image, const char **text)
+{
+    uint64_t hash = hash_words(image->size, image->bytes, image->size / sizeof hash);
+    return pool_format(memory, text, "%016" PRIx64, hash);
+}
+
+bool origin_is(const run_log *log, const char *model_path)
+{
+    if (log->init_from && strcmp(log->init_from, model_path) == 0)
+        return true;
+    pool scratch = {0};
+    const char *path = NULL, *hash = NULL;
+    byte_buffer image;
+    bool same = log->init_from_hash && !model_locate(&scratch, model_path, &path) &&
+                !file_read(&scratch, path, &image) && !describe_image(&scratch, &image, &hash) &&
+                strcmp(hash, log->init_from_hash) == 0;
+    pool_free(&scratch);
+    return same;
+}
+
+static status load_model(checkpoint *c, const char *model_path, communicator *ranks, pool *scratch)
+{
+    const char *path = NULL;
+    byte_buffer image;
+    TRY(model_locate(scratch, model_path, &path));
+    TRY(lead_reads_file(ranks, scratch, path, &image));
+    TRY(describe_image(&c->log.memory, &image, &c->log.init_from_hash));
+    TRY(pool_format(&c->log.memory, &c->log.init_from, "%s", model_path));
+    c->state.origin = ORIGIN_MODEL;
+    return model_load_image(&c->state.model, &image, path);
+}
+
+status origin_begin_run(checkpoint *c, settings *s, communicator *ranks)
+{
+    struct timespec now;
+    timespec_get(&now, TIME_UTC);
+    c->log.run_id =
+        random_at(random_at((uint64_t)now.tv_sec, (uint64_t)now.tv_nsec), (uint64_t)getpid());
+    c->log.resumes = json_array();
+    TRY(run_log_note_settings(&c->log.requested, s));
+    if (!s->init_from)
+        return STATUS_OK;
+    pool scratch = {0};
+    status result = load_model(c, s->init_from, ranks, &scratch);
+    pool_free(&scratch);
+    TRY(result);
+    TRY(inherit_network(s, &c->state.model));
+    return inherit_columns(s, &c->state.model);
+}

@@ -1,0 +1,11 @@
+/* How a new run begins: from nothing, or from the model that --init-from names. */
+#pragma once
+
+#include "run/checkpoint.h"
+
+/* Collective. Starts the log in an empty checkpoint. With --init-from it also loads the model, and
+ * gives the settings that this decides. */
+status origin_begin_run(checkpoint *c, settings *s, communicator *ranks);
+
+/* Whether a stored run began from this model, or from a copy of it. */
+bool origin_is(const run_log *log, const char *model_path);

@@ -1,0 +1,143 @@
+/* The files that a run writes. */
+#include "run/outputs.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+
+const char *const run_status_names[] = {"running", "paused", "finished", "diverged"};
+
+static status write_json(json_t *object, const own_format *format, const char *path)
+{
+    pool scratch = {0};
+    const char *text = NULL;
+    json_object_set_new(object, "format", json_string(format->name));
+    json_object_set_new(object, "format_version", json_integer(format->version));
+    status s = json_to_text(object, JSON_FOR_PEOPLE, &scratch, &text);
+    if (s == STATUS_OK)
+        s = file_write(path, text, strlen(text));
+    pool_free(&scratch);
+    return s;
+}
+
+static json_t *summarise(const trainer *t, const run_log *log, run_status now)
+{
+    const train_state *state = t->state;
+    const plan *p = &t->plan;
+    json_t *seconds = json_object();
+    for (int i = 0; i < TIME_KINDS; i++)
+        json_object_set_new(seconds, time_names[i],
+                            json_real(round(state->seconds[i] * 1e6) / 1e6));
+    size_t step = state->position.step,
+           best_step = state_has_validated(state) ? state->best_step : step;
+    // clang-format off
+    return json_pack("{s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:f, s:I, s:I, s:s, s:s, s:I, s:I, s:I, s:f,"
+                     " s:o, s:O?, s:O?, s:O?}",
+        "status", run_status_names[now],
+        "task", task_names[p->settings->task],
+        "step", (json_int_t)step,
+        "epoch", (json_int_t)(step / p->order.steps),
+        "steps_per_epoch", (json_int_t)p->order.steps,
+        "total_steps", (json_int_t)p->schedule.total_steps,
+        "best_step", (json_int_t)best_step,
+        "best_epoch", plan_epochs(p, best_step),
+        "ranks", (json_int_t)t->at.ranks->size,
+        "threads", (json_int_t)p->step_threads,
+        "isa", isa_names[t->at.machine.kernels->isa],
+        "precision", state->bf16_layers == BF16_NONE ? "fp32" : "bf16",
+        "weights", (json_int_t)state->model.network.weight_count,
+        "train_rows", (json_int_t)p->order.rows,
+        "validation_rows", (json_int_t)p->validation_rows,
+        "samples_per_second", round(state_samples_per_second(state)),
+        "seconds", seconds,
+        "resumes", log->resumes,
+        "validation", state_validation_metrics(state),
+        "test", state->test_metrics);
+    // clang-format on
+}
+
+static status publish_model(const outputs *o)
+{
+    const train_state *state = &o->checkpoint->state;
+    TRY(model_save(&state->model, state_best_parameters(state), o->folder->files[FILE_MODEL]));
+    if (!o->plot.entries)
+        return STATUS_OK;
+    json_t *sample = NULL;
+    TRY(plot_rows_predict(&o->plot, o->trainer, &sample));
+    return write_json(sample, &sample_format, o->folder->files[FILE_SAMPLE]);
+}
+
+status outputs_publish(outputs *o, run_status now)
+{
+    const char *const *files = o->folder->files;
+    const run_log *log = &o->checkpoint->log;
+    if (o->metrics_file)
+        fclose(o->metrics_file);
+    o->metrics_file = NULL;
+    if (now != RUN_DIVERGED || state_has_validated(&o->checkpoint->state))
+        TRY(publish_model(o));
+    TRY(file_write(files[FILE_METRICS], log->history, log->history_length));
+    if (!o->settings_are_written)
+        TRY(write_json(settings_to_json(o->trainer->settings), &settings_format,
+                       files[FILE_SETTINGS]));
+    o->settings_are_written = true;
+    return write_json(summarise(o->trainer, log, now), &summary_format, files[FILE_SUMMARY]);
+}
+
+status outputs_save_checkpoint(outputs *o)
+{
+    atomic_file draft;
+    TRY(run_log_note_settings(&o->checkpoint->log.settings, o->trainer->settings));
+    TRY(checkpoint_write(o->checkpoint, o->folder->files[FILE_CHECKPOINT], &draft));
+    return folder_commit_checkpoint(o->folder, &draft);
+}
+
+static bool has_column(const trainer *t, metric m)
+{
+    return m == METRIC_LOSS ||
+           (t->plan.validation_rows && metric_applies(m, &t->state->model.targets));
+}
+
+status outputs_start_history(outputs *o)
+{
+    run_log *log = &o->checkpoint->log;
+    TRY(run_log_add_history(log, "epoch,step,seconds,lr,train_loss"));
+    for (metric m = 0; m < METRIC_COUNT; m++)
+        if (has_column(o->trainer, m)) {
+            TRY(run_log_add_history(log, ",val_"));
+            TRY(run_log_add_history(log, metric_names[m]));
+        }
+    return run_log_add_history(log, "\n");
+}
+
+status outputs_add_record(outputs *o)
+{
+    const trainer *t = o->trainer;
+    run_log *log = &o->checkpoint->log;
+    size_t start = log->history_length, step = t->state->position.step;
+    char text[160];
+    snprintf(text, sizeof text, "%.9g,%zu,%.4f,%.9g,%.9g", plan_epochs(&t->plan, step), step,
+             t->state->seconds[TIME_TOTAL], t->record.rate, t->record.train_loss);
+    TRY(run_log_add_history(log, text));
+    for (metric m = 0; m < METRIC_COUNT; m++)
+        if (has_column(o->trainer, m)) {
+            double value = t->record.values[m];
+            snprintf(text, sizeof text, isfinite(value) ? ",%.9g" : ",", value);
+            TRY(run_log_add_history(log, text));
+        }
+    TRY(run_log_add_history(log, "\n"));
+    const char *path = o->folder->files[FILE_METRICS];
+    if (!o->metrics_file)
+        o->metrics_file = fopen(path, "ae");
+    if (!o->metrics_file || fputs(log->history + start, o->metrics_file) < 0 ||
+        fflush(o->metrics_file))
+        return FAIL("cannot write %s: %s", path, strerror(errno));
+    return STATUS_OK;
+}
+
+void outputs_free(outputs *o)
+{
+    if (o->metrics_file)
+        fclose(o->metrics_file);
+    pool_free(&o->plot.memory);
+}

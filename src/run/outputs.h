@@ -1,0 +1,35 @@
+/* The files that a run writes. The checkpoint is the commit point: the others follow from it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "run/checkpoint.h"
+#include "run/folder.h"
+#include "run/plot_rows.h"
+
+typedef enum { RUN_RUNNING, RUN_PAUSED, RUN_FINISHED, RUN_DIVERGED } run_status;
+
+extern const char *const run_status_names[];
+
+typedef struct {
+    /* Set by the caller. */
+    folder *folder;
+    checkpoint *checkpoint;
+    const trainer *trainer;
+
+    plot_rows plot;
+    FILE *metrics_file;
+    bool settings_are_written;
+} outputs;
+
+/* These four are the lead's. This one writes the checkpoint. */
+status outputs_save_checkpoint(outputs *o);
+
+/* Writes model.h5, metrics.csv, settings.json and, last, summary.json. */
+status outputs_publish(outputs *o, run_status now);
+
+/* Adds the header, or the trainer's latest record, to the history and to the live metrics.csv. */
+status outputs_start_history(outputs *o);
+status outputs_add_record(outputs *o);
+
+void outputs_free(outputs *o);

@@ -1,0 +1,286 @@
+/* Whether a run starts or goes on, and from which checkpoint. */
+#include "run/resume.h"
+
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "run/lead_files.h"
+#include "run/origin.h"
+#include "run/stop.h"
+#include "train/setup/inherit.h"
+
+/* A file that cannot be read may be good, and so is not `*is_damaged`. */
+static status load(const resumption *r, checkpoint *c, const char *path, bool *is_damaged)
+{
+    pool scratch = {0};
+    byte_buffer image;
+    status s = lead_reads_file(r->ranks, &scratch, path, &image);
+    *is_damaged = false;
+    if (s == STATUS_OK)
+        s = checkpoint_read(c, &image, path, is_damaged);
+    pool_free(&scratch);
+    if (s)
+        checkpoint_free(c);
+    return s;
+}
+
+/* Loads a folder's checkpoint, or if that is lost the one before. With neither, `*path` is NULL. */
+static status load_latest(resumption *r, folder *f, checkpoint *c, const char **path)
+{
+    const char *current = f->files[FILE_CHECKPOINT], *previous = f->files[FILE_PREVIOUS];
+    bool has_current = false, has_previous = false, is_damaged = false;
+    TRY(lead_finds_file(r->ranks, current, &has_current));
+    TRY(lead_finds_file(r->ranks, previous, &has_previous));
+    if (!has_current && !has_previous)
+        return STATUS_OK;
+    status s = load(r, c, *path = current, &is_damaged);
+    f->checkpoint_is_good = s == STATUS_OK;
+    if (has_current && !is_damaged)
+        return s;
+    const char *reason = NULL;
+    TRY(pool_format(&r->memory, &reason, "%s", status_message()));
+    s = load(r, c, *path = previous, &is_damaged);
+    if (s == STATUS_BAD_INPUT)
+        return FAIL("no good checkpoint: %s; and %s. Nothing was changed; --fresh moves the old "
+                    "run aside and starts again",
+                    reason, status_message());
+    if (s == STATUS_OK)
+        observer_say(r->told, EVENT_WARNING, "%s; going on from %s, at step %zu", reason, previous,
+                     c->state.position.step);
+    return s;
+}
+
+/* Whether `a` is on the way to `b`. A history has the times in it, so no two branches share one. */
+static bool leads_to(const checkpoint *a, const checkpoint *b)
+{
+    return a->state.position.step < b->state.position.step &&
+           json_equal(a->log.settings, b->log.settings) &&
+           strncmp(a->log.history, b->log.history, a->log.history_length) == 0;
+}
+
+/* After --resume, the run folder may hold nothing, or the same run. Work there is never undone. */
+static status prefer_folder(resumption *r, checkpoint *c)
+{
+    checkpoint there = {0};
+    const char *path = NULL;
+    status s = load_latest(r, r->folder, &there, &path);
+    if (s == STATUS_OK && path && there.log.run_id != c->log.run_id)
+        s = REFUSE(
+            "%s holds another run: choose another --out, or move that run aside with --fresh",
+            r->folder->path);
+    if (s == STATUS_OK && path && !leads_to(&there, c)) {
+        if (there.state.position.step != c->state.position.step)
+            observer_say(
+                r->told, EVENT_NOTE,
+                "%s is %s %s, so the run goes on from there. To go back, give a new --out.", path,
+                there.state.position.step > c->state.position.step ? "later than" : "a branch off",
+                r->from);
+        checkpoint swapped = *c;
+        *c = there;
+        there = swapped;
+        r->from = path;
+    }
+    checkpoint_free(&there);
+    return s;
+}
+
+/* --resume names a folder's latest checkpoint, by either name, or else some one file. */
+static status load_named(resumption *r, checkpoint *c, bool is_folder)
+{
+    const settings *s = r->settings;
+    const char *slash = strrchr(s->resume, '/');
+    bool is_latest = is_folder || strcmp(slash ? slash + 1 : s->resume, CHECKPOINT_FILE) == 0;
+    bool stays = !s->fresh && communicator_leads(r->ranks) && file_same(r->home, r->folder->path);
+    TRY(communicator_broadcast(r->ranks, &stays, sizeof stays));
+    folder home = {0};
+    TRY(folder_name(&home, &r->memory, r->home));
+    if (is_latest)
+        TRY(load_latest(r, stays ? r->folder : &home, c, &r->from));
+    if (r->from && stays)
+        return STATUS_OK;
+    bool is_damaged = false;
+    if (!r->from)
+        TRY(load(r, c, r->from = is_folder ? home.files[FILE_CHECKPOINT] : s->resume, &is_damaged));
+    return s->fresh ? STATUS_OK : prefer_folder(r, c);
+}
+
+status resume_refuse(const resumption *r, const char *format, ...)
+{
+    char difference[STATUS_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(difference, sizeof difference, format, arguments);
+    va_end(arguments);
+    if (r->settings->resume)
+        return REFUSE("%s. That cannot change in the middle of a run: start a new one from these "
+                      "weights with --init-from %s and a new --out",
+                      difference, r->from);
+    return REFUSE("%s already holds a run, and %s. Nothing was changed: use --out for another "
+                  "folder, --resume %s to go on with changed settings, or --fresh to move the old "
+                  "run aside",
+                  r->folder->path, difference, r->from);
+}
+
+static status accept_change(resumption *r, const option *o, const json_t *given,
+                            const json_t *stored)
+{
+    char *was =
+        stored ? json_dumps(stored, JSON_ENCODE_ANY | JSON_REAL_PRECISION(JSON_FOR_PEOPLE)) : NULL;
+    char *is = json_dumps(given, JSON_ENCODE_ANY | JSON_REAL_PRECISION(JSON_FOR_PEOPLE));
+    char change[STATUS_MESSAGE_SIZE];
+    snprintf(change, sizeof change, "--%s is %s but was %s", o->name, is ? is : "set",
+             was ? was : "not set");
+    free(was);
+    free(is);
+    if (!r->settings->resume || !o->may_change)
+        return resume_refuse(r, "%s", change);
+    observer_say(r->told, EVENT_NOTE, "Changed: %s.", change);
+    r->has_changes = true;
+    return STATUS_OK;
+}
+
+/* Whether a value that is given for an option is what the stored run has. */
+static bool is_unchanged(const run_log *log, const option_group *g, const option *o,
+                         const json_t *given)
+{
+    const json_t *stored = json_object_get(log->settings, o->name);
+    if (stored) /* files are recognised later, by their contents */
+        return o->names_files || json_equal(given, stored) ||
+               (o->is_capped && json_equal(given, json_object_get(log->requested, o->name)));
+    json_t *unset = settings_value_to_json(o, option_field(g, o, &(settings){0}));
+    bool is_zero = json_equal(given, unset);
+    json_decref(unset);
+    return is_zero;
+}
+
+static status compare_settings(resumption *r, const run_log *log, const json_t *given)
+{
+    for (const option_group *g = settings_groups; g->title; g++)
+        for (const option *o = g->options; o->name; o++) {
+            const json_t *value = json_object_get(given, o->name);
+            if (value && !is_unchanged(log, g, o, value))
+                TRY(accept_change(r, o, value, json_object_get(log->settings, o->name)));
+        }
+    return STATUS_OK;
+}
+
+/* This build could not go on as the one that had the option would. */
+static status check_options_are_known(const resumption *r, json_t *stored)
+{
+    const option_group *group = NULL;
+    const option *o = NULL;
+    for (void *i = json_object_iter(stored); i; i = json_object_iter_next(stored, i))
+        if (option_find(settings_groups, json_object_iter_key(i), &group, &o))
+            return REFUSE("%s was trained with --%s, which this ffnn lacks: use a newer ffnn",
+                          r->from, json_object_iter_key(i));
+    return STATUS_OK;
+}
+
+static bool agrees_with_itself(const checkpoint *c)
+{
+    settings s = {0};
+    bool agrees = !settings_suggest_json(&s, c->log.settings) &&
+                  !inherit_network(&s, &c->state.model) &&
+                  s.loss.kind == c->state.model.objective.loss && s.epochs && s.batch_size;
+    for (kept_array i = 0; i < KEPT_KINDS; i++)
+        agrees &= c->state.kept[i] || !optimiser_keeps(&s, i);
+    settings_free(&s);
+    return agrees;
+}
+
+static status adopt_settings(resumption *r, const checkpoint *c)
+{
+    settings *s = r->settings;
+    TRY(check_options_are_known(r, c->log.settings));
+    if (!agrees_with_itself(c))
+        return REFUSE("%s is damaged: its settings are impossible, or disagree with its model",
+                      r->from);
+    if (s->init_from && communicator_leads(r->ranks) && !origin_is(&c->log, s->init_from))
+        return resume_refuse(r, "it did not start from --init-from %s", s->init_from);
+    json_t *given = settings_to_json(s);
+    status result = compare_settings(r, &c->log, given);
+    json_decref(given);
+    return result ? result : settings_suggest_json(s, c->log.settings);
+}
+
+/* Without a checkpoint, a run's other files are someone's results. */
+static status check_folder_is_free(const folder *f)
+{
+    const char *file = folder_any_file(f);
+    if (file && file != f->files[FILE_CHECKPOINT] && file != f->files[FILE_PREVIOUS])
+        return REFUSE("%s exists, and there is no checkpoint to go on from: choose another --out, "
+                      "or move the old files aside with --fresh",
+                      file);
+    return STATUS_OK;
+}
+
+/* The lead's. A requeued job ignores --fresh, unless it was stopped before it carried it out. */
+static status settle_fresh(resumption *r)
+{
+    settings *s = r->settings;
+    TRY(pool_format(&r->memory, &r->fresh_mark, "%s/.fresh-%ld", r->folder->path,
+                    stop_job_number()));
+    s->fresh = !stop_job_was_requeued() || file_exists(r->fresh_mark);
+    bool needs_mark = s->fresh && stop_job_number() && r->folder->is_claimed;
+    return needs_mark ? file_write(r->fresh_mark, "", 0) : STATUS_OK;
+}
+
+/* The run folder is the checkpoint's unless --out is given. It is locked before it is read. */
+static status open_folder(resumption *r, bool resumes_folder)
+{
+    settings *s = r->settings;
+    if (s->resume) {
+        char copy[PATH_MAX];
+        snprintf(copy, sizeof copy, "%s", s->resume);
+        TRY(pool_format(&r->memory, &r->home, "%s", resumes_folder ? copy : dirname(copy)));
+    }
+    TRY(settings_suggest(s, "out", "%s", r->home ? r->home : "ffnn-run"));
+    TRY(folder_name(r->folder, &r->memory, s->out));
+    if (communicator_leads(r->ranks) && !s->dry_run && file_exists(r->folder->path)) {
+        TRY(folder_claim(r->folder));
+        r->folder->was_inspected = true;
+    }
+    if (communicator_leads(r->ranks) && s->fresh)
+        TRY(settle_fresh(r));
+    return communicator_broadcast(r->ranks, &s->fresh, sizeof s->fresh);
+}
+
+status resume_find(resumption *r, checkpoint *c)
+{
+    settings *s = r->settings;
+    bool resumes_folder = s->resume && communicator_leads(r->ranks) && file_is_folder(s->resume);
+    TRY(communicator_broadcast(r->ranks, &resumes_folder, sizeof resumes_folder));
+    TRY(open_folder(r, resumes_folder));
+    if (s->resume)
+        TRY(load_named(r, c, resumes_folder));
+    else if (!s->fresh)
+        TRY(load_latest(r, r->folder, c, &r->from));
+    if (communicator_leads(r->ranks) && !s->fresh)
+        TRY(check_folder_is_free(r->folder));
+    if (!r->from)
+        return STATUS_OK;
+    TRY(adopt_settings(r, c));
+    if (!s->resume && communicator_leads(r->ranks) && folder_status_is(r->folder, "diverged"))
+        return FAIL("the run in %s diverged. Go on from its last good checkpoint with a lower "
+                    "rate, as in --resume %s --lr %g, or start again with --fresh",
+                    r->folder->path, r->from, s->lr / 10);
+    return STATUS_OK;
+}
+
+status resume_clear_folder(resumption *r)
+{
+    const char *file = folder_any_file(r->folder), *aside = NULL;
+    if (file && r->settings->fresh) {
+        TRY(folder_move_aside(r->folder, &r->memory, &aside));
+        observer_say(r->told, EVENT_NOTE, "The old run is now in %s.", aside);
+    } else if (file && !r->folder->was_inspected) {
+        return REFUSE("another job has started in %s: choose another folder with --out",
+                      r->folder->path);
+    }
+    if (r->fresh_mark)
+        unlink(r->fresh_mark);
+    return STATUS_OK;
+}

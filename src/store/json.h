@@ -1,0 +1,22 @@
+/* Small steps between Jansson's values and ours. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/memory.h"
+#include "base/names.h"
+
+/* A new array of the names, or NULL if one is not UTF-8. */
+json_t *json_from_names(const names *n);
+
+/* null unless it is finite. */
+json_t *json_from_number(double value);
+
+/* Significant digits: those that show 0.1 as it was typed, and those that keep every bit. */
+typedef enum { JSON_FOR_PEOPLE = 15, JSON_EXACT = 17 } json_digits;
+
+/* Indented text that `memory` owns. Takes over `value`, which may be the NULL of a failure. */
+status json_to_text(json_t *value, json_digits digits, pool *memory, const char **text);
+
+/* Puts `value`, which it takes over, in place of whatever `*place` held. Either may be NULL. */
+void json_replace(json_t **place, json_t *value);

@@ -1,0 +1,178 @@
+/* Writes chunked HDF5 datasets a few rows at a time. */
+#include "store/table_writer.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/sizes.h"
+#include "store/container.h"
+#include "store/datatype.h"
+
+enum { CHUNK_BYTES = 256 << 10, MOST_CHUNK_ROWS = 4096 };
+
+typedef struct {
+    hid_t dataset, type;
+    int rank;
+    hsize_t extent[1 + MOST_ROW_AXES];
+} growing;
+
+struct table_writer {
+    container file;
+    growing *datasets;
+    size_t count, capacity;
+};
+
+/* A slip of the hand must not cost a model or a checkpoint. */
+static status protect_other_formats(const char *path, const own_format *format)
+{
+    struct stat about;
+    if (stat(path, &about) || !S_ISREG(about.st_mode))
+        return STATUS_OK;
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (file < 0)
+        return STATUS_OK;
+    stamp found;
+    container_read_stamp(file, path, &found);
+    bool differs = found.format[0] && !stamp_is(&found, format);
+    H5Fclose(file);
+    return differs
+               ? REFUSE("%s is an %s file, and is not replaced; name another", path, found.format)
+               : STATUS_OK;
+}
+
+status table_writer_create(const char *path, const own_format *format, table_writer **created)
+{
+    *created = NULL;
+    TRY(protect_other_formats(path, format));
+    *created = calloc(1, sizeof **created);
+    stamp s = stamp_of(format);
+    return *created ? container_create(&(*created)->file, path, &s) : FAIL("out of memory");
+}
+
+static hid_t create_dataset(table_writer *j, const char *path, hid_t type, hid_t space,
+                            hid_t creation)
+{
+    hid_t link = H5Pcreate(H5P_LINK_CREATE);
+    H5Pset_create_intermediate_group(link, 1);
+    H5Pset_char_encoding(link, H5T_CSET_UTF8);
+    errno = 0;
+    hid_t dataset = H5Dcreate2(j->file.file, path, type, space, link, creation, H5P_DEFAULT);
+    H5Pclose(link);
+    return dataset;
+}
+
+/* Takes over the type. */
+static status add(table_writer *j, const char *path, hid_t type, row_shape shape, size_t *index)
+{
+    TRY(RESERVE(j->datasets, j->capacity, j->count + 1));
+    *index = j->count++;
+    growing *g = &j->datasets[*index];
+    *g = (growing){.type = type, .rank = 1 + (int)shape.axes};
+    hsize_t most[1 + MOST_ROW_AXES] = {H5S_UNLIMITED}, chunk[1 + MOST_ROW_AXES];
+    size_t row_bytes = H5Tget_size(g->type);
+    for (size_t axis = 0; axis < shape.axes; axis++) {
+        g->extent[1 + axis] = most[1 + axis] = chunk[1 + axis] = shape.extent[axis];
+        row_bytes *= shape.extent[axis];
+    }
+    chunk[0] = size_clamp(CHUNK_BYTES / row_bytes, 1, MOST_CHUNK_ROWS);
+    hid_t space = H5Screate_simple(g->rank, g->extent, most);
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(creation, g->rank, chunk);
+    g->dataset = create_dataset(j, path, g->type, space, creation);
+    H5Pclose(creation);
+    H5Sclose(space);
+    return g->dataset >= 0 ? STATUS_OK : container_write_failure(&j->file);
+}
+
+status table_writer_add(table_writer *j, const char *path, element_type type, row_shape shape,
+                        size_t *index)
+{
+    return add(j, path, datatype_of_element(type), shape, index);
+}
+
+status table_writer_add_chars(table_writer *j, const char *path, size_t size, size_t *index)
+{
+    hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, size);
+    H5Tset_strpad(type, H5T_STR_NULLPAD);
+    H5Tset_cset(type, H5T_CSET_UTF8);
+    return add(j, path, type, (row_shape){0}, index);
+}
+
+status table_writer_append(table_writer *j, size_t index, const void *rows, size_t count)
+{
+    growing *g = &j->datasets[index];
+    hsize_t start[1 + MOST_ROW_AXES] = {g->extent[0]}, added[1 + MOST_ROW_AXES] = {count};
+    for (int axis = 1; axis < g->rank; axis++)
+        added[axis] = g->extent[axis];
+    g->extent[0] += count;
+    errno = 0;
+    if (H5Dset_extent(g->dataset, g->extent) < 0)
+        return container_write_failure(&j->file);
+    hid_t in_file = H5Dget_space(g->dataset), in_memory = H5Screate_simple(g->rank, added, NULL);
+    bool written = H5Sselect_hyperslab(in_file, H5S_SELECT_SET, start, NULL, added, NULL) >= 0 &&
+                   H5Dwrite(g->dataset, g->type, in_memory, in_file, H5P_DEFAULT, rows) >= 0;
+    H5Sclose(in_memory);
+    H5Sclose(in_file);
+    return written ? STATUS_OK : container_write_failure(&j->file);
+}
+
+status table_writer_append_texts(table_writer *j, size_t index,
+                                 span (*text_at)(void *context, size_t row), void *context,
+                                 size_t count)
+{
+    char **copies = calloc(count, sizeof *copies);
+    size_t copied = 0;
+    for (; copies && copied < count; copied++) {
+        span text = text_at(context, copied);
+        if (!(copies[copied] = strndup(text.start, text.length)))
+            break;
+    }
+    status s =
+        copied < count ? FAIL("out of memory") : table_writer_append(j, index, copies, count);
+    while (copied)
+        free(copies[--copied]);
+    free(copies);
+    return s;
+}
+
+status table_writer_write_names(table_writer *j, const char *path, const names *texts)
+{
+    hsize_t count = texts->count;
+    hid_t type = datatype_of_element(ELEMENT_STRING), space = H5Screate_simple(1, &count, NULL);
+    hid_t dataset = create_dataset(j, path, type, space, H5P_DEFAULT);
+    bool written = !count || H5Dwrite(dataset, type, space, space, H5P_DEFAULT, texts->items) >= 0;
+    written = H5Dclose(dataset) >= 0 && written;
+    H5Sclose(space);
+    H5Tclose(type);
+    return written ? STATUS_OK : container_write_failure(&j->file);
+}
+
+/* Closing writes the last chunks, so a full disk may show only here. */
+static bool close_datasets(table_writer *j)
+{
+    bool closed = true;
+    errno = 0;
+    for (; j->count; j->count--) {
+        const growing *g = &j->datasets[j->count - 1];
+        closed = H5Dclose(g->dataset) >= 0 && closed;
+        H5Tclose(g->type);
+    }
+    return closed;
+}
+
+status table_writer_commit(table_writer *j)
+{
+    return close_datasets(j) ? container_commit(&j->file) : container_write_failure(&j->file);
+}
+
+void table_writer_close(table_writer *j)
+{
+    if (!j)
+        return;
+    close_datasets(j);
+    container_abandon(&j->file);
+    free(j->datasets);
+    free(j);
+}

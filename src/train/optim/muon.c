@@ -1,0 +1,145 @@
+/* Muon: momentum, made nearly orthogonal by Newton-Schulz iteration, as a matrix's update. It is
+ * as in PyTorch, with Nesterov momentum and the step size matched to AdamW's. */
+#include <math.h>
+
+#include "model/net/pass.h"
+#include "train/optim/adamw.h"
+
+/* Each iteration takes a singular value x to a x + b x^3 + c x^5. These coefficients, Keller
+ * Jordan's, raise small ones steeply and leave all of them between about 0.7 and 1.2. */
+enum { ITERATIONS = 5 };
+static const float A = 3.4445F, B = -4.7750F, C = 2.0315F;
+
+/* Room for one layer's update X, turned if need be so that it is wide. */
+typedef struct {
+    size_t rows, columns;
+    matrix wide[2], tall; /* X before and after an iteration, and X^T */
+    matrix gram, factor;
+    float *row_squares;
+} muon;
+
+static status allocate_layer(muon *m, pool *memory, const kernels *k, const layer *l)
+{
+    m->rows = size_min(l->inputs, l->outputs);
+    m->columns = size_max(l->inputs, l->outputs);
+    size_t width = size_max(k->tile_width, PADDING);
+    TRY(panels_allocate(&m->wide[0], memory, m->rows, m->columns, width));
+    TRY(panels_allocate(&m->wide[1], memory, m->rows, m->columns, width));
+    TRY(panels_allocate(&m->tall, memory, m->columns, m->rows, width));
+    TRY(panels_allocate(&m->gram, memory, m->rows, m->rows, width));
+    TRY(panels_allocate(&m->factor, memory, m->rows, m->rows, width));
+    return ALLOCATE(memory, m->row_squares, l->outputs);
+}
+
+static void multiply_rows(const kernels *k, const matrix *out, const matrix *left,
+                          const matrix *right, range rows, size_t depth, size_t columns)
+{
+    k->multiply(&(product){.out = matrix_from(*out, rows.begin, 0),
+                           .left = matrix_from(*left, rows.begin, 0),
+                           .right = *right,
+                           .rows = range_length(rows),
+                           .depth = depth,
+                           .columns = columns});
+}
+
+/* next = (a I + b G + c G^2) X, where G = X X^T. A thread computes the same rows of each. */
+static void iterate(const muon *m, const kernels *k, const matrix *x, const matrix *next, member me)
+{
+    range rows = range_part(m->rows, PADDING, me.index, me.count);
+    multiply_rows(k, &m->gram, x, &m->tall, rows, m->columns, m->rows);
+    member_wait(me);
+    multiply_rows(k, &m->factor, &m->gram, &m->gram, rows, m->rows, m->rows);
+    for (size_t column = 0; column < m->rows; column += m->factor.width) {
+        float *square = matrix_at(&m->factor, rows.begin, column);
+        k->combine(square, C, square, B, matrix_at(&m->gram, rows.begin, column),
+                   range_length(rows) * m->factor.width);
+    }
+    for (size_t i = rows.begin; i < rows.end; i++)
+        *matrix_at(&m->factor, i, i) += A;
+    multiply_rows(k, next, &m->factor, x, rows, m->rows, m->columns);
+    k->transpose(&m->tall, next, false, rows, (range){0, m->columns});
+    member_wait(me);
+}
+
+/* Updates the momentum, and leaves the look-ahead gradient in `x`, with a norm of 1. */
+static void start(const muon *m, const kernels *k, const update_rule *r, const update_block *b,
+                  const matrix *x, member me)
+{
+    range rows = range_part(b->rows, PADDING, me.index, me.count);
+    for (size_t row = rows.begin; row < rows.end; row++) {
+        const float *gradient = b->gradient + row * b->gradient_stride;
+        float *velocity = b->first + row * b->stride;
+        k->combine(velocity, r->beta1, velocity, r->gradient_scale, gradient, b->columns);
+        for (size_t at = 0; at < b->columns; at += x->width)
+            k->combine(matrix_at(x, row, at), r->beta1, velocity + at, r->gradient_scale,
+                       gradient + at, size_min(x->width, b->columns - at));
+        m->row_squares[row] = 0;
+    }
+    matrix mine = matrix_from(*x, rows.begin, 0);
+    k->add_row_sums(m->row_squares + rows.begin, &mine, &mine, range_length(rows), b->columns);
+    member_wait(me);
+    double squares = 0;
+    for (size_t row = 0; row < b->rows; row++)
+        squares += m->row_squares[row];
+    for (size_t at = 0; at < b->columns; at += x->width) {
+        float *values = matrix_at(&mine, 0, at);
+        k->combine(values, (float)(1 / fmax(sqrt(squares), 1e-7)), values, 0, values,
+                   range_length(rows) * x->width);
+    }
+}
+
+/* `b` is a layer's whole matrix, whose `first` is the momentum, and `r->beta1` is its decay. */
+static void update_matrix(const muon *m, const kernels *k, const update_rule *r,
+                          const update_block *b, member me)
+{
+    bool is_wide = b->rows <= b->columns;
+    range rows = range_part(b->rows, PADDING, me.index, me.count);
+    const matrix *first = is_wide ? &m->wide[0] : &m->tall;
+    start(m, k, r, b, first, me);
+    k->transpose(is_wide ? &m->tall : &m->wide[0], first, false, rows, (range){0, b->columns});
+    member_wait(me);
+    for (int i = 0; i < ITERATIONS; i++)
+        iterate(m, k, &m->wide[i % 2], &m->wide[1 - i % 2], me);
+
+    /* An orthogonal matrix's entries are about 1 / sqrt(columns), and AdamW's steps about 0.2. */
+    const matrix *x = is_wide ? &m->wide[ITERATIONS % 2] : &m->tall;
+    update_rule plain = *r;
+    plain.kind = UPDATE_SGD;
+    plain.gradient_scale = 0.2F * sqrtf((float)m->columns);
+    for (size_t column = 0; column < b->columns; column += x->width) {
+        update_block part =
+            update_block_from(*b, rows.begin * b->stride + column, range_length(rows),
+                              size_min(x->width, b->columns - column));
+        part.gradient = matrix_at(x, rows.begin, column);
+        part.gradient_stride = x->row_stride;
+        k->update(&plain, &part);
+    }
+}
+
+static status allocate(optimiser *o, pool *memory)
+{
+    muon *each = NULL;
+    TRY(ALLOCATE(memory, each, o->network->layer_count));
+    o->room = each;
+    for (size_t i = 0; i + 1 < o->network->layer_count; i++)
+        TRY(allocate_layer(&each[i], memory, o->kernels, &o->network->layers[i]));
+    return STATUS_OK;
+}
+
+/* Threads that shared a small matrix would mostly wait for each other, so each takes whole ones. */
+static void update_hidden(const optimiser *o, const update_rule *r, member me)
+{
+    enum { SMALL_PRODUCT = 1 << 20 };
+    for (size_t i = 0; i + 1 < o->network->layer_count; i++) {
+        const muon *m = (const muon *)o->room + i;
+        update_block whole = optimiser_matrix(o, i);
+        update_rule rule = optimiser_matrix_rule(o, r, i);
+        rule.beta1 = (float)o->settings->momentum;
+        if (m->rows * m->rows * m->columns > SMALL_PRODUCT)
+            update_matrix(m, o->kernels, &rule, &whole, me);
+        else if (me.index == i % me.count)
+            update_matrix(m, o->kernels, &rule, &whole, MEMBER_ALONE);
+    }
+}
+
+const optimiser_method muon_method = {adamw_keeps, adamw_set_rule, allocate, update_hidden};

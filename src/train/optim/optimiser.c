@@ -1,0 +1,143 @@
+/* From a gradient to new weights. */
+#include "train/optim/optimiser.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const kept_array_names[KEPT_KINDS] = {"first", "second", "average"};
+
+static const optimiser_method *const methods[] = {[OPTIMISER_SGD] = &sgd_method,
+                                                  [OPTIMISER_ADAMW] = &adamw_method,
+                                                  [OPTIMISER_MUON] = &muon_method};
+
+bool optimiser_keeps(const settings *s, kept_array array)
+{
+    return array == KEPT_AVERAGE ? s->average > 0 : methods[s->optimiser]->keeps(s, array);
+}
+
+status optimiser_allocate(optimiser *o, pool *memory)
+{
+    const optimiser_method *method = methods[o->settings->optimiser];
+    TRY(ALLOCATE(memory, o->row_squares, divide_up(o->network->parameter_count, NORM_ROW)));
+    return method->allocate ? method->allocate(o, memory) : STATUS_OK;
+}
+
+bool optimiser_is_local(const optimiser *o)
+{
+    return o->settings->clip_norm == 0 && !methods[o->settings->optimiser]->update_hidden;
+}
+
+/* The average reaches back over about --average of the steps so far. Once that is more than a few
+ * steps, taking in every fourth one does as well, at a quarter of the memory traffic. */
+static double average_share(const settings *s, size_t step)
+{
+    enum { PERIOD = 4 };
+    double reach = s->average * (double)(step + 1);
+    if (reach <= 2 * PERIOD)
+        return reach > 0 ? fmin(1, 1 / reach) : 0;
+    return step % PERIOD == PERIOD - 1 ? PERIOD / reach : 0;
+}
+
+update_rule optimiser_rule(const settings *s, size_t step, double rate)
+{
+    update_rule r = {.rate = (float)rate,
+                     .decay = (float)s->weight_decay,
+                     .gradient_scale = 1,
+                     .average_share = (float)average_share(s, step)};
+    methods[s->optimiser]->set_rule(&r, s, step);
+    return r;
+}
+
+/* The rectangle at this offset, with its gradient in the same place in the gradient's array. */
+static update_block rectangle(const optimiser *o, size_t offset, size_t rows, size_t columns,
+                              size_t stride)
+{
+    update_block all = {o->parameters, o->kept[KEPT_FIRST], o->kept[KEPT_SECOND],
+                        o->kept[KEPT_AVERAGE], .stride = stride};
+    update_block b = update_block_from(all, offset, rows, columns);
+    b.gradient = o->gradient + offset;
+    b.gradient_stride = stride;
+    return b;
+}
+
+update_block optimiser_matrix(const optimiser *o, size_t layer_index)
+{
+    const tensor *t = network_matrix(o->network, layer_index);
+    return rectangle(o, t->offset, t->rows, t->columns, t->stride);
+}
+
+/* --sparsity acts on the weights that inputs enter through. */
+update_rule optimiser_matrix_rule(const optimiser *o, const update_rule *r, size_t layer_index)
+{
+    update_rule rule = *r;
+    rule.shrink = layer_index == 0 ? r->rate * (float)o->settings->sparsity : 0;
+    return rule;
+}
+
+static size_t block_offset(const tensor *t, weight_block block)
+{
+    return t->offset + block.rows.begin * t->stride + block.columns.begin;
+}
+
+/* What is left to do for a block once its part of the matrix is updated. */
+static void finish_block(const optimiser *o, const update_rule *r, size_t layer_index,
+                         weight_block block)
+{
+    const network *n = o->network;
+    weight_copies_renew(&o->copies[layer_index], o->kernels, network_matrix(n, layer_index),
+                        o->parameters, block);
+    range tensors = n->layers[layer_index].tensors;
+    for (size_t i = tensors.begin + 1; weight_block_has_vectors(block) && i < tensors.end; i++) {
+        update_block b =
+            rectangle(o, n->tensors[i].offset + block.rows.begin, 1, range_length(block.rows), 0);
+        o->kernels->update(r, &b);
+    }
+}
+
+void optimiser_update_block(const optimiser *o, const update_rule *r, size_t layer_index,
+                            weight_block block, const matrix *gradient)
+{
+    const tensor *t = network_matrix(o->network, layer_index);
+    update_block b = rectangle(o, block_offset(t, block), range_length(block.rows),
+                               range_length(block.columns), t->stride);
+    b.gradient = gradient->data;
+    b.gradient_stride = gradient->row_stride;
+    update_rule rule = optimiser_matrix_rule(o, r, layer_index);
+    o->kernels->update(&rule, &b);
+    finish_block(o, r, layer_index, block);
+}
+
+/* What brings the whole gradient's length down to --clip-norm, or 1. */
+static float clipping_scale(const optimiser *o, member me)
+{
+    size_t count = divide_up(o->network->parameter_count, NORM_ROW);
+    range rows = range_part(count, 1, me.index, me.count);
+    matrix mine = matrix_by_rows(o->gradient + rows.begin * NORM_ROW, NORM_ROW);
+    memset(o->row_squares + rows.begin, 0, range_length(rows) * sizeof *o->row_squares);
+    o->kernels->add_row_sums(o->row_squares + rows.begin, &mine, &mine, range_length(rows),
+                             NORM_ROW);
+    member_wait(me);
+    double squares = 0;
+    for (size_t row = 0; row < count; row++)
+        squares += o->row_squares[row];
+    return (float)fmin(1, o->settings->clip_norm / (sqrt(squares) + 1e-6));
+}
+
+void optimiser_update(const optimiser *o, update_rule r, const weight_block *blocks, member me)
+{
+    const optimiser_method *method = methods[o->settings->optimiser];
+    size_t layers = o->network->layer_count, by_method = method->update_hidden ? layers - 1 : 0;
+    if (o->settings->clip_norm > 0)
+        r.gradient_scale = clipping_scale(o, me);
+    if (by_method) {
+        method->update_hidden(o, &r, me);
+        member_wait(me);
+    }
+    for (size_t i = 0; i < by_method; i++)
+        finish_block(o, &r, i, blocks[i]);
+    for (size_t i = by_method; i < layers; i++) {
+        const tensor *t = network_matrix(o->network, i);
+        matrix gradient = matrix_by_rows(o->gradient + block_offset(t, blocks[i]), t->stride);
+        optimiser_update_block(o, &r, i, blocks[i], &gradient);
+    }
+}

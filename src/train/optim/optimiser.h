@@ -1,0 +1,70 @@
+/* From a gradient to new weights. What the optimisers share is here: clipping, --sparsity, the
+ * average and the weights' copies. What each does differently is its `optimiser_method`. */
+#pragma once
+
+#include "base/threads.h"
+#include "model/net/weight_copies.h"
+#include "train/settings/settings.h"
+
+/* What updates keep from step to step, besides the parameters. */
+typedef enum {
+    KEPT_FIRST,   /* momentum */
+    KEPT_SECOND,  /* AdamW's mean square */
+    KEPT_AVERAGE, /* of the parameters over recent steps, under --average */
+    KEPT_KINDS
+} kept_array;
+
+/* A checkpoint stores each under its name. */
+extern const char *const kept_array_names[KEPT_KINDS];
+
+/* The gradient is cut into rows of this many floats to sum its squares in a fixed order. */
+enum { NORM_ROW = 1024 };
+
+/* All its arrays are laid out like the parameters. */
+typedef struct {
+    /* Set by the caller, who owns them. */
+    const settings *settings;
+    const kernels *kernels;
+    const network *network;
+    const weight_copies *copies;
+    float *parameters;
+    float *kept[KEPT_KINDS]; /* NULL unless optimiser_keeps it */
+    float *gradient;         /* with zeros up to a whole NORM_ROW */
+
+    float *row_squares;
+    void *room; /* the method's own */
+} optimiser;
+
+typedef struct {
+    bool (*keeps)(const settings *s, kept_array array); /* KEPT_FIRST or KEPT_SECOND */
+    /* Sets the kind and the constants of the rule that the kernels apply to each weight. */
+    void (*set_rule)(update_rule *r, const settings *s, size_t step);
+
+    /* Only for a method that must see a hidden layer's whole matrix at once. Every thread calls
+     * `update_hidden`, which updates all those matrices, and leaves the rest to the rule. */
+    status (*allocate)(optimiser *o, pool *memory);
+    void (*update_hidden)(const optimiser *o, const update_rule *r, member me);
+} optimiser_method;
+
+extern const optimiser_method sgd_method, adamw_method, muon_method;
+
+bool optimiser_keeps(const settings *s, kept_array array);
+status optimiser_allocate(optimiser *o, pool *memory);
+
+/* Whether a block can be updated without seeing the rest of the gradient. */
+bool optimiser_is_local(const optimiser *o);
+
+/* `step` counts from 0. */
+update_rule optimiser_rule(const settings *s, size_t step, double rate);
+
+/* Updates a block from `gradient`, whose first element is the block's. */
+void optimiser_update_block(const optimiser *o, const update_rule *r, size_t layer_index,
+                            weight_block block, const matrix *gradient);
+
+/* Updates everything from the whole gradient. Every thread calls this, with a block of each layer.
+ */
+void optimiser_update(const optimiser *o, update_rule r, const weight_block *blocks, member me);
+
+/* For methods: a layer's whole matrix, and the rule as it applies to that. */
+update_block optimiser_matrix(const optimiser *o, size_t layer_index);
+update_rule optimiser_matrix_rule(const optimiser *o, const update_rule *r, size_t layer_index);

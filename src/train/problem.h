@@ -1,0 +1,19 @@
+/* What there is to learn from, and where the work is done. */
+#pragma once
+
+#include "base/progress.h"
+#include "cluster/machine.h"
+#include "data/row_source.h"
+
+/* Every rank has the same rows. The sources stay the caller's. */
+typedef struct {
+    row_source *rows;       /* it must be able to seek */
+    row_source *validation; /* in place of some of `rows`; or NULL */
+    row_source *test;       /* scored once, at the end; or NULL */
+} problem;
+
+typedef struct {
+    communicator *ranks;
+    machine machine;
+    const progress *progress; /* or NULL */
+} workplace;

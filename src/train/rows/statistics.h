@@ -1,0 +1,52 @@
+/* The first reading of the data: what it is, and the statistics of its training rows.
+ *
+ * The table is cut into segments by its size alone, and each rank reads some of them. Segments are
+ * merged in order, so the result has the same bits on any number of ranks. */
+#pragma once
+
+#include "base/progress.h"
+#include "cluster/communicator.h"
+#include "train/rows/moments.h"
+#include "train/rows/split.h"
+
+/* What some labelled row's targets were. */
+enum { SAW_FRACTION, SAW_NON_BINARY, SAW_NOT_ONE_HOT, SIGHTINGS };
+
+/* Statistics are of the values [inputs, targets, weight], after --transform. */
+typedef struct {
+    /* Set by the caller. */
+    split split;
+    size_t input_count; /* 0 if there is no featuriser to fit */
+    scaling transforms; /* of the inputs and targets */
+
+    pool memory;
+    size_t row_count, target_count, segment_count;
+    uint64_t *segment_rows; /* training rows in each segment */
+    uint64_t rows[ROW_ROLES];
+    uint64_t fingerprint; /* of the columns and every value */
+
+    moments moments;
+    double *least, *greatest;
+    double *quantile_rows; /* [quantile_row_count][inputs]: rows drawn at random, NaN for one that
+                              does not train */
+    size_t quantile_row_count;
+    double *level_counts; /* for each level of each input category, in order */
+    tally classes;        /* of a lone target's raw values, or of one-hot positions */
+    double saw[SIGHTINGS];
+} statistics;
+
+/* Collective. */
+status statistics_gather(statistics *s, row_source *source, communicator *ranks, const progress *p);
+
+range statistics_segment(const statistics *s, size_t segment);
+
+/* 0 for a constant, and for nothing else. */
+double statistics_deviation(const statistics *s, size_t value);
+
+/* Where the weight is among the values. */
+static inline size_t statistics_weight_index(const statistics *s)
+{
+    return s->input_count + s->target_count;
+}
+
+void statistics_free(statistics *s);

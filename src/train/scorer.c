@@ -1,0 +1,61 @@
+/* Scoring weights on held-out rows. */
+#include "train/scorer.h"
+
+#include <string.h>
+
+/* Multiply-adds between two looks at whether to stop: a few hundredths of a second. */
+static const size_t SLICE_PRODUCTS = 1000000000;
+
+status scorer_start(scorer *s, const model *m, const workplace *at, size_t threads, size_t rows)
+{
+    s->at = at;
+    TRY(predictor_start(&s->predictor, m, at->machine.kernels, threads, rows));
+    return metrics_start(&s->metrics, &m->targets);
+}
+
+static status merge_metrics(metrics *m, communicator *ranks)
+{
+    TRY(communicator_sum(ranks, m->sums, m->sum_count));
+    TRY(communicator_greatest(ranks, m->peaks, m->peak_count));
+    if (!metric_applies(METRIC_AUC, m->targets) || ranks->size == 1)
+        return STATUS_OK;
+    pool scratch = {0};
+    byte_buffer all;
+    status s =
+        communicator_join(ranks, &scratch, m->scores, m->score_count, sizeof *m->scores, &all);
+    if (s == STATUS_OK)
+        s = RESERVE(m->scores, m->score_capacity, m->score_count = all.size / sizeof *m->scores);
+    if (s == STATUS_OK)
+        memcpy(m->scores, all.bytes, all.size);
+    pool_free(&scratch);
+    return s;
+}
+
+status scorer_run(scorer *s, holdout *h, const float *parameters, const inspector *also,
+                  bool *complete)
+{
+    communicator *ranks = s->at->ranks;
+    double unscored = (double)h->count;
+    size_t slice = size_clamp(SLICE_PRODUCTS / h->model->network.weight_count, 256, 8192);
+    metrics_reset(&s->metrics);
+    for (size_t first = 0; first < h->count && !ranks->stop; first += slice) {
+        range rows = {first, size_min(first + slice, h->count)};
+        TRY(holdout_score(h, rows, &s->predictor, parameters, &s->metrics));
+        if (also)
+            also->look(also->context, h, rows);
+        unscored -= (double)range_length(rows);
+        TRY(communicator_check_in(ranks));
+        if (rows.end < h->count)
+            TRY(progress_report(s->at->progress, "scoring held-out rows",
+                                (double)rows.end / (double)h->count));
+    }
+    TRY(communicator_sum(ranks, &unscored, 1));
+    *complete = unscored == 0;
+    return *complete ? merge_metrics(&s->metrics, ranks) : STATUS_OK;
+}
+
+void scorer_free(scorer *s)
+{
+    metrics_free(&s->metrics);
+    predictor_free(&s->predictor);
+}

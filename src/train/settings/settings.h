@@ -1,0 +1,116 @@
+/* Everything that a user can set for a training run. */
+#pragma once
+
+#include <jansson.h>
+
+#include "evaluate/metrics.h"
+#include "formats/text/options.h"
+#include "model/model.h"
+
+typedef enum { PRESET_DEFAULT, PRESET_SURROGATE, PRESET_PLAIN } preset;
+typedef enum { OPTIMISER_SGD, OPTIMISER_ADAMW, OPTIMISER_MUON } optimiser_kind;
+typedef enum {
+    SCHEDULE_CONSTANT,
+    SCHEDULE_COSINE,
+    SCHEDULE_LINEAR,
+    SCHEDULE_PLATEAU
+} schedule_kind;
+typedef enum { SCALE_ROBUST, SCALE_STANDARD, SCALE_NONE } scale_kind;
+typedef enum { PRECISION_AUTO, PRECISION_FP32, PRECISION_BF16 } precision;
+typedef enum { CLASS_WEIGHT_NONE, CLASS_WEIGHT_BALANCED } class_weight;
+
+extern const char *const preset_names[], *const optimiser_names[], *const schedule_names[],
+                                                                       *const precision_names[];
+
+#define BATCH_ALL SIZE_MAX
+
+typedef struct {
+    size_t count, widths[MOST_HIDDEN_LAYERS];
+} hidden_layers;
+
+typedef struct {
+    loss_kind kind;
+    double quantile;
+} loss_choice;
+
+/* One of the two is set. */
+typedef struct {
+    double seconds;
+    size_t steps;
+} interval;
+
+/* An option that has no value is zero. Its zero must be what ffnn did before it had the option,
+ * because that is what a run gets which was stored without it. */
+typedef struct {
+    names chosen; /* the options that have a value, from whatever source */
+
+    names data;
+    data_options reading;
+    preset preset;
+    task task;
+
+    hidden_layers hidden;
+    activation activation;
+    activation output_activation;
+    bool layer_norm;
+    double dropout;
+
+    loss_choice loss;
+    double label_smoothing;
+    class_weight class_weight;
+
+    optimiser_kind optimiser;
+    double lr, momentum, betas[2], weight_decay, sparsity, average, clip_norm, warmup;
+    bool nesterov;
+    schedule_kind schedule;
+
+    size_t epochs, batch_size, patience, seed;
+
+    scale_kind scale;
+    bool soft_clip;
+    size_t bins;
+    names transform;
+
+    double validation;
+    char *validation_data, *test_data;
+    size_t split_seed, validate_every;
+    metric monitor;
+
+    size_t threads;
+    precision precision;
+    isa isa;
+    bool dry_run, quiet, progress;
+
+    char *config, *out, *resume, *init_from;
+    bool fresh;
+    interval checkpoint_every;
+    double time_limit;
+    size_t stop_after;
+} settings;
+
+extern const option_group settings_groups[];
+
+static inline bool settings_has(const settings *s, const char *name)
+{
+    return names_find(&s->chosen, name) != NAME_ABSENT;
+}
+
+/* Gives an option a value, written as on the command line, unless it has one. */
+status settings_suggest(settings *s, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* The same for each member of a JSON object. */
+status settings_suggest_json(settings *s, json_t *object);
+
+/* A new object with the stored groups' options that have a value. */
+json_t *settings_to_json(const settings *s);
+
+/* A new value: the option's, as settings_to_json would give it. */
+json_t *settings_value_to_json(const option *o, const void *field);
+
+/* Mixes an option's value, or its having none, into a hash. */
+uint64_t settings_hash_option(const settings *s, const option_group *g, const option *o,
+                              uint64_t hash);
+
+/* The copy needs freeing whatever happens. */
+status settings_copy(settings *to, const settings *from);
+void settings_free(settings *s);

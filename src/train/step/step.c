@@ -1,0 +1,249 @@
+/* Training steps. One parallel region runs many, and allocates nothing.
+ *
+ * A pass has two phases. First each thread takes its samples forward and backward. Then each sums,
+ * over all the pass's samples in order, the gradient of the weights that it owns. No sum follows
+ * the number of threads, so that cannot change a bit. division.h tells how the work is divided. */
+#include "train/step/step.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "model/net/gradient.h"
+
+enum {
+    ROUND_SAMPLES = 256,  /* go forward and backward together, to stay in cache */
+    CACHED_INPUTS = 65536 /* activations that stay in L2 while the blocks pass over them */
+};
+
+/* One thread's view of the step in hand. */
+typedef struct {
+    const stepper *stepper;
+    member in_rank, in_crew, in_group;
+    size_t crew, group; /* its crew in the rank, and its group in the crew */
+    const pass *pass;
+    weight_block summed[MOST_LAYERS], updated[MOST_LAYERS];
+    bool updates_at_once;
+    double until;
+
+    size_t step;
+    update_rule rule;
+} worker;
+
+static worker take_place(const stepper *s, size_t thread)
+{
+    size_t crew_size = s->threads / s->crew_count, place = thread % crew_size;
+    worker w = {s, .crew = thread / crew_size, .group = place / s->group_size};
+    crew *c = &s->crews[w.crew];
+    w.in_rank = (member){thread, s->threads, s->barrier};
+    w.in_crew = (member){place, crew_size, &c->barrier};
+    w.in_group = (member){place % s->group_size, s->group_size, &c->group_barriers[w.group]};
+    w.pass = &c->pass;
+    for (size_t i = 0; i < w.pass->network->layer_count; i++) {
+        w.summed[i] = division_block(w.pass, i, w.in_crew);
+        w.updated[i] = division_block(w.pass, i, w.in_rank);
+    }
+    w.updates_at_once = stepper_updates_at_once(s);
+    return w;
+}
+
+/* Tells the pass its samples' rows, weights and dropout keys. Sample 0 is from the first stratum.
+ */
+static void choose_rows(const worker *w, range strata, range samples)
+{
+    const stepper *s = w->stepper;
+    const pass *p = w->pass;
+    size_t turn = w->step % s->order.steps;
+    float share = 1 / (float)s->order.counts[turn];
+    uint64_t key = random_at(random_key(s->settings->seed, RANDOM_DROPOUT), w->step);
+    for (size_t i = samples.begin; i < samples.end; i++) {
+        size_t stratum = strata.begin + i;
+        uint32_t row = stratum < strata.end ? batch_order_row(&s->order, stratum, turn) : NO_ROW;
+        p->rows[i] = row == NO_ROW ? p->blank_row : shard_row(s->shard, row);
+        p->row_weights[i] = row == NO_ROW ? 0 : share * row_weight(&p->layout, p->rows[i]);
+        if (p->dropout > 0)
+            p->dropout_keys[i] = (uint32_t)random_at(key, stratum);
+    }
+}
+
+/* A pass's first phase. */
+static void propagate(const worker *w, range strata)
+{
+    const pass *p = w->pass;
+    const float *parameters = w->stepper->optimiser.parameters;
+    size_t groups = w->in_crew.count / w->in_group.count;
+    size_t rounds = divide_up(divide_up(p->capacity, groups), ROUND_SAMPLES);
+    for (size_t round = 0; round < rounds; round++) {
+        share mine = {range_part(p->capacity, p->width, w->group * rounds + round, groups * rounds),
+                      w->in_group};
+        choose_rows(w, strata, share_samples(&mine, p->kernels->lanes));
+        pass_gather(p, true, &mine);
+        pass_forward(p, parameters, &mine);
+        pass_loss(p, &w->stepper->objective, &mine);
+        pass_backward(p, parameters, &mine);
+    }
+}
+
+/* The second phase, for one layer. If `updates`, each small block of the gradient is used while it
+ * is in cache, and unless it must add to an earlier pass's, it never reaches the gradient's array.
+ */
+static void sum_layer(const worker *w, size_t i, float *gradient, bool accumulate, bool updates)
+{
+    const stepper *s = w->stepper;
+    const tensor *t = network_matrix(w->pass->network, i);
+    const weight_block mine = w->summed[i];
+    size_t columns = range_length(mine.columns);
+    size_t bands = divide_up(
+        columns, size_clamp(CACHED_INPUTS / w->pass->capacity / 64 * 64, 256, CACHED_COLUMNS));
+    matrix whole = matrix_by_rows(gradient + t->offset, t->stride);
+    matrix cached = matrix_by_rows(
+        s->cached_blocks + w->in_rank.index * CACHED_ROWS * CACHED_STRIDE, CACHED_STRIDE);
+    if (weight_block_has_vectors(mine))
+        gradient_of_vectors(w->pass, i, mine.rows, gradient, accumulate);
+    for (size_t band = 0; band < bands; band++) {
+        range across = range_part(columns, 64, band, bands);
+        for (size_t row = mine.rows.begin; row < mine.rows.end; row += CACHED_ROWS) {
+            weight_block block = {
+                {row, size_min(row + CACHED_ROWS, mine.rows.end)},
+                {mine.columns.begin + across.begin, mine.columns.begin + across.end}};
+            matrix to =
+                updates && !accumulate ? cached : matrix_from(whole, row, block.columns.begin);
+            gradient_of_weights(w->pass, i, block, &to, accumulate);
+            if (updates)
+                optimiser_update_block(&s->optimiser, &w->rule, i, block, &to);
+        }
+    }
+}
+
+/* The numbers that go before the gradient. */
+static void note_pass(const worker *w, float *sums, bool accumulate)
+{
+    matrix losses = matrix_by_rows(w->pass->losses, 0);
+    if (!accumulate)
+        sums[SUM_LOSS] = 0;
+    w->pass->kernels->add_row_sums(&sums[SUM_LOSS], &losses, NULL, 1, w->pass->capacity);
+    if (w->in_rank.index == 0)
+        sums[SUM_INTERRUPT] =
+            communicator_stop_requested(w->stepper->ranks) || clock_seconds() > w->until ? 1 : 0;
+}
+
+static void sum_partial_batch(const worker *w, size_t partial)
+{
+    const stepper *s = w->stepper;
+    const division *d = &s->division;
+    float *sums = s->sums + partial * s->sum_count;
+    for (size_t i = 0; i < d->passes; i++) {
+        size_t first = s->order.strata.begin + (partial * d->passes + i) * d->pass_rows;
+        propagate(w, (range){first, size_min(first + d->pass_rows, s->order.strata.end)});
+        member_wait(w->in_crew);
+        if (w->in_crew.index == 0)
+            note_pass(w, sums, i > 0);
+        for (size_t l = 0; l < w->pass->network->layer_count; l++)
+            sum_layer(w, l, sums + SUM_GRADIENT, i > 0, w->updates_at_once && i + 1 == d->passes);
+        member_wait(w->in_crew);
+    }
+}
+
+/* Adds a range of the partial batches' sums, in order, into the total. */
+static void add_partials(const stepper *s, range part)
+{
+    enum { IN_CACHE = 2048 };
+    for (size_t at = part.begin; at < part.end; at += IN_CACHE)
+        for (size_t partial = 1; partial < s->division.partials; partial++)
+            s->kernels->combine(s->total + at, 1, (partial == 1 ? s->sums : s->total) + at, 1,
+                                s->sums + partial * s->sum_count + at,
+                                size_min(IN_CACHE, part.end - at));
+}
+
+/* Leaves the loss and the gradient of this rank's rows in `total`. */
+static void step_gradient(const worker *w)
+{
+    const stepper *s = w->stepper;
+    for (size_t partial = w->crew; partial < s->division.partials; partial += s->crew_count)
+        sum_partial_batch(w, partial);
+    if (s->division.partials == 1)
+        return;
+    if (s->crew_count > 1)
+        member_wait(w->in_rank);
+    if (w->in_rank.index == 0)
+        add_partials(s, (range){0, SUM_GRADIENT});
+    for (size_t i = 0; i < w->pass->network->layer_count; i++) {
+        range mine = division_parameters(w->pass->network, i, w->in_rank);
+        add_partials(s, (range){SUM_GRADIENT + mine.begin, SUM_GRADIENT + mine.end});
+    }
+    member_wait(w->in_rank);
+}
+
+/* Adds the ranks' totals. Only the thread that started MPI may call it, and times that. */
+static void step_reduce(const worker *w, double *seconds)
+{
+    const stepper *s = w->stepper;
+    if (s->ranks->size == 1)
+        return;
+    if (w->in_rank.index == 0) {
+        double start = clock_seconds();
+        communicator_sum_gradient(s->ranks, s->total,
+                                  SUM_GRADIENT + w->pass->network->parameter_count);
+        *seconds = clock_seconds() - start;
+    }
+    member_wait(w->in_rank);
+}
+
+static void step_update(const worker *w)
+{
+    if (w->updates_at_once) /* step_gradient did it */
+        return;
+    optimiser_update(&w->stepper->optimiser, w->rule, w->updated, w->in_rank);
+    member_wait(w->in_rank);
+}
+
+typedef struct {
+    const stepper *stepper;
+    stretch far;
+    position start, reached;
+} errand;
+
+/* One thread's part of stepper_run. Every thread keeps its own copy of the position. */
+static void run_steps(void *context, size_t thread)
+{
+    errand *e = context;
+    const stepper *s = e->stepper;
+    uint64_t mode = float_mode_enter();
+    worker w = take_place(s, thread);
+    w.until = e->far.until;
+    position at = e->start;
+    for (size_t shuffled = s->shuffled_epoch; at.step < e->far.end;) {
+        size_t epoch = at.step / s->order.steps;
+        if (epoch != shuffled) {
+            batch_order_shuffle(&s->order, shuffled = epoch, thread, s->threads);
+            member_wait(w.in_rank);
+        }
+        double rows = (double)s->order.counts[at.step % s->order.steps];
+        w.step = at.step;
+        w.rule = optimiser_rule(s->settings, at.step,
+                                schedule_rate(&s->schedule, at.step, e->far.halvings));
+
+        step_gradient(&w);
+        step_reduce(&w, &s->exchange_seconds[at.step - e->start.step]);
+        step_update(&w);
+
+        if (!isfinite(s->total[SUM_LOSS]))
+            break;
+        at = (position){at.step + 1, at.loss_sum + s->total[SUM_LOSS] * rows, at.rows + rows};
+        if (s->total[SUM_INTERRUPT] > 0)
+            break;
+    }
+    float_mode_restore(mode);
+    if (thread == 0)
+        e->reached = at;
+}
+
+bool stepper_run(stepper *s, position *at, stretch far)
+{
+    far.end = size_min(far.end, at->step + MOST_STEPS_AT_ONCE);
+    errand e = {s, far, .start = *at};
+    threads_run(s->threads, run_steps, &e);
+    *at = e.reached;
+    s->shuffled_epoch = (at->step - 1) / s->order.steps;
+    return isfinite(s->total[SUM_LOSS]);
+}

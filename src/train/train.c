@@ -1,0 +1,71 @@
+/* Training as one call. */
+#include "train/train.h"
+
+#include <locale.h>
+#include <string.h>
+
+#include "train/trainer.h"
+
+static status run_stages(trainer *t)
+{
+    const train_state *state = t->state;
+    TRY(machine_inspect(&t->at.machine, t->at.ranks, t->settings->isa));
+    TRY(trainer_read(t));
+    TRY(trainer_plan(t));
+    TRY(trainer_load(t));
+    while (!trainer_is_over(t) && !t->at.ranks->stop) {
+        TRY(trainer_advance(t, SIZE_MAX));
+        TRY(progress_report(t->at.progress, "training",
+                            (double)state->position.step / (double)t->plan.schedule.total_steps));
+    }
+    TRY(trainer_check_weights(t));
+    if (trainer_is_over(t))
+        TRY(trainer_finish(t));
+    return state->finished ? STATUS_OK
+                           : FAIL_AS(STATUS_PAUSED, "Stopped at step %zu of %zu",
+                                     state->position.step, t->plan.schedule.total_steps);
+}
+
+/* Moves the best model out of the state. */
+static void deliver(train_state *state, trained *result)
+{
+    model *m = &state->model;
+    memmove(m->parameters, state_best_parameters(state),
+            m->network.parameter_count * sizeof *m->parameters);
+    result->model = *m;
+    *m = (model){0};
+    result->validation = json_incref(state_validation_metrics(state));
+    result->test = json_incref(state->test_metrics);
+}
+
+status train_model(const problem *data, const settings *given, communicator *ranks,
+                   const progress *shown, trained *result)
+{
+    /* Defaults pass through text, which must not follow the caller's decimal mark. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
+    *result = (trained){0};
+    ranks->stop = STOP_NONE;
+    train_state state = {0};
+    trainer t = {*data, .at = {ranks, .progress = shown}, &result->settings, &state};
+    status s = settings_copy(&result->settings, given);
+    s = communicator_finish(ranks, s ? s : run_stages(&t));
+    trainer_free(&t);
+    if (s == STATUS_OK)
+        deliver(&state, result);
+    else
+        trained_free(result);
+    state_free(&state);
+    uselocale(callers);
+    if (plain)
+        freelocale(plain);
+    return s;
+}
+
+void trained_free(trained *result)
+{
+    model_free(&result->model);
+    settings_free(&result->settings);
+    json_decref(result->validation);
+    json_decref(result->test);
+    *result = (trained){0};
+}

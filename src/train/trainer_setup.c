@@ -1,0 +1,86 @@
+/* The trainer's stages before the first step. */
+#include "train/setup/task.h"
+#include "train/trainer.h"
+
+static status report_loading(void *context, const char *activity, double fraction)
+{
+    const workplace *at = context;
+    TRY(communicator_check_loading(at->ranks));
+    return progress_report(at->progress, activity, fraction);
+}
+
+status trainer_read(trainer *t)
+{
+    if (!t->problem.rows->seek)
+        return REFUSE("the training rows must come from a source that can be read again");
+    if (t->problem.validation && t->settings->validation > 0)
+        return REFUSE("give --validation or --validation-data, not both");
+    return plan_read_rows(&t->statistics, t->settings, &t->problem, t->state->origin, &t->at,
+                          &(progress){report_loading, &t->at});
+}
+
+static status load_held_out(trainer *t, held_out *h, row_source *source)
+{
+    h->mine.model = &t->state->model;
+    if (!source)
+        return STATUS_OK;
+    TRY(shard_load_holdout(&h->mine, source, t->at.ranks, &(progress){report_loading, &t->at},
+                           &h->totals));
+    return h->totals.rows ? STATUS_OK : REFUSE("%s has no row with a target", source->name);
+}
+
+status trainer_plan(trainer *t)
+{
+    TRY(plan_make(&t->plan, t->settings, t->state, &t->problem, &t->statistics, &t->at));
+    TRY(load_held_out(t, &t->validation, t->problem.validation));
+    t->plan.validation_rows += t->validation.totals.rows;
+    state_drop_unused(t->state, t->settings, t->plan.validation_rows > 0);
+    return load_held_out(t, &t->test, t->problem.test);
+}
+
+static status start_weights(trainer *t)
+{
+    train_state *state = t->state;
+    model *m = &state->model;
+    TRY(stepper_place(&t->stepper, &m->memory, &m->parameters));
+    if (state->origin == ORIGIN_NOTHING) {
+        parameters_initialise(&m->network, m->parameters, t->settings->seed);
+        if (t->settings->preset != PRESET_PLAIN)
+            task_centre_outputs(m, &t->statistics);
+    }
+    for (kept_array i = 0; i < KEPT_KINDS; i++)
+        if (optimiser_keeps(t->settings, i))
+            TRY(stepper_place(&t->stepper, &state->memory, &state->kept[i]));
+    if (t->plan.validation_rows && !state->best)
+        TRY(parameters_allocate(&m->network, &state->memory, &state->best));
+    stepper_start(&t->stepper, m->parameters, state->kept);
+    return STATUS_OK;
+}
+
+status trainer_load(trainer *t)
+{
+    const model *m = &t->state->model;
+    const progress loading = {report_loading, &t->at};
+    range owned = t->plan.order.owned;
+    TRY(shard_allocate(&t->shard, m, range_length(owned), t->plan.all_threads, &loading));
+    TRY(shard_load(&t->shard, &t->validation.mine, t->problem.rows, &t->statistics, owned,
+                   &loading));
+    t->stepper = plan_stepper(&t->plan, t->state, &t->at);
+    t->stepper.shard = &t->shard;
+    TRY(stepper_allocate(&t->stepper));
+    TRY(start_weights(t));
+    statistics_free(&t->statistics);
+    TRY(scorer_start(&t->scorer, m, &t->at, t->plan.all_threads,
+                     size_max(t->validation.mine.count, t->test.mine.count)));
+    return communicator_agree(t->at.ranks, STATUS_OK);
+}
+
+void trainer_free(trainer *t)
+{
+    scorer_free(&t->scorer);
+    stepper_free(&t->stepper);
+    holdout_free(&t->test.mine);
+    holdout_free(&t->validation.mine);
+    pool_free(&t->shard.memory);
+    statistics_free(&t->statistics);
+}
