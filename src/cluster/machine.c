@@ -42,8 +42,8 @@ static void share_cores(machine *m, const cpu_set_t *mine, const cpu_set_t *mask
         sharers += CPU_COUNT(&common) > 0;
     }
     size_t quota = cpus_quota();
-    m->threads =
-        size_max(1, size_min(cpus_count_cores(mine) / size_max(1, sharers), quota / m->node_ranks));
+    m->threads = size_max(1, size_min(cpus_count_cores(mine) / size_max(1, sharers),
+                                      quota / size_max(1, m->node_ranks)));
     double per_task =
         number_from_environment("SLURM_CPUS_PER_TASK", 0); /* not every site enforces it */
     if (per_task >= 1 && per_task < (double)m->threads)
@@ -56,7 +56,7 @@ static void share_cores(machine *m, const cpu_set_t *mine, const cpu_set_t *mask
         return;
     cpus_granted(&granted);
     size_t cores = size_min(cpus_count_cores(&granted), quota), bound = cpus_count_cores(&used);
-    m->cores_per_rank = cores / m->node_ranks;
+    m->cores_per_rank = cores / size_max(1, m->node_ranks);
     m->idle_cores = cores > bound && m->cores_per_rank > m->threads ? cores - bound : 0;
 }
 

@@ -1,8 +1,6 @@
 /* All that training changes. */
 #include "train/state.h"
 
-#include <string.h>
-
 const char *const time_names[TIME_KINDS] = {"total",   "load",       "compute", "allreduce",
                                             "waiting", "validation", "io"};
 
@@ -39,12 +37,13 @@ status state_calibrate(train_state *s)
     const network *n = &s->model.network;
     if (s->calibration == 0)
         return STATUS_OK;
-    if (!s->calibrated)
-        TRY(parameters_allocate(n, &s->memory, &s->calibrated));
-    memcpy(s->calibrated, s->best, n->parameter_count * sizeof *s->calibrated);
-    range last = network_last_layer(n)->parameters;
-    for (size_t i = last.begin; i < last.end; i++)
-        s->calibrated[i] *= (float)s->calibration;
+    drop(s, &s->calibrated);
+    float *scaled = NULL;
+    TRY(parameters_allocate(n, &s->memory, &scaled));
+    size_t last = network_last_layer(n)->parameters.begin;
+    for (size_t i = 0; i < n->parameter_count; i++)
+        scaled[i] = i < last ? s->best[i] : s->best[i] * (float)s->calibration;
+    s->calibrated = scaled;
     return STATUS_OK;
 }
 

@@ -1,4 +1,6 @@
-"""src/model/features/scaling.c as ONNX. ONNX Runtime has no Asinh or Sinh in double: they are spelt out."""
+"""src/model/features/scaling.c as ONNX.
+
+ONNX Runtime has no Asinh or Sinh in double, so they are spelt out."""
 
 from collections.abc import Callable
 
