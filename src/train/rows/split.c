@@ -8,7 +8,7 @@ split split_plan(const settings *s, size_t rows)
     size_t picks = (size_t)round(s->validation * (double)rows);
     if (s->validation > 0 && rows > 1)
         picks = size_clamp(picks, 1, rows - 1);
-    return (split){{random_key(s->split_seed, RANDOM_SPLIT), picks, rows}};
+    return (split){.validating = {random_key(s->split_seed, RANDOM_SPLIT), picks, rows}};
 }
 
 row_role split_role(const split *s, const raw_rows *rows, size_t i)
@@ -17,4 +17,14 @@ row_role split_role(const split *s, const raw_rows *rows, size_t i)
     if (targets_are_missing(rows->targets + i * targets, targets))
         return ROW_UNLABELLED;
     return random_chooses(&s->validating, rows->first + i, &run) ? ROW_VALIDATES : ROW_TRAINS;
+}
+
+uint64_t split_key(const split *s, const raw_rows *rows, size_t i)
+{
+    return random_at(~s->validating.key, rows->first + i);
+}
+
+bool split_is_ordered(const split *s)
+{
+    return s->is_ordered;
 }

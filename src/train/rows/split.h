@@ -9,7 +9,15 @@ typedef enum { ROW_TRAINS, ROW_VALIDATES, ROW_UNLABELLED, ROW_ROLES } row_role;
 
 typedef struct {
     random_choice validating;
+    bool is_ordered;
 } split;
 
 split split_plan(const settings *s, size_t rows);
 row_role split_role(const split *s, const raw_rows *rows, size_t i);
+
+/* A well-mixed hash, equal for rows that must fall on the same side. It says nothing of a row's
+ * role, so it can draw samples and folds from either side, and does so with no validation too. */
+uint64_t split_key(const split *s, const raw_rows *rows, size_t i);
+
+/* Whether the validation rows are the latest, so that folds by key would see the future. */
+bool split_is_ordered(const split *s);
