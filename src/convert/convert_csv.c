@@ -46,7 +46,8 @@ static status plan_columns(converter *c)
     TRY(names_add_all(&c->column_names, &t->names));
     for (size_t i = 0; i < width; i++)
         c->columns[i] = (csv_column){c->column_names.items[i], .use = chosen.fields[i]};
-    return missing_marks_make(&c->memory, &c->job->request.options->missing, &c->marks);
+    const data_options *o = c->job->request.options;
+    return missing_marks_make(&c->memory, &o->missing, &o->not_missing, &c->marks);
 }
 
 /* A later file may lack a column that plays no part, but may not add one unnoticed. */

@@ -8,6 +8,7 @@
 #include "data/column_roles.h"
 #include "data/decoder.h"
 #include "data/schema_scan.h"
+#include "formats/text/remembered.h"
 #include "model/features/targets.h"
 
 /* Doubles in a read: few enough to stay in L2 for training, and more for prediction, whose
@@ -135,7 +136,9 @@ static status open_file(dataset *d)
     TRY(bind_kept(d));
     table_seek(t, d->start);
     TRY(names_add_all(&t->recorded.missing, &d->options.missing));
-    return missing_marks_make(&t->memory, &t->recorded.missing, &d->marks);
+    TRY(names_add_all(&t->recorded.not_missing, &d->options.not_missing));
+    return missing_marks_make(&t->memory, &t->recorded.missing, &t->recorded.not_missing,
+                              &d->marks);
 }
 
 static void move_to_file(dataset *d, size_t file, size_t start)
@@ -169,7 +172,7 @@ static status prepare_to_read(dataset *d, size_t values)
     if (d->with_targets && weight)
         TRY(names_add(&d->expected, weight));
     TRY(names_add_all(&d->expected, &d->kept));
-    TRY(names_add_all(&d->options.missing, &s->missing));
+    TRY(remembered_apply(s, &d->options));
     d->capacity = size_clamp(values / (s->inputs.width + s->targets.width + 1), 1, MOST_READ_ROWS);
     TRY(ALLOCATE(&d->memory, d->inputs.rows, d->capacity * s->inputs.width));
     TRY(ALLOCATE(&d->memory, d->targets.rows, d->capacity * s->targets.width));

@@ -8,6 +8,7 @@
 #include "data/column_roles.h"
 #include "formats/text/column_kind.h"
 #include "formats/text/levels.h"
+#include "formats/text/remembered.h"
 #include "store/catalog.h"
 
 enum { BATCH_ROWS = 4096, COUNTED_ROWS = 4096, FEWEST_COUNTED = 3 };
@@ -60,12 +61,10 @@ static status choose(scanner *s, bool needs_target)
     for (size_t i = 0; i < t->names.count; i++)
         if (chosen.fields[i].reason)
             TRY(leave_out(s->scan, t->fields[i].name, chosen.fields[i].reason));
-    names *missing = &s->scan->schema.missing;
-    TRY(names_add_all(missing, &s->options->missing));
-    for (size_t i = 0; i < t->recorded.missing.count; i++)
-        if (names_find(missing, t->recorded.missing.items[i]) == NAME_ABSENT)
-            TRY(names_add(missing, t->recorded.missing.items[i]));
-    return missing_marks_make(&t->memory, missing, &s->marks);
+    schema *found = &s->scan->schema;
+    TRY(remembered_note(found, s->options));
+    TRY(remembered_note(found, &t->recorded));
+    return missing_marks_make(&t->memory, &found->missing, &found->not_missing, &s->marks);
 }
 
 static field_kind broad_kind(const field *f)

@@ -5,7 +5,7 @@
 
 #include "store/json.h"
 
-#define DESCRIPTION_FIELDS "{s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o}"
+#define DESCRIPTION_FIELDS "s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o"
 #define COLUMN_FIELDS "{s:s, s:s, s:I, s:o}"
 
 static json_t *write_columns(const columns *list)
@@ -29,7 +29,7 @@ status description_write(const model *m, pool *memory, const char **text)
     for (size_t i = 0; i < n->layer_count; i++)
         json_array_append_new(sizes, json_integer((json_int_t)n->layers[i].outputs));
     // clang-format off
-    return json_to_text(json_pack(DESCRIPTION_FIELDS,
+    return json_to_text(json_pack("{" DESCRIPTION_FIELDS ", s:o, s:o}",
         "task", task_names[m->targets.task],
         "loss", loss_names[m->objective.loss],
         "quantile", (double)m->objective.quantile,
@@ -42,7 +42,9 @@ status description_write(const model *m, pool *memory, const char **text)
         "targets", write_columns(&m->schema.targets),
         "missing", json_from_names(&m->schema.missing),
         "labels", json_from_names(&m->targets.labels),
-        "weight", m->weight_name ? json_string(m->weight_name) : json_null()),
+        "weight", m->weight_name ? json_string(m->weight_name) : json_null(),
+        "not_missing", json_from_names(&m->schema.not_missing),
+        "reading", json_from_names(&m->schema.reading)),
         JSON_FOR_PEOPLE, memory, text);
     // clang-format on
 }
@@ -66,6 +68,12 @@ static bool read_names(const json_t *array, names *n)
             return false;
     }
     return json_is_array(array);
+}
+
+static bool read_optional_names(const json_t *object, const char *key, names *n)
+{
+    const json_t *array = json_object_get(object, key);
+    return !array || read_names(array, n);
 }
 
 static bool read_column(json_t *object, columns *list)
@@ -124,7 +132,7 @@ static bool read_fields(model *m, json_t *root)
     double quantile = 0;
     int layer_norm = 0, soft_clip = 0;
     activation hidden = ACTIVATION_RELU;
-    if (json_unpack(root, DESCRIPTION_FIELDS, "task", &task_name, "loss", &loss, "quantile",
+    if (json_unpack(root, "{" DESCRIPTION_FIELDS "}", "task", &task_name, "loss", &loss, "quantile",
                     &quantile, "activation", &hidden_name, "output_activation", &output,
                     "layer_norm", &layer_norm, "soft_clip", &soft_clip, "sizes", &sizes, "inputs",
                     &inputs, "targets", &targets, "missing", &missing, "labels", &labels, "weight",
@@ -141,6 +149,8 @@ static bool read_fields(model *m, json_t *root)
            read_choice(activation_names, output, &m->objective.output) &&
            read_network(sizes, hidden, layer_norm, &m->network) &&
            read_columns(inputs, &m->schema.inputs) && read_columns(targets, &m->schema.targets) &&
+           read_optional_names(root, "not_missing", &m->schema.not_missing) &&
+           read_optional_names(root, "reading", &m->schema.reading) &&
            read_names(missing, &m->schema.missing) && read_names(labels, &m->targets.labels);
 }
 

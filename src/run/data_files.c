@@ -5,8 +5,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
 #include "convert/convert.h"
 #include "run/example.h"
+
+/* Only these count when they are not set, so that a new option renames no stored conversion. */
+static bool is_digested(const settings *s, const option *o)
+{
+    static const char *const always[] = {
+        "target",    "features", "ignore",     "categorical", "weight", "missing",  "transpose",
+        "delimiter", "decimal",  "date-order", "encoding",    "header", "no-header"};
+    for (size_t i = 0; i < COUNT_OF(always); i++)
+        if (strcmp(o->name, always[i]) == 0)
+            return true;
+    return !o->names_files && settings_has(s, o->name);
+}
 
 /* A converted file is named by the text's contents and the way it is read. */
 static status digest_text(const settings *s, const progress *p, uint64_t *digest)
@@ -22,7 +35,7 @@ static status digest_text(const settings *s, const progress *p, uint64_t *digest
         TRY(file_digest(s->reading.labels, p, digest));
     for (const option_group *g = settings_groups; g->title; g++)
         for (const option *o = g->options; o->name; o++)
-            if (g->offset == offsetof(settings, reading) && !o->names_files)
+            if (g->offset == offsetof(settings, reading) && is_digested(s, o))
                 *digest = settings_hash_option(s, g, o, *digest);
     return STATUS_OK;
 }

@@ -16,7 +16,8 @@ static const struct {
                {"choices/features", offsetof(data_options, features)},
                {"choices/ignore", offsetof(data_options, ignore)},
                {"choices/categorical", offsetof(data_options, categorical)},
-               {"choices/missing", offsetof(data_options, missing)}};
+               {"choices/missing", offsetof(data_options, missing)},
+               {"choices/not_missing", offsetof(data_options, not_missing)}};
 
 typedef struct {
     char text[32];

@@ -7,11 +7,15 @@
 #include "base/sizes.h"
 #include "formats/text/date.h"
 
-status missing_marks_make(pool *p, const names *texts, missing_marks *marks)
+status missing_marks_make(pool *p, const names *texts, const names *real, missing_marks *marks)
 {
-    *marks = (missing_marks){.texts = texts};
+    *marks = (missing_marks){.texts = texts, .real = real};
     TRY(ALLOCATE(p, marks->values, 2 * texts->count));
     for (size_t i = 0; i < texts->count; i++) {
+        if (names_find(real, texts->items[i]) != NAME_ABSENT)
+            return REFUSE("'%s' is named by both --missing and --not-missing, here or in training; "
+                          "keep one of them",
+                          texts->items[i]);
         double value = number_read(span_of(texts->items[i]), '.');
         if (!isnan(value))
             marks->values[marks->value_count++] = value;
@@ -45,7 +49,8 @@ static bool is_spelled_missing(span text)
 bool cell_is_missing(span text, notation n, const missing_marks *marks)
 {
     if (is_spelled_missing(text))
-        return true;
+        return !marks->real ||
+               names_find_bytes(marks->real, text.start, text.length) == NAME_ABSENT;
     if (!marks->texts || !marks->texts->count)
         return false;
     double value = marks->value_count ? number_read(text, notation_decimal(n)) : NAN;

@@ -19,14 +19,14 @@ static inline char notation_decimal(notation n)
     return n.decimal_comma ? ',' : '.';
 }
 
-/* What --missing names, besides the usual spellings. */
+/* What --missing adds to the usual spellings, and what --not-missing takes from them. */
 typedef struct {
-    const names *texts;
+    const names *texts, *real;
     double *values; /* those that are numbers */
     size_t value_count;
 } missing_marks;
 
-status missing_marks_make(pool *p, const names *texts, missing_marks *marks);
+status missing_marks_make(pool *p, const names *texts, const names *real, missing_marks *marks);
 
 /* Turns the marked values among `count` into NaN. `is_float` says that they were stored so. */
 void missing_marks_apply(const missing_marks *marks, bool is_float, double *values, size_t count);

@@ -9,7 +9,7 @@ typedef enum { DATE_ORDER_UNKNOWN, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST 
 typedef struct {
     names target, features, ignore, categorical;
     char *weight;
-    names missing;
+    names missing, not_missing;
     bool transpose, header, no_header;
     char *delimiter, *decimal, *encoding;
     date_order date_order;

@@ -66,6 +66,8 @@ status schema_copy(schema *to, const schema *from)
         TRY(columns_add(&to->inputs, &from->inputs.items[c]));
     for (size_t c = 0; c < from->targets.count; c++)
         TRY(columns_add(&to->targets, &from->targets.items[c]));
+    TRY(names_add_all(&to->reading, &from->reading));
+    TRY(names_add_all(&to->not_missing, &from->not_missing));
     return names_add_all(&to->missing, &from->missing);
 }
 
@@ -90,4 +92,6 @@ void schema_free(schema *s)
     columns_free(&s->inputs);
     columns_free(&s->targets);
     names_free(&s->missing);
+    names_free(&s->not_missing);
+    names_free(&s->reading);
 }

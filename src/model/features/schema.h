@@ -42,7 +42,10 @@ typedef struct {
 
 typedef struct {
     columns inputs, targets;
-    names missing; /* what --missing named in training, which files are read by ever after */
+
+    /* How the training files were read, which is how later ones are. */
+    names missing, not_missing; /* what the options of those names said */
+    names reading;              /* how the text was written, such as "date-order=dmy" */
 } schema;
 
 /* Appends a deep copy. */
