@@ -21,7 +21,8 @@ typedef struct {
 static const option own_options[] = {
     {"output", "FILE", "Where to write: a .csv, .tsv or .h5 file. Default: CSV on standard output.",
      OPTION_TEXT, .offset = offsetof(settings, output), .letter = 'o'},
-    {"keep", "NAME,..", "Columns to copy into the output, such as an identifier.", OPTION_LIST,
+    {"keep", "NAME,..",
+     "Columns to copy into the output, such as an identifier. A NAME may be a glob.", OPTION_LIST,
      .offset = offsetof(settings, keep)},
     {"features", "NAME", "The HDF5 dataset to use for a model with one input, such as x_test.",
      OPTION_LIST, .offset = offsetof(settings, data.features)},
@@ -84,7 +85,8 @@ static status start(forecast *f, const names *operands)
     TRY(predictor_start(&f->predictor, &f->model, kernels_best(), (size_t)omp_get_max_threads(),
                         f->most_rows));
     const char *path = s->output && strcmp(s->output, "-") != 0 ? s->output : NULL;
-    prediction_layout layout = {path, &f->model.targets, f->data, s->keep.count, f->most_rows};
+    prediction_layout layout = {path, &f->model.targets, f->data, dataset_kept_count(f->data),
+                                f->most_rows};
     return predictions_open(&layout, &f->writer);
 }
 

@@ -10,7 +10,7 @@ static status begin(table *t, const columns *wanted, binding *b)
     return ALLOCATE(&t->memory, b->links, most + wanted->count);
 }
 
-static status add_link(table *t, binding *b, field_link added, size_t width)
+static status add_link(table *t, binding *b, field_link added, range values)
 {
     const field *f = &t->fields[added.field];
     const column *c = &b->wanted->items[added.column];
@@ -18,6 +18,8 @@ static status add_link(table *t, binding *b, field_link added, size_t width)
         return REFUSE("%s has no column '%s': its '%s' is needed under another name", t->path,
                       c->name, f->name);
     TRY(table_use(t, added.field));
+    TRY(layout_conform(t, added.field, c, values, &added.units));
+    size_t width = range_length(values);
     if (f->width != width)
         return REFUSE("in %s, '%s' has %zu values in a row (%s) where the model has %zu%s", t->path,
                       f->name, f->width, f->shape ? f->shape : "a column", width,
@@ -32,10 +34,10 @@ static status link_elements(table *t, binding *b, field_link first, const char *
     for (size_t i = 0; i < c->width; i++) {
         char name[OPTION_TEXT_SIZE];
         snprintf(name, sizeof name, "%s[%zu]", c->name, i);
-        field_link element = {0, first.offset + i, first.column};
+        field_link element = {.offset = first.offset + i, .column = first.column};
         TRY(table_find(t, name, &element.field));
         if (element.field != NAME_ABSENT)
-            TRY(add_link(t, b, element, 1));
+            TRY(add_link(t, b, element, (range){i, i + 1}));
         else if (i || c->width == 1 || t->is_arrays)
             return table_refuse_absent(t, i ? name : c->name, purpose);
         else
@@ -62,7 +64,7 @@ status binding_by_name(table *t, const columns *wanted, const names *renamed, co
             t->used_count)
             return REFUSE("%s has no labels; name their file with --labels FILE", t->path);
         TRY(next.field == NAME_ABSENT ? link_elements(t, b, next, purpose)
-                                      : add_link(t, b, next, c->width));
+                                      : add_link(t, b, next, (range){0, c->width}));
         next.offset += c->width;
     }
     return STATUS_OK;
@@ -73,6 +75,20 @@ status binding_by_position(table *t, const columns *wanted, size_t first_field, 
     TRY(begin(t, wanted, b));
     for (size_t c = 0; c < wanted->count; c++)
         for (size_t i = 0; i < wanted->items[c].width; i++)
-            TRY(add_link(t, b, (field_link){first_field + b->count, b->count, c}, 1));
+            TRY(add_link(t, b, (field_link){first_field + b->count, b->count, .column = c},
+                         (range){i, i + 1}));
     return STATUS_OK;
+}
+
+void binding_convert(const binding *b, const table *t, double *rows)
+{
+    for (const field_link *l = b->links; l < b->links + b->count; l++) {
+        if (l->units.scale == 1 && l->units.offset == 0)
+            continue;
+        for (size_t row = 0; row < t->count; row++) {
+            double *values = rows + row * b->wanted->width + l->offset;
+            for (size_t i = 0; i < t->fields[l->field].width; i++)
+                values[i] = values[i] * l->units.scale + l->units.offset;
+        }
+    }
 }

@@ -1,13 +1,14 @@
 /* Which of a table's fields give each wanted column. */
 #pragma once
 
-#include "formats/table/table.h"
+#include "formats/table/layout.h"
 #include "model/features/schema.h"
 
 /* A field, and the place of its values in a raw row. */
 typedef struct {
     size_t field, offset;
-    size_t column; /* among those wanted */
+    size_t column;         /* among those wanted */
+    conversion_rule units; /* from the field's to the column's */
 } field_link;
 
 /* It lives in the table's memory. */
@@ -25,3 +26,6 @@ status binding_by_name(table *t, const columns *wanted, const names *renamed, co
 
 /* Takes the columns' values from consecutive fields. */
 status binding_by_position(table *t, const columns *wanted, size_t first_field, binding *b);
+
+/* Takes decoded rows, [count][b->wanted->width], into the columns' units. */
+void binding_convert(const binding *b, const table *t, double *rows);

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "base/sizes.h"
+#include "store/catalog.h"
 
 typedef struct {
     table *table;
@@ -42,6 +43,17 @@ static status match_some(chooser *c, const char *pattern, const char *purpose)
     return c->match_count ? STATUS_OK : table_refuse_absent(c->table, pattern, purpose);
 }
 
+/* A variable plays one part, under one of its names. */
+static void set_aliases_aside(chooser *c, const field *chosen)
+{
+    for (size_t i = 0; chosen->original && i < c->table->names.count; i++) {
+        const field *f = &c->table->fields[i];
+        field_role *part = &c->chosen->fields[i];
+        if (f->original == chosen->original && f->alias != chosen->alias && part->role == ROLE_NONE)
+            *part = (field_role){ROLE_IGNORED, .reason = "another name for a column"};
+    }
+}
+
 static void cast(chooser *c, size_t index, role r, bool is_named)
 {
     field_role *f = &c->chosen->fields[index];
@@ -51,6 +63,8 @@ static void cast(chooser *c, size_t index, role r, bool is_named)
     *f = (field_role){r, is_named, f->is_categorical, r == ROLE_IGNORED ? "ignored" : NULL};
     if (r != ROLE_IGNORED)
         c->chosen->order[c->chosen->count++] = index;
+    if (r != ROLE_IGNORED || is_named)
+        set_aliases_aside(c, &c->table->fields[index]);
 }
 
 static void cast_matches(chooser *c, role r)
@@ -132,6 +146,21 @@ status column_roles_find_weight(table *t, const char *pattern, size_t *index)
     return STATUS_OK;
 }
 
+status column_roles_expand(table *t, const names *patterns, const char *purpose, names *found)
+{
+    chooser finding = {.table = t};
+    TRY(ALLOCATE(&t->memory, finding.matches, t->names.count));
+    for (size_t i = 0; i < patterns->count; i++) {
+        TRY(match_some(&finding, patterns->items[i], purpose));
+        for (size_t m = 0; m < finding.match_count; m++) {
+            const char *name = t->fields[finding.matches[m]].name;
+            if (finding.is_exact || names_find(found, name) == NAME_ABSENT)
+                TRY(names_add(found, finding.is_exact ? patterns->items[i] : name));
+        }
+    }
+    return STATUS_OK;
+}
+
 const char *column_roles_default_weight(const table *t, const char *only_input)
 {
     size_t index = NAME_ABSENT;
@@ -169,7 +198,9 @@ static void cast_the_rest(chooser *c)
         field_role *part = &c->chosen->fields[i];
         if (part->role != ROLE_NONE)
             continue;
-        if (target && f->rows != target->rows)
+        if (f->unsuited)
+            part->reason = f->unsuited;
+        else if (target && f->rows != target->rows && f->rows != ROWS_UNKNOWN)
             part->reason = "not as many rows as the target";
         else if (field_is_unnamed(f))
             part->reason = "no name, like a row index";

@@ -25,6 +25,9 @@ status column_roles_choose(table *t, const data_options *given, bool needs_targe
 /* The one field that --weight names, which may be a glob. */
 status column_roles_find_weight(table *t, const char *pattern, size_t *index);
 
+/* Appends a name for each field that the patterns match. `purpose` ends a refusal's first part. */
+status column_roles_expand(table *t, const names *patterns, const char *purpose, names *found);
+
 /* The weight that a table has when none is asked for, or NULL. */
 const char *column_roles_default_weight(const table *t, const char *only_input);
 

@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "data/column_roles.h"
 #include "data/decoder.h"
+#include "data/long_labels.h"
 #include "data/schema_scan.h"
 #include "formats/text/remembered.h"
 #include "model/features/targets.h"
@@ -28,7 +29,7 @@ struct dataset {
     data_options options;
     schema_scan scan;
     bool is_scanned, with_targets;
-    names kept, expected;
+    names kept_patterns, kept, expected;
 
     size_t file;  /* the one that is being read */
     table *table; /* that file, or NULL until it is opened */
@@ -110,6 +111,8 @@ static status bind_weight(dataset *d)
 static status bind_kept(dataset *d)
 {
     table *t = d->table;
+    if (!d->kept.count)
+        TRY(column_roles_expand(t, &d->kept_patterns, " for --keep", &d->kept));
     TRY(ALLOCATE(&t->memory, d->kept_fields, d->kept.count));
     for (size_t k = 0; k < d->kept.count; k++) {
         const char *name = d->kept.items[k];
@@ -171,8 +174,11 @@ static status prepare_to_read(dataset *d, size_t values)
     const char *weight = d->is_scanned ? d->scan.weight : d->options.weight;
     if (d->with_targets && weight)
         TRY(names_add(&d->expected, weight));
-    TRY(names_add_all(&d->expected, &d->kept));
+    TRY(names_add_all(&d->expected, &d->kept_patterns));
     TRY(remembered_apply(s, &d->options));
+    d->options.wanted = s;
+    if (s->is_version_1 && d->options.rules == READ_AS_TODAY)
+        d->options.rules = READ_FOR_VERSION_1_MODEL;
     d->capacity = size_clamp(values / (s->inputs.width + s->targets.width + 1), 1, MOST_READ_ROWS);
     TRY(ALLOCATE(&d->memory, d->inputs.rows, d->capacity * s->inputs.width));
     TRY(ALLOCATE(&d->memory, d->targets.rows, d->capacity * s->targets.width));
@@ -186,8 +192,10 @@ static status prepare_to_read(dataset *d, size_t values)
 static status decode(const dataset *d, section *s, size_t done, const double **rows)
 {
     *rows = s->rows;
-    return decoder_run(&s->decoder, d->table, &s->binding,
-                       s->rows + done * s->binding.wanted->width);
+    double *batch = s->rows + done * s->binding.wanted->width;
+    TRY(decoder_run(&s->decoder, d->table, &s->binding, batch));
+    binding_convert(&s->binding, d->table, batch);
+    return STATUS_OK;
 }
 
 /* A row that is left out for a missing target needs no weight. */
@@ -293,10 +301,28 @@ static status deliver(status s, dataset *d, dataset **opened)
     return s;
 }
 
+/* Long labels are read as text, which takes another scan. */
+static status rescan_for_long_labels(dataset *d, const progress *p)
+{
+    const columns *targets = &d->scan.schema.targets;
+    if (targets->width != 1 || !d->scan.has_wide_integers || d->options.rules != READ_AS_TODAY)
+        return STATUS_OK;
+    char *name = targets->items[0].name;
+    table_request request = {&d->options, &(names){.items = &name, .count = 1}, false};
+    bool is_long = false;
+    TRY(long_labels_find(&d->paths, &request, name, &is_long));
+    if (!is_long)
+        return STATUS_OK;
+    TRY(names_add(&d->options.categorical, name));
+    schema_scan_free(&d->scan);
+    return schema_scan_files(&d->paths, &d->options, true, p, &d->scan);
+}
+
 static status open_scanned(dataset *d, const progress *p)
 {
     d->is_scanned = d->with_targets = true;
     TRY(schema_scan_files(&d->paths, &d->options, true, p, &d->scan));
+    TRY(rescan_for_long_labels(d, p));
     return prepare_to_read(d, TRAINING_VALUES);
 }
 
@@ -311,7 +337,7 @@ status dataset_open(const names *paths, const data_options *options, const progr
 static status open_for_model(dataset *d, const schema *wanted, const names *kept)
 {
     TRY(schema_copy(&d->scan.schema, wanted));
-    TRY(names_add_all(&d->kept, kept));
+    TRY(names_add_all(&d->kept_patterns, kept));
     return prepare_to_read(d, PREDICTION_VALUES);
 }
 
@@ -341,9 +367,8 @@ status dataset_count_rows(dataset *d)
     if (!(d->scan.file_rows = calloc(d->paths.count, sizeof *d->scan.file_rows)))
         return FAIL("out of memory");
     for (size_t file = 0; file < d->paths.count; file++) {
-        move_to_file(d, file, 0);
-        if (!d->table)
-            TRY(open_file(d));
+        table *t = NULL;
+        TRY(dataset_table(d, file, &t));
         d->scan.file_rows[file] = d->table->rows;
     }
     describe_source(d);
@@ -363,6 +388,23 @@ const schema_scan *dataset_scan(const dataset *d)
 double dataset_fraction(const dataset *d)
 {
     return ((double)d->file + (d->table ? d->table->fraction : 0)) / (double)d->paths.count;
+}
+
+status dataset_table(dataset *d, size_t file, table **t)
+{
+    *t = NULL;
+    if (file >= d->paths.count)
+        return STATUS_OK;
+    move_to_file(d, file, 0);
+    if (!d->table)
+        TRY(open_file(d));
+    *t = d->table;
+    return STATUS_OK;
+}
+
+size_t dataset_kept_count(const dataset *d)
+{
+    return d->kept.count;
 }
 
 kept_column dataset_kept_column(const dataset *d, size_t k)
@@ -397,6 +439,7 @@ void dataset_close(dataset *d)
     schema_scan_free(&d->scan);
     data_options_free(&d->options);
     names_free(&d->paths);
+    names_free(&d->kept_patterns);
     names_free(&d->kept);
     names_free(&d->expected);
     pool_free(&d->memory);

@@ -35,6 +35,13 @@ const schema_scan *dataset_scan(const dataset *d);
 /* How much has been read, from 0 to 1. */
 double dataset_fraction(const dataset *d);
 
+/* Before the first read: one of the files, with the columns in use, or NULL past the last. It is
+ * valid until the next call, and reading starts from it. */
+status dataset_table(dataset *d, size_t file, table **t);
+
+/* The kept columns, of which a glob may name several. */
+size_t dataset_kept_count(const dataset *d);
+
 typedef struct {
     const char *name;  /* as the file spells it; valid until the next read */
     element_type type; /* of its numbers, or ELEMENT_STRING */

@@ -6,6 +6,7 @@
 
 #include "base/sizes.h"
 #include "data/column_roles.h"
+#include "formats/table/layout.h"
 #include "formats/text/column_kind.h"
 #include "formats/text/levels.h"
 #include "formats/text/remembered.h"
@@ -88,10 +89,8 @@ static status find_in_current(scanner *s, candidate *c)
         return REFUSE("'%s' holds %s in %s but %s in %s; give all the CSV files to one "
                       "ffnn_prepare, or add --categorical '%s'",
                       name, kinds[c->field->kind], s->first->path, kinds[f->kind], t->path, name);
-    if (f->epoch && c->field->epoch && strcmp(f->epoch, c->field->epoch) != 0)
-        return REFUSE("'%s' counts %s in %s but %s in %s; give the files the same units, or add "
-                      "--ignore '%s'",
-                      name, c->field->epoch, s->first->path, f->epoch, t->path, name);
+    s->scan->has_wide_integers |=
+        c->use.role == ROLE_TARGET && !has_levels(c) && element_unsigned(f->type) == ELEMENT_UINT64;
     c->is_bytes &= f->kind == FIELD_NUMBERS && f->type <= ELEMENT_UINT8;
     c->is_boolean &= f->kind == FIELD_BOOLEANS;
     return STATUS_OK;
@@ -267,6 +266,8 @@ static status add_column(const scanner *s, const candidate *c, column_kind kind)
     if (list->width > MOST_ROW_VALUES)
         return REFUSE("%s is past the limit of %d values in a row; choose some with --features",
                       s->first->path, MOST_ROW_VALUES);
+    TRY(layout_describe(s->first, (size_t)(c->field - s->first->fields),
+                        &list->items[list->count - 1].layout));
     names *levels = &list->items[list->count - 1].levels;
     if (kind == COLUMN_BOOLEAN)
         return spell_booleans(&c->levels, levels);

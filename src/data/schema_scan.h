@@ -9,10 +9,11 @@
 typedef struct {
     schema schema;
     char *weight;
-    size_t *file_rows; /* one count for each file */
-    names arrays;      /* a line for each array, with the rows and columns that it became */
-    names left_out;    /* columns that are not used */
-    names reasons;     /* one for each of those */
+    size_t *file_rows;      /* one count for each file */
+    names arrays;           /* a line for each array, with the rows and columns that it became */
+    names left_out;         /* columns that are not used */
+    names reasons;          /* one for each of those */
+    bool has_wide_integers; /* a target that is read as numbers is stored in 64 bits in some file */
 } schema_scan;
 
 /* The scan needs freeing whatever happens. */

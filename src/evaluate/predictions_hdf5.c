@@ -23,7 +23,7 @@ typedef union {
 typedef struct {
     predictions base;
     table_writer *writer;
-    names paths; /* that are taken */
+    names paths, groups; /* that are taken */
     size_t prediction, probability;
     kept_dataset *kept;
     char *classes; /* each as /prediction stores it, in `class_size` bytes */
@@ -88,6 +88,33 @@ static status add_outputs(hdf5_writer *w)
     return add_classes(w);
 }
 
+/* Whether a dataset stands where this one needs a group. */
+static bool is_below_dataset(const hdf5_writer *w, const char *path)
+{
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (names_find_bytes(&w->paths, path, (size_t)(slash - path)) != NAME_ABSENT)
+            return true;
+    return false;
+}
+
+/* The slashes in a name make groups. Those that cannot, as in "a//b", become underscores. */
+static status name_dataset(hdf5_writer *w, size_t k, const char **path)
+{
+    pool *memory = &w->base.memory;
+    const char *name = dataset_kept_column(w->base.layout.source, k).name, *enclosed = NULL;
+    TRY(pool_format(memory, &enclosed, "/%s/", name));
+    TRY(pool_format(memory, path, "%s", strcmp(name, ".") == 0 ? "input_." : name));
+    if (strstr(enclosed, "//") || strstr(enclosed, "/./"))
+        for (char *slash = strchr(*path, '/'); slash; slash = strchr(slash, '/'))
+            *slash = '_';
+    while (names_find(&w->paths, *path) != NAME_ABSENT ||
+           names_find(&w->groups, *path) != NAME_ABSENT || is_below_dataset(w, *path))
+        TRY(pool_format(memory, path, "input_%s", *path));
+    for (const char *slash = strchr(*path, '/'); slash; slash = strchr(slash + 1, '/'))
+        TRY(names_add_bytes(&w->groups, *path, (size_t)(slash - *path)));
+    return names_add(&w->paths, *path);
+}
+
 static status add_kept(hdf5_writer *w, size_t k)
 {
     element_type type = dataset_kept_column(w->base.layout.source, k).type;
@@ -97,7 +124,7 @@ static status add_kept(hdf5_writer *w, size_t k)
         type = ELEMENT_FLOAT32;
     w->kept[k].type = type;
     const char *name = NULL;
-    TRY(predictions_name_kept(&w->base, k, &w->paths, &name));
+    TRY(name_dataset(w, k, &name));
     return table_writer_add(w->writer, name, type, (row_shape){0}, &w->kept[k].dataset);
 }
 
@@ -181,6 +208,7 @@ static void hdf5_close(predictions *p)
 {
     table_writer_close(((hdf5_writer *)p)->writer);
     names_free(&((hdf5_writer *)p)->paths);
+    names_free(&((hdf5_writer *)p)->groups);
 }
 
 const predictions_writer hdf5_predictions = {sizeof(hdf5_writer), hdf5_open, hdf5_write,

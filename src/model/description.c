@@ -8,14 +8,21 @@
 #define DESCRIPTION_FIELDS "s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o"
 #define COLUMN_FIELDS "{s:s, s:s, s:I, s:o}"
 
+static json_t *write_column(const column *c)
+{
+    json_t *object =
+        json_pack(COLUMN_FIELDS, "name", c->name, "kind", column_kind_names[c->kind], "width",
+                  (json_int_t)c->width, "levels", json_from_names(&c->levels));
+    if (c->layout)
+        json_object_set(object, "layout", c->layout);
+    return object;
+}
+
 static json_t *write_columns(const columns *list)
 {
     json_t *array = json_array();
     for (const column *c = list->items; c < list->items + list->count; c++)
-        if (json_array_append_new(array, json_pack(COLUMN_FIELDS, "name", c->name, "kind",
-                                                   column_kind_names[c->kind], "width",
-                                                   (json_int_t)c->width, "levels",
-                                                   json_from_names(&c->levels)))) {
+        if (json_array_append_new(array, write_column(c))) {
             json_decref(array);
             return NULL;
         }
@@ -29,7 +36,7 @@ status description_write(const model *m, pool *memory, const char **text)
     for (size_t i = 0; i < n->layer_count; i++)
         json_array_append_new(sizes, json_integer((json_int_t)n->layers[i].outputs));
     // clang-format off
-    return json_to_text(json_pack("{" DESCRIPTION_FIELDS ", s:o, s:o}",
+    return json_to_text(json_pack("{" DESCRIPTION_FIELDS ", s:i, s:o, s:o}",
         "task", task_names[m->targets.task],
         "loss", loss_names[m->objective.loss],
         "quantile", (double)m->objective.quantile,
@@ -43,6 +50,7 @@ status description_write(const model *m, pool *memory, const char **text)
         "missing", json_from_names(&m->schema.missing),
         "labels", json_from_names(&m->targets.labels),
         "weight", m->weight_name ? json_string(m->weight_name) : json_null(),
+        "reading_version", m->schema.is_version_1 ? 1 : 2,
         "not_missing", json_from_names(&m->schema.not_missing),
         "reading", json_from_names(&m->schema.reading)),
         JSON_FOR_PEOPLE, memory, text);
@@ -78,7 +86,7 @@ static bool read_optional_names(const json_t *object, const char *key, names *n)
 
 static bool read_column(json_t *object, columns *list)
 {
-    column c = {0};
+    column c = {.layout = json_object_get(object, "layout")};
     const char *kind = NULL;
     json_int_t width = 0;
     json_t *levels = NULL;
@@ -140,6 +148,7 @@ static bool read_fields(model *m, json_t *root)
         return false;
     m->objective.quantile = (float)quantile;
     m->features.soft_clip = soft_clip;
+    m->schema.is_version_1 = json_integer_value(json_object_get(root, "reading_version")) < 2;
     if (json_is_string(weight) &&
         pool_format(&m->memory, &m->weight_name, "%s", json_string_value(weight)))
         return false;

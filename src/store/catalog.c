@@ -1,16 +1,18 @@
-/* Walks an HDF5 file and lists its variables. */
+/* Opens an HDF5 file, and describes its datasets as variables. */
 #include "store/catalog.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "store/absence.h"
 #include "store/container.h"
 #include "store/conventions.h"
 #include "store/datatype.h"
 #include "store/row_buffer.h"
+#include "store/walk.h"
 
-enum { LZF_FILTER = 32000, MOST_ROW_BYTES = 16 << 20, METADATA_BYTES = 1 << 20 };
+enum { LZF_FILTER = 32000, METADATA_BYTES = 1 << 20 };
 
 bool catalog_is_hdf5(const char *path)
 {
@@ -21,11 +23,27 @@ bool catalog_is_hdf5(const char *path)
 #endif
 }
 
+bool catalog_is_netcdf(const char *path)
+{
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (file < 0)
+        return false;
+    bool is_netcdf = conventions_is_netcdf(file);
+    H5Fclose(file);
+    return is_netcdf;
+}
+
+/* The dataset's elements in a row, or just past the limit. */
+static size_t records_in_row(const row_buffer *s)
+{
+    return size_min(array_row_elements(&s->array), MOST_ROW_VALUES + 1);
+}
+
 static status add_variable(catalog *c, row_buffer *s, variable **added)
 {
     TRY(RESERVE(c->variables, c->capacity, c->count + 1));
     *added = &c->variables[c->count++];
-    **added = (variable){.path = s->path, .rows = s->rows, .buffer = s};
+    **added = (variable){.path = s->path, .rows = s->array.whole.count[0], .buffer = s};
     return STATUS_OK;
 }
 
@@ -36,13 +54,13 @@ static status add_plain(catalog *c, row_buffer *s, hid_t dataset, hid_t stored)
     TRY(datatype_describe(&c->memory, stored, v, &s->type));
     if (v->obstacle)
         return STATUS_OK;
-    s->record_size = v->size * v->width;
-    v->width *= s->records;
+    s->array.element_size = v->size * v->width;
+    v->width *= records_in_row(s);
     if (v->type == ELEMENT_CHARS && v->size == 1 && v->width) { /* netCDF's and Fortran's text */
         v->size = v->width;
         v->width = 1;
     }
-    conventions_apply(dataset, v);
+    conventions_apply(dataset, c->options, v);
     return STATUS_OK;
 }
 
@@ -56,11 +74,12 @@ static status insert_member(catalog *c, row_buffer *s, hid_t stored, const char 
     TRY(datatype_describe(&c->memory, stored, v, &member));
     if (v->obstacle)
         return STATUS_OK;
-    v->offset = s->record_size;
-    s->record_size += H5Tget_size(member);
-    if (H5Tset_size(s->type, s->record_size) < 0 || H5Tinsert(s->type, name, v->offset, member) < 0)
+    v->offset = s->array.element_size;
+    s->array.element_size += H5Tget_size(member);
+    if (H5Tset_size(s->type, s->array.element_size) < 0 ||
+        H5Tinsert(s->type, name, v->offset, member) < 0)
         v->obstacle = "is damaged";
-    if (s->records != 1)
+    if (records_in_row(s) != 1)
         v->obstacle = "belongs to a compound dataset of more than one dimension";
     H5Tclose(member);
     return STATUS_OK;
@@ -79,25 +98,6 @@ static status add_members(catalog *c, row_buffer *s, hid_t compound)
         H5free_memory(name);
     }
     return result;
-}
-
-static void measure(row_buffer *s, hid_t dataset, hid_t creation)
-{
-    hid_t space = H5Dget_space(dataset);
-    s->rank = H5Sget_simple_extent_dims(space, s->extent, NULL);
-    H5Sclose(space);
-    s->records = s->chunk_rows = 1;
-    if (s->rank <= 0)
-        return;
-    s->rows = s->extent[row_buffer_row_axis(s)];
-    for (int axis = 0; axis < s->rank; axis++)
-        if (axis != row_buffer_row_axis(s))
-            s->records = size_min(s->records * size_min(s->extent[axis], MOST_ROW_VALUES + 1),
-                                  MOST_ROW_VALUES + 1);
-    hsize_t chunk[H5S_MAX_RANK];
-    if (H5Pget_layout(creation) == H5D_CHUNKED &&
-        H5Pget_chunk(creation, H5S_MAX_RANK, chunk) == s->rank)
-        s->chunk_rows = size_max(chunk[row_buffer_row_axis(s)], 1);
 }
 
 static status find_missing_filter(catalog *c, hid_t creation, const char **obstacle)
@@ -120,11 +120,11 @@ static status find_missing_filter(catalog *c, hid_t creation, const char **obsta
 static status find_obstacle(catalog *c, const row_buffer *s, hid_t dataset, hid_t creation,
                             const char **obstacle)
 {
-    if (s->rank <= 0)
+    if (!s->array.whole.rank)
         *obstacle = "is a single value, not a row of values for each sample";
-    else if (!s->rows || !s->records)
+    else if (!box_elements(&s->array.whole))
         *obstacle = "is empty";
-    else if (H5Pget_layout(creation) != H5D_VIRTUAL && H5Dget_storage_size(dataset) == 0)
+    else if (H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Dget_storage_size(dataset) == 0)
         *obstacle = "was created but never written";
     else
         return find_missing_filter(c, creation, obstacle);
@@ -133,24 +133,26 @@ static status find_obstacle(catalog *c, const row_buffer *s, hid_t dataset, hid_
 
 static status describe_shape(catalog *c, const row_buffer *s, variable *v)
 {
-    char extent[H5S_MAX_RANK * 24] = "";
-    for (int axis = 0, used = 0; axis < s->rank; axis++)
-        used += snprintf(extent + used, sizeof extent - (size_t)used, "%s%llu", axis ? " x " : "",
-                         (unsigned long long)s->extent[axis]);
+    char extent[MOST_AXES * 24] = "";
+    box stored = box_reorder(&s->array.whole, s->array.order);
+    for (size_t axis = 0, used = 0; axis < stored.rank; axis++)
+        used += (size_t)snprintf(extent + used, sizeof extent - used, "%s%zu", axis ? " x " : "",
+                                 stored.count[axis]);
     return pool_format(&c->memory, &v->shape, "%s %s%s%s", extent,
                        v->is_boolean ? "boolean" : element_name(v->type),
-                       s->transposed && s->rank > 1 ? ", transposed" : "",
+                       s->is_transposed && stored.rank > 1 ? ", transposed" : "",
                        v->packing.applies && v->packing.scale != 1 ? ", packed" : "");
 }
 
 static status finish_variable(catalog *c, variable *v, const char *obstacle)
 {
     row_buffer *s = v->buffer;
-    s->has_strings |= v->type == ELEMENT_STRING;
+    if (v->type == ELEMENT_STRING)
+        row_buffer_hold_strings(s);
     if (obstacle)
         v->obstacle = obstacle;
-    else if (v->width > MOST_ROW_VALUES || s->records > MOST_ROW_VALUES ||
-             s->records * s->record_size > MOST_ROW_BYTES)
+    else if (v->width > MOST_ROW_VALUES || records_in_row(s) > MOST_ROW_VALUES ||
+             records_in_row(s) * s->array.element_size > MOST_ROW_BYTES)
         v->obstacle = "is past the limit of 1048576 values or 16 MB in a row; if its last axis "
                       "counts the samples, add --transpose";
     else if (element_is_text(v->type) && v->width > 1)
@@ -160,8 +162,9 @@ static status finish_variable(catalog *c, variable *v, const char *obstacle)
 
 static status add_variables(catalog *c, row_buffer *s, hid_t dataset, hid_t creation, hid_t stored)
 {
-    s->transposed = c->transpose || conventions_transpose(dataset);
-    measure(s, dataset, creation);
+    bool is_matlab = conventions_is_matlab(dataset);
+    s->is_transposed = is_matlab != c->options.transpose || (is_matlab && c->options.as_version_1);
+    row_buffer_measure(s, dataset, creation);
     const char *obstacle = NULL;
     TRY(find_obstacle(c, s, dataset, creation, &obstacle));
     size_t first = c->count;
@@ -176,6 +179,7 @@ static status add_dataset(catalog *c, hid_t dataset, const char *path)
 {
     row_buffer *s = NULL;
     TRY(ALLOCATE(&c->memory, s, 1));
+    s->catalog = c;
     TRY(pool_format(&c->memory, &s->path, "%s", path));
     hid_t creation = H5Dget_create_plist(dataset), stored = H5Dget_type(dataset);
     status result = add_variables(c, s, dataset, creation, stored);
@@ -184,20 +188,26 @@ static status add_dataset(catalog *c, hid_t dataset, const char *path)
     return result;
 }
 
-/* A failure's status is positive, which ends the walk and becomes its result. */
-static herr_t visit(hid_t root, const char *path, const H5L_info_t *link, void *context)
+/* A dataset under a name that it has had before gives the same variables again, in order. */
+static status add_found(catalog *c, const found_object *o)
 {
-    catalog *c = context;
-    hid_t object = H5Oopen(root, path, H5P_DEFAULT);
-    if (object < 0)
-        return link->type == H5L_TYPE_HARD ? -1 : 0; /* other links may dangle */
-    status s = STATUS_OK;
-    if (H5Iget_type(object) == H5I_GROUP)
-        s = conventions_check_group(object, c->path, path);
-    else if (H5Iget_type(object) == H5I_DATASET && !conventions_hide(object, path))
-        s = add_dataset(c, object, path);
-    H5Oclose(object);
-    return (herr_t)s;
+    size_t first = c->count;
+    if (o->obstacle) {
+        TRY(RESERVE(c->variables, c->capacity, c->count + 1));
+        c->variables[c->count++] = (variable){.path = o->path,
+                                              .obstacle = o->obstacle,
+                                              .rows = ROWS_UNKNOWN,
+                                              .width = 1,
+                                              .original = first};
+        return STATUS_OK;
+    }
+    TRY(add_dataset(c, o->dataset, o->path));
+    for (size_t i = first; i < c->count; i++) {
+        variable *v = &c->variables[i];
+        v->original = o->first_variable + i - first;
+        v->has_aliases = c->variables[v->original].has_aliases = v->original != i;
+    }
+    return STATUS_OK;
 }
 
 /* Left to itself, the cache grows to hundreds of megabytes on a file of many datasets. */
@@ -210,34 +220,45 @@ static void limit_metadata_cache(hid_t file)
     H5Fset_mdc_config(file, &cache);
 }
 
-status catalog_open(catalog *c, const char *path, bool transpose)
+status catalog_open(catalog *c, const char *path, catalog_options options)
 {
     c->path = path;
+    c->options = options;
     c->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     if (c->file < 0)
-        return REFUSE("cannot open %s: the HDF5 file is cut short, damaged or still being written",
-                      path);
+        return REFUSE("cannot open %s: the HDF5 file %s", path,
+                      walk_explain_failure("is cut short, damaged or still being written"));
     limit_metadata_cache(c->file);
     TRY(container_read_stamp(c->file, path, &c->stamp));
     if (stamp_is(&c->stamp, &model_format) || stamp_is(&c->stamp, &checkpoint_format))
         return REFUSE("%s is not data: its format is %s", path, c->stamp.format);
     if (c->stamp.format[0])
         TRY(stamp_check(&c->stamp, NULL, path));
-    c->transpose = transpose && !c->stamp.format[0];
-    herr_t result = H5Lvisit(c->file, H5_INDEX_NAME, H5_ITER_INC, visit, c);
-    return result < 0 ? REFUSE("%s is damaged: its contents cannot be listed", path)
-                      : (status)result;
+    c->options.transpose &= !c->stamp.format[0];
+    return walk_file(c, add_found);
+}
+
+status catalog_check(catalog *c, const variable *v, const names *missing)
+{
+    if (v->buffer->is_checked)
+        return STATUS_OK;
+    v->buffer->is_checked = true;
+    absence_request request = {c->path, v->buffer->path, &v->packing, missing};
+    return absence_check(c->file, &request, &c->sources);
 }
 
 void catalog_close(catalog *c)
 {
     for (size_t i = 0; i < c->count; i++) {
-        row_buffer_close(c->variables[i].buffer);
+        if (c->variables[i].buffer)
+            row_buffer_close(c->variables[i].buffer);
         names_free(&c->variables[i].labels);
     }
+    absence_close_sources(c->sources);
     if (c->file > 0)
         H5Fclose(c->file);
     free(c->variables);
+    array_room_free(&c->room);
     pool_free(&c->memory);
     *c = (catalog){0};
 }

@@ -3,19 +3,14 @@
 
 #include "base/memory.h"
 #include "base/names.h"
-#include "store/element.h"
+#include "store/array_reader.h"
+#include "store/packing.h"
 #include "store/stamp.h"
 
-enum { MOST_ROW_VALUES = 1 << 20, MOST_FILLS = 8 };
+enum { MOST_ROW_VALUES = 1 << 20, MOST_ROW_BYTES = 16 << 20 };
 
-/* netCDF's conventions: a stored value that is a fill or lies outside [low, high] is missing,
- * and any other stands for value * scale + offset. */
-typedef struct {
-    bool applies;
-    double scale, offset, low, high;
-    double fills[MOST_FILLS];
-    size_t fill_count;
-} packing;
+/* The rows of something that cannot be opened, and so may have any number. */
+#define ROWS_UNKNOWN SIZE_MAX
 
 /* A dataset, or one member of a compound dataset. */
 typedef struct {
@@ -30,38 +25,45 @@ typedef struct {
     names labels;        /* an enumeration's names, */
     const double *codes; /* and the value of each */
     packing packing;
-    char epoch[64]; /* the units of a netCDF time, such as "days since 2000-01-01", or "" */
-    struct row_buffer *buffer; /* shared by the members of one dataset */
+    char units[128];           /* or "" */
+    size_t original;           /* the same for all the names of one variable */
+    bool has_aliases;          /* links give it other names, which are variables too */
+    struct row_buffer *buffer; /* shared by the members of one dataset; NULL if there is none */
     size_t offset;             /* bytes before it in a row of the row_buffer */
 } variable;
 
 typedef struct {
+    bool transpose;    /* the last axis counts the rows; in MATLAB's arrays, the first then does */
+    bool as_version_1; /* for a run or a model that ffnn 0.1.0 made: see docs/formats.md */
+} catalog_options;
+
+typedef struct {
     const char *path;
+    catalog_options options;
     stamp stamp; /* empty unless ffnn wrote the file */
     variable *variables;
     size_t count, capacity;
-    size_t row_bytes; /* in a row of all the buffers in use */
     int64_t file;
-    bool transpose;
+    array_room room;
+    struct open_sources *sources; /* of the virtual datasets in use */
     pool memory;
 } catalog;
 
 bool catalog_is_hdf5(const char *path);
 
-/* Fills a zeroed catalog, which needs closing whatever happens. MATLAB's arrays are always
- * transposed; `transpose` asks the same for the others. */
-status catalog_open(catalog *c, const char *path, bool transpose);
+/* Whether an HDF5 file is netCDF-4. */
+bool catalog_is_netcdf(const char *path);
+
+/* Fills a zeroed catalog, which needs closing whatever happens. */
+status catalog_open(catalog *c, const char *path, catalog_options options);
 void catalog_close(catalog *c);
+
+/* Refuses a variable with absent data, for which HDF5 would make values up. Parts that were never
+ * written are let through if they read as missing, by its packing or as one of `missing`. */
+status catalog_check(catalog *c, const variable *v, const names *missing);
 
 /* Declares, before the first read, that a variable will be read: those in use share the memory. */
 void catalog_use(catalog *c, const variable *v);
-
-/* Rows in memory. The values of a row are adjacent, but may be unaligned. */
-typedef struct {
-    const char *first;
-    size_t stride; /* bytes from row to row */
-    size_t count;
-} stored_rows;
 
 /* At least one row, starting at `row`. Valid until another part of the same dataset is read. */
 status catalog_read(catalog *c, const variable *v, size_t row, stored_rows *rows);

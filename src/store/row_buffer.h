@@ -1,35 +1,25 @@
-/* One HDF5 dataset, and the consecutive rows of it that are in memory. Private to src/store. */
+/* One HDF5 dataset as an array of rows. Private to src/store. */
 #pragma once
 
 #include <hdf5.h>
 
-#include "base/sizes.h"
 #include "store/catalog.h"
 
 typedef struct row_buffer {
+    array_reader array; /* its element is one of the dataset's: all the members of a compound */
+    const catalog *catalog;
     const char *path;
-    int rank;
-    hsize_t extent[H5S_MAX_RANK];
-    bool transposed;    /* rows run along the last axis, not the first */
-    size_t rows;        /* in the dataset */
-    size_t records;     /* dataset elements in a row */
-    size_t record_size; /* bytes in one, in memory */
-    size_t chunk_rows;  /* 1 unless the dataset is chunked */
-    hid_t type;         /* of a record in memory */
-    bool has_strings;   /* of variable length, which HDF5 allocates */
-
-    bool in_use;
-    hid_t dataset; /* while it is open */
-    size_t capacity;
-    range held;
-    char *bytes;     /* [capacity][records] */
-    char *as_stored; /* [records][rows held], when transposed */
+    bool is_transposed; /* rows run along the last axis, not the first */
+    bool is_checked;    /* for absent data */
+    hid_t type;         /* of an element in memory */
+    hid_t dataset;      /* while it is open */
 } row_buffer;
 
-static inline int row_buffer_row_axis(const row_buffer *s)
-{
-    return s->transposed ? s->rank - 1 : 0;
-}
+/* Sets the array's shape and chunks, and how it is read. */
+void row_buffer_measure(row_buffer *s, hid_t dataset, hid_t creation);
+
+/* Says that its elements have strings of variable length, which HDF5 allocates. */
+void row_buffer_hold_strings(row_buffer *s);
 
 /* Harmless when repeated. */
 void row_buffer_close(row_buffer *s);

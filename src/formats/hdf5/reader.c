@@ -16,10 +16,10 @@ status hdf5_table_add(hdf5_table *h, field f, const variable *v, size_t element)
     f.rows = v->rows;
     f.notation.order = h->date_order;
     f.obstacle = v->obstacle;
-    f.epoch = v->epoch[0] ? v->epoch : NULL;
-    bool is_scaled = v->packing.applies && (v->packing.scale != 1 || v->packing.offset != 0);
-    bool may_be_masked = v->packing.applies && element_is_integer(v->type) && v->size < 8;
-    f.type = is_scaled || may_be_masked ? ELEMENT_FLOAT64 : v->type;
+    f.units = v->units[0] && !h->catalog.options.as_version_1 ? v->units : NULL;
+    f.type = packing_unpacked_type(&v->packing, v->type);
+    f.original = v->has_aliases ? v->original + 1 : 0;
+    f.alias = v->has_aliases ? (size_t)(v - h->catalog.variables) + 1 : 0;
     return table_add_field(&h->table, f);
 }
 
@@ -79,7 +79,9 @@ static status hdf5_open(table *t, const table_request *request)
     hdf5_table *h = (hdf5_table *)t;
     const catalog *c = &h->catalog;
     h->date_order = request->options->date_order;
-    TRY(catalog_open(&h->catalog, t->path, request->options->transpose));
+    catalog_options options = {request->options->transpose,
+                               request->options->rules != READ_AS_TODAY};
+    TRY(catalog_open(&h->catalog, t->path, options));
     if (!c->count)
         return REFUSE("%s is an HDF5 file with no datasets", t->path);
     if (stamp_is(&c->stamp, &dataset_format))
@@ -97,8 +99,13 @@ static status hdf5_open(table *t, const table_request *request)
 static status hdf5_advance(table *t, size_t most)
 {
     hdf5_table *h = (hdf5_table *)t;
-    for (size_t i = 0; i < t->used_count; i++)
-        catalog_use(&h->catalog, h->sources[t->used[i]].variable);
+    const data_options *options = t->request.options;
+    for (; h->begun_count < t->used_count; h->begun_count++) {
+        const variable *v = h->sources[t->used[h->begun_count]].variable;
+        if (options->rules != READ_FOR_VERSION_1_RUN)
+            TRY(catalog_check(&h->catalog, v, &options->missing));
+        catalog_use(&h->catalog, v);
+    }
     for (size_t i = 0; i < t->used_count; i++) {
         hdf5_source *s = &h->sources[t->used[i]];
         TRY(catalog_read(&h->catalog, s->variable, t->first, &s->batch));

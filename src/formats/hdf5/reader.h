@@ -18,6 +18,7 @@ typedef struct {
     date_order date_order;
     hdf5_source *sources; /* one for each field */
     size_t source_count, source_capacity;
+    size_t begun_count; /* of the fields in use, those that the catalog knows of */
 } hdf5_table;
 
 /* Adds a field of `f.width` values, starting at `element` of the variable. */

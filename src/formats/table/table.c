@@ -127,6 +127,9 @@ static status find_only(const table *t, const char *name,
     for (size_t i = 0; i < t->names.count; i++) {
         if (!matches(&t->fields[i], name))
             continue;
+        size_t original = t->fields[i].original;
+        if (*index != NAME_ABSENT && original && original == t->fields[*index].original)
+            continue;
         if (*index != NAME_ABSENT)
             return REFUSE("in %s, '%s' could be '%s' or '%s'; give the exact name", t->path, name,
                           t->fields[*index].name, t->fields[i].name);

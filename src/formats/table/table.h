@@ -1,6 +1,7 @@
 /* One file of any format as named fields, read a batch of rows at a time. */
 #pragma once
 
+#include "base/sizes.h"
 #include "formats/text/cell.h"
 #include "formats/text/date.h"
 #include "store/element.h"
@@ -17,7 +18,8 @@ typedef struct {
     const char *path;     /* in an HDF5 file, or NULL; its last parts name the field too */
     const char *shape;    /* of the array that it is, or NULL */
     const char *obstacle; /* why it cannot be read, to follow its name; or NULL */
-    const char *epoch;    /* such as "days since 2000-01-01", for a netCDF time; or NULL */
+    const char *unsuited; /* why it is an input only if it is asked for, or NULL */
+    const char *units;    /* or NULL */
     field_kind kind;
     element_type type; /* that holds its numbers exactly */
     size_t width;      /* values in a row; text has one */
@@ -26,6 +28,8 @@ typedef struct {
     notation notation;
     const names *levels; /* all its different texts, if the file lists them */
     size_t present;      /* with `levels`: the rows that hold one */
+    /* Where links give one variable several names: which variable, and which name. Else 0. */
+    size_t original, alias;
     bool in_use;
 } field;
 
@@ -53,6 +57,9 @@ typedef struct {
     void (*numbers)(table *t, size_t field, double *to, size_t stride);
     span (*text)(table *t, size_t field, size_t row);
     void (*close)(table *t);
+    /* For a format with dimensions, as in layout.h. Otherwise NULL. */
+    status (*describe)(table *t, size_t field, json_t *layout);
+    status (*conform)(table *t, size_t field, const column *wanted, range values);
 } table_reader;
 
 extern const table_reader csv_reader, hdf5_reader, idx_reader;

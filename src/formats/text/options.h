@@ -2,8 +2,12 @@
 #pragma once
 
 #include "base/option.h"
+#include "model/features/schema.h"
 
 typedef enum { DATE_ORDER_UNKNOWN, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST } date_order;
+
+/* What ffnn 0.1.0 made reads its files as that did. Its runs even keep the rows that it misread. */
+typedef enum { READ_AS_TODAY, READ_FOR_VERSION_1_MODEL, READ_FOR_VERSION_1_RUN } reading_rules;
 
 /* Zeroed, it asks for every default. */
 typedef struct {
@@ -15,6 +19,10 @@ typedef struct {
     date_order date_order;
     char *labels;        /* the IDX file of labels that goes with IDX images */
     const names *origin; /* what the file was converted from, for messages; borrowed, or NULL */
+    names row_dims;
+    const schema *wanted; /* the columns that will be read, once they are known; borrowed */
+    reading_rules rules;
+    bool needs_grid; /* the rows' dimensions will be asked for */
 } data_options;
 
 /* --target, --features, --ignore, --categorical and --weight. */

@@ -15,6 +15,7 @@ status columns_add(columns *list, const column *c)
     column *copy = &list->items[list->count++];
     *copy = *c;
     copy->levels = (names){0};
+    json_incref(copy->layout);
     copy->name = strdup(c->name);
     if (!copy->name)
         return FAIL("out of memory");
@@ -54,6 +55,7 @@ void columns_free(columns *list)
 {
     for (size_t c = 0; c < list->count; c++) {
         free(list->items[c].name);
+        json_decref(list->items[c].layout);
         names_free(&list->items[c].levels);
     }
     free(list->items);
@@ -62,6 +64,7 @@ void columns_free(columns *list)
 
 status schema_copy(schema *to, const schema *from)
 {
+    to->is_version_1 = from->is_version_1;
     for (size_t c = 0; c < from->inputs.count; c++)
         TRY(columns_add(&to->inputs, &from->inputs.items[c]));
     for (size_t c = 0; c < from->targets.count; c++)

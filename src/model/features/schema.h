@@ -1,6 +1,7 @@
 /* The named columns that a model takes and predicts, and what their raw values mean. */
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -25,6 +26,7 @@ typedef struct {
     bool is_bytes;  /* stored as 8-bit integers, as pixels are */
     bool is_labels; /* numbers that name classes however many they are, as IDX labels do */
     names levels;   /* sorted: by value if all are numbers, else by bytes */
+    json_t *layout; /* its units and dimensions, if its file had any; shared, and never changed */
 } column;
 
 /* A block of bytes, large enough to be a picture rather than a few small measurements. */
@@ -46,6 +48,7 @@ typedef struct {
     /* How the training files were read, which is how later ones are. */
     names missing, not_missing; /* what the options of those names said */
     names reading;              /* how the text was written, such as "date-order=dmy" */
+    bool is_version_1; /* ffnn 0.1.0 made it, and files are still read for it as they were then */
 } schema;
 
 /* Appends a deep copy. */

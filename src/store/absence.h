@@ -1,0 +1,27 @@
+/* Finds data that an HDF5 dataset lacks, for which HDF5 would return zeros without a word. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/names.h"
+#include "store/packing.h"
+
+typedef struct {
+    const char *file_name, *dataset;
+    /* A part that was never written is harmless if these make its fill value missing. */
+    const packing *packing;
+    const names *missing;
+} absence_request;
+
+/* The source files of virtual datasets. HDF5 takes a source that it cannot open for zeros, so they
+ * are held open from the check to the last read. */
+typedef struct open_sources open_sources;
+
+/* Refuses a dataset with absent data. `*sources` starts as NULL. */
+status absence_check(int64_t file, const absence_request *request, open_sources **sources);
+
+/* The same in a file that another library has open. A dataset that it lacks is let through. */
+status absence_check_by_path(const absence_request *request, open_sources **sources);
+
+/* `sources` may be NULL. */
+void absence_close_sources(open_sources *sources);
