@@ -13,3 +13,5 @@ endfunction()
 add_python_tool(export)
 add_python_tool(report)
 install(DIRECTORY ffnn_tools DESTINATION ${CMAKE_INSTALL_DATADIR}/ffnn PATTERN __pycache__ EXCLUDE)
+
+install(PROGRAMS train.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/ffnn)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A Slurm job that trains until the run is finished, requeueing itself whenever its time runs out.
 #
-#   sbatch [SBATCH_OPTION...] scripts/train.sbatch DATA --out RUN [FFNN_TRAIN_OPTION...]
+#   sbatch [SBATCH_OPTION...] train.sbatch DATA --out RUN [FFNN_TRAIN_OPTION...]
 #
 # A task is an MPI rank, and its CPUs are the rank's threads. Options given to sbatch override
 # those below. These variables are read:
@@ -19,7 +19,8 @@
 #SBATCH --open-mode=append
 
 set -u
-readonly PAUSED=75 KILLED_BY_USR1=$((128 + $(kill -l USR1)))
+USR1=$(kill -l USR1)
+readonly USR1 PAUSED=75 STOPPED_AS_ASKED=76
 
 if [[ ${FFNN_LAUNCHER:-mpirun} == srun ]]; then
     launcher=(srun --mpi=pmix --cpus-per-task "${SLURM_CPUS_PER_TASK:-1}")
@@ -28,23 +29,42 @@ else
     launcher=(mpirun --bind-to none ${SLURM_NTASKS:+-n "$SLURM_NTASKS"})
 fi
 
-# Slurm signals only this shell, which runs a trap only while it has no command in the foreground.
-"${launcher[@]}" "${FFNN_TRAIN:-ffnn_train}" "$@" &
-trainer=$!
-trap 'interrupted=yes; kill -USR1 "$trainer"' USR1
-interrupted=yes
-while [[ $interrupted ]]; do
-    interrupted=
-    wait "$trainer"
-    code=$?
-done
+# Signals those of a process and its descendants that catch USR1. It would kill the others, such as
+# a launcher that is a shell script or has only just started, and leave their ranks running.
+ask_to_pause() {
+    local caught child
+    caught=$(awk '/^SigCgt:/ { print $2 }' "/proc/$1/status" 2>/dev/null)
+    if (("0x${caught:-0}" >> (USR1 - 1) & 1)); then
+        kill -USR1 "$1" 2>/dev/null
+    fi
+    for child in $(pgrep -P "$1"); do
+        ask_to_pause "$child"
+    done
+}
 
-# The signal kills a launcher that has only just started, before anything could be lost.
-if ((code == PAUSED || code == KILLED_BY_USR1)); then
+# Slurm signals only this shell, which runs a trap only while it has no command in the foreground.
+signalled=
+trap 'signalled=yes' USR1
+"${launcher[@]}" env FFNN_STOP_AFTER_CODE=$STOPPED_AS_ASKED "${FFNN_TRAIN:-ffnn_train}" "$@" &
+trainer=$!
+[[ $signalled ]] || wait "$trainer"
+# The ranks may not be listening yet, so ask again every five seconds.
+for ((tick = 0; ; tick++)); do
+    kill -0 "$trainer" 2>/dev/null || break
+    ((tick % 25)) || ask_to_pause "$trainer"
+    sleep 0.2
+done
+wait "$trainer"
+code=$?
+
+# The signal kills a rank that has only just started, before anything could be lost.
+if ((code == PAUSED || code == 128 + USR1)); then
     if ((${SLURM_RESTART_COUNT:-0} < ${FFNN_MOST_RESTARTS:-100})); then
-        scontrol requeue "$SLURM_JOB_ID"
+        # One task of an array has the array's own number, which would requeue every task.
+        task=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+        scontrol requeue "${task:-$SLURM_JOB_ID}"
     else
         echo "Not requeued after ${SLURM_RESTART_COUNT:-0} restarts. Submit again to go on." >&2
     fi
 fi
-exit "$code"
+exit $((code == STOPPED_AS_ASKED ? PAUSED : code))

@@ -14,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
@@ -60,9 +59,9 @@ int fsync(int file)
     return fails("fsync", "") ? -1 : REAL(fsync)(file);
 }
 
-int flock(int file, int operation)
+int lockf(int file, int operation, off_t length)
 {
-    return fails("flock", "") ? -1 : REAL(flock)(file, operation);
+    return fails("lockf", "") ? -1 : REAL(lockf)(file, operation, length);
 }
 
 /* The path is the caller's, so that MPI's own allocations can be left alone. */

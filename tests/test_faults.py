@@ -113,7 +113,7 @@ def test_a_job_clears_away_only_its_own_drafts():
     assert [name for name in contents("run") if "draft" in name] == ["predictions.csv.ffnn-draft-1"]
 
 
-@pytest.mark.parametrize("call, number", [("flock", errno.ENOLCK), ("flock", errno.ENOSYS),
+@pytest.mark.parametrize("call, number", [("lockf", errno.ENOLCK), ("lockf", errno.ENOSYS),
                                           ("linkat", errno.EPERM), ("fsync", errno.EINVAL)])
 def test_file_systems_without_locks_links_or_syncs(call, number):
     finished = job(write_data(), checkpoint_every=25, env=fault(call, errno=number))

@@ -58,6 +58,7 @@ static const stored_member note_members[] = {
     {"init_from_hash", MEMBER_TEXT, LOG(init_from_hash), OPTIONAL},
     {"converted",      MEMBER_TEXT, LOG(converted), OPTIONAL},
     {"test",           MEMBER_JSON, STATE(test_metrics), OPTIONAL},
+    {"finished_model", MEMBER_JSON, LOG(finished_summary), OPTIONAL},
     {0}};
 // clang-format on
 
@@ -286,6 +287,7 @@ void checkpoint_free(checkpoint *c)
     json_decref(c->log.settings);
     json_decref(c->log.requested);
     json_decref(c->log.resumes);
+    json_decref(c->log.finished_summary);
     free(c->log.history);
     pool_free(&c->log.memory);
     *c = (checkpoint){0};

@@ -6,10 +6,11 @@
 typedef struct {
     uint64_t run_id;
     uint64_t data_fingerprint, validation_fingerprint, test_fingerprint;
-    double save_seconds;                    /* that the last checkpoint took */
-    json_t *settings;                       /* as settled */
-    json_t *requested;                      /* the settings as they were first given */
-    json_t *resumes;                        /* the steps that the run went on from */
+    double save_seconds;      /* that the last checkpoint took */
+    json_t *settings;         /* as settled */
+    json_t *requested;        /* the settings as they were first given */
+    json_t *resumes;          /* the steps that the run went on from */
+    json_t *finished_summary; /* of model.h5, while a finished run trains on; or NULL */
     const char *init_from, *init_from_hash; /* the model that it started from, or NULL */
     const char *converted; /* the name of the dataset that was made from text, or NULL */
     char *history;         /* the text of metrics.csv */

@@ -40,13 +40,32 @@ static status digest_text(const settings *s, const progress *p, uint64_t *digest
     return STATUS_OK;
 }
 
-/* With --resume alone, the text itself need not exist any more. */
-static bool find_earlier_conversion(const char *home, const char *name, char path[PATH_MAX])
+/* With --resume alone, the text itself need not exist any more. Leaves `path` empty if the
+ * conversion does not either. A run that branches into another folder takes it along. */
+static status find_earlier_conversion(const resumption *place, const char *name,
+                                      char path[PATH_MAX])
 {
-    snprintf(path, PATH_MAX, "%s/%s", home, name);
+    char own[PATH_MAX];
+    snprintf(own, sizeof own, "%s/%s", place->folder->path, name);
+    snprintf(path, PATH_MAX, "%s/%s", place->home, name);
     if (!file_exists(path)) /* --fresh moves a run down a folder, and leaves its conversion */
-        snprintf(path, PATH_MAX, "%s/../%s", home, name);
-    return file_exists(path);
+        snprintf(path, PATH_MAX, "%s/../%s", place->home, name);
+    if (file_exists(own))
+        memcpy(path, own, sizeof own);
+    if (!file_exists(path))
+        path[0] = '\0';
+    if (!path[0] || file_exists(own) || place->settings->dry_run)
+        return STATUS_OK;
+    TRY(folder_claim(place->folder));
+    return file_duplicate(path, own);
+}
+
+static bool conversion_opens(char *path, const progress *p)
+{
+    dataset *opened = NULL;
+    status s = dataset_open(&(names){.items = &path, .count = 1}, &(data_options){0}, p, &opened);
+    dataset_close(opened);
+    return s == STATUS_OK;
 }
 
 /* Ranks on other nodes cannot see this node's temporary folder. */
@@ -65,8 +84,9 @@ static status convert(data_files *d, const request *asked, const resumption *pla
         TRY(folder_claim(place->folder));
         TRY(example_write(s->data.items[0]));
     }
-    if (!asked->data_was_given && log->converted &&
-        find_earlier_conversion(place->home, log->converted, path))
+    if (!asked->data_was_given && log->converted)
+        TRY(find_earlier_conversion(place, log->converted, path));
+    if (path[0] && (!file_exists(s->data.items[0]) || conversion_opens(path, p)))
         return STATUS_OK;
     path[0] = '\0';
     bool needed = false;
@@ -78,7 +98,8 @@ static status convert(data_files *d, const request *asked, const resumption *pla
     TRY(pool_format(&log->memory, &log->converted, CONVERTED_FILE_FORMAT,
                     (unsigned long long)digest));
     snprintf(path, PATH_MAX, "%s/%s", place->folder->path, log->converted);
-    if (file_exists(path))
+    bool exists = file_exists(path);
+    if (exists && !s->fresh && conversion_opens(path, p))
         return STATUS_OK;
     if (s->dry_run)
         snprintf(path, PATH_MAX, "%s/.ffnn-dry-run-%d-%s", scratch_folder(place->ranks), getpid(),
@@ -86,7 +107,8 @@ static status convert(data_files *d, const request *asked, const resumption *pla
     else
         TRY(folder_claim(place->folder));
     TRY(convert_files(&s->data, &s->reading, true, path, p));
-    memcpy(d->new_conversion, path, PATH_MAX);
+    if (!exists || s->dry_run) /* or else an older run's checkpoint may name it */
+        memcpy(d->new_conversion, path, PATH_MAX);
     return STATUS_OK;
 }
 

@@ -6,7 +6,6 @@
 #include <jansson.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -47,8 +46,9 @@ static status make_folders(const char *path)
     return STATUS_OK;
 }
 
-/* The lock file is never deleted: that would let a second writer in. A file system that has no
- * locks fails with another error, and does not stop the run. */
+/* The lock file is never deleted: that would let a second writer in. The lock is of fcntl's kind,
+ * which GPFS shares between nodes, unlike flock's. A file system that has no locks fails with
+ * another error, and does not stop the run. */
 status folder_claim(folder *f)
 {
     if (f->is_claimed)
@@ -62,16 +62,18 @@ status folder_claim(folder *f)
                     strerror(errno));
     f->is_claimed = true;
     double start = clock_seconds();
-    while (flock(f->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
+    while (lockf(f->lock, F_TLOCK, 0) && (errno == EAGAIN || errno == EACCES)) {
         if (clock_seconds() - start > LOCK_PATIENCE_SECONDS)
             return REFUSE("another job is running in %s: wait for it, or choose another folder "
-                          "with --out",
+                          "with --out. If one launcher started both, MPI did not connect them: "
+                          "use the mpirun of the MPI that ffnn was built with",
                           f->path);
         nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     }
     for (size_t i = 0; i < FILE_KINDS; i++)
         atomic_file_sweep(f->path, file_names[i]);
     atomic_file_sweep(f->path, CONVERTED_FILE_PREFIX);
+    atomic_file_sweep(f->path, FRESH_MARK_FILE);
     return STATUS_OK;
 }
 

@@ -18,6 +18,7 @@ typedef enum {
 
 #define CHECKPOINT_FILE "checkpoint.h5"
 #define PREVIOUS_CHECKPOINT_FILE "checkpoint.prev.h5"
+#define FRESH_MARK_FILE ".fresh" /* names the batch job whose --fresh began the run */
 #define CONVERTED_FILE_PREFIX "data-"
 #define CONVERTED_FILE_FORMAT CONVERTED_FILE_PREFIX "%016llx.h5"
 

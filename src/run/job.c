@@ -34,7 +34,7 @@ typedef struct {
     outputs outputs;
 
     double seconds_before; /* spent on the run by earlier jobs */
-    bool is_training;
+    bool is_training, reached_stop_after;
     moment began, saved;
 } job;
 
@@ -236,8 +236,10 @@ static status load_run(job *j)
 static status open_run(job *j)
 {
     const resumption *r = &j->resumption;
-    bool is_current = j->folder.checkpoint_is_good && !r->has_changes &&
-                      strcmp(r->from, j->folder.files[FILE_CHECKPOINT]) == 0;
+    bool is_current = !r->has_changes && resume_is_from(r, FILE_CHECKPOINT);
+    if (r->from && communicator_leads(j->ranks))
+        TRY(outputs_keep_finished_model(&j->outputs, resume_is_from(r, FILE_CHECKPOINT) ||
+                                                         resume_is_from(r, FILE_PREVIOUS)));
     if (r->from) {
         json_array_append_new(j->checkpoint.log.resumes, json_integer((json_int_t)j->began.step));
         state_reopen(&j->checkpoint.state);
@@ -281,7 +283,8 @@ static status advance(job *j, bool *worked)
 /* A job that got nothing done must not ask to be run again, or it could requeue for ever. */
 static status pause_run(job *j, bool worked)
 {
-    stop_reason reason = j->ranks->stop;
+    j->reached_stop_after = job_now(j).step == step_to_stop_at(j);
+    stop_reason reason = j->reached_stop_after ? STOP_NONE : j->ranks->stop;
     if (reason == STOP_DEADLINE && !worked)
         return FAIL("the time limit leaves no time for one step and a checkpoint: give the job "
                     "more time");
@@ -311,13 +314,20 @@ static status train(job *j)
     return STATUS_OK;
 }
 
+/* A kill may have come between the last checkpoint and the files that follow from it. */
 static status confirm_finished(job *j)
 {
     const folder *f = &j->folder;
     size_t step = job_now(j).step;
-    TRY(state_calibrate(&j->checkpoint.state));
-    if (communicator_leads(j->ranks) && !folder_status_is(f, run_status_names[RUN_FINISHED]))
+    bool leads = communicator_leads(j->ranks),
+         is_whole = leads && outputs_show_finished(&j->outputs);
+    TRY(communicator_broadcast(j->ranks, &is_whole, sizeof is_whole));
+    if (!is_whole)
+        TRY(load_run(j));
+    if (!is_whole && leads) {
+        TRY(state_calibrate(&j->checkpoint.state));
         TRY(outputs_publish(&j->outputs, RUN_FINISHED));
+    }
     observer_say(&j->told, EVENT_NOTE,
                  "The run in %s has already finished, at step %zu; its model is %s. To "
                  "train on, use --resume %s with more %s.",
@@ -355,7 +365,7 @@ static void job_free(job *j)
     pool_free(&j->resumption.memory);
 }
 
-status job_run(request *asked, communicator *ranks, observer told)
+status job_run(request *asked, communicator *ranks, observer told, bool *reached_stop_after)
 {
     job j = {asked, ranks, .told = communicator_leads(ranks) ? told : (observer){0}};
     const progress shown = {show_work, &j};
@@ -369,6 +379,7 @@ status job_run(request *asked, communicator *ranks, observer told)
     if (s == STATUS_PAUSED)
         status_set_message("%s. Run the same command%s to go on.", status_message(),
                            j.is_training && asked->settings.fresh ? " without --fresh" : "");
+    *reached_stop_after = s == STATUS_PAUSED && j.reached_stop_after;
     ranks->stop_source = (stop_source){0};
     job_free(&j);
     return s;

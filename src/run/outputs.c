@@ -74,19 +74,49 @@ status outputs_publish(outputs *o, run_status now)
     if (o->metrics_file)
         fclose(o->metrics_file);
     o->metrics_file = NULL;
-    if (now != RUN_DIVERGED || state_has_validated(&o->checkpoint->state))
+    if (!log->finished_summary &&
+        (now != RUN_DIVERGED || state_has_validated(&o->checkpoint->state)))
         TRY(publish_model(o));
     TRY(file_write(files[FILE_METRICS], log->history, log->history_length));
     if (!o->settings_are_written)
         TRY(write_json(settings_to_json(o->trainer->settings), &settings_format,
                        files[FILE_SETTINGS]));
     o->settings_are_written = true;
-    return write_json(summarise(o->trainer, log, now), &summary_format, files[FILE_SUMMARY]);
+    json_t *summary = summarise(o->trainer, log, now);
+    json_object_update(summary, log->finished_summary);
+    return write_json(summary, &summary_format, files[FILE_SUMMARY]);
+}
+
+bool outputs_show_finished(const outputs *o)
+{
+    bool plots = o->checkpoint->state.model.targets.task == TASK_REGRESSION;
+    return folder_status_is(o->folder, run_status_names[RUN_FINISHED]) &&
+           (!plots || file_exists(o->folder->files[FILE_SAMPLE]));
+}
+
+status outputs_keep_finished_model(outputs *o, bool is_its_folder)
+{
+    static const char *const about_model[] = {"best_step", "best_epoch", "validation", "test"};
+    run_log *log = &o->checkpoint->log;
+    if (!is_its_folder || !file_exists(o->folder->files[FILE_MODEL]))
+        json_replace(&log->finished_summary, NULL);
+    if (!o->checkpoint->state.finished)
+        return STATUS_OK;
+    json_t *summary = summarise(o->trainer, log, RUN_FINISHED);
+    json_replace(&log->finished_summary, json_object());
+    for (size_t i = 0; i < COUNT_OF(about_model); i++)
+        json_object_set(log->finished_summary, about_model[i],
+                        json_object_get(summary, about_model[i]));
+    json_decref(summary);
+    TRY(state_calibrate(&o->checkpoint->state));
+    return publish_model(o); /* which a kill may have prevented, or a new folder lacks */
 }
 
 status outputs_save_checkpoint(outputs *o)
 {
     atomic_file draft;
+    if (o->checkpoint->state.finished)
+        json_replace(&o->checkpoint->log.finished_summary, NULL);
     TRY(run_log_note_settings(&o->checkpoint->log.settings, o->trainer->settings));
     TRY(checkpoint_write(o->checkpoint, o->folder->files[FILE_CHECKPOINT], &draft));
     return folder_commit_checkpoint(o->folder, &draft);

@@ -22,11 +22,18 @@ typedef struct {
     bool settings_are_written;
 } outputs;
 
-/* These four are the lead's. This one writes the checkpoint. */
+/* These are all the lead's. This one writes the checkpoint. */
 status outputs_save_checkpoint(outputs *o);
 
 /* Writes model.h5, metrics.csv, settings.json and, last, summary.json. */
 status outputs_publish(outputs *o, run_status now);
+
+/* Whether the files are all there, and were published when the run finished. */
+bool outputs_show_finished(const outputs *o);
+
+/* Before a resumed run goes on. If it had finished, that model stays in the folder until it
+ * finishes again. `is_its_folder` says whether the checkpoint came from this folder. */
+status outputs_keep_finished_model(outputs *o, bool is_its_folder);
 
 /* Adds the header, or the trainer's latest record, to the history and to the live metrics.csv. */
 status outputs_start_history(outputs *o);

@@ -107,6 +107,11 @@ static status load_named(resumption *r, checkpoint *c, bool is_folder)
     return s->fresh ? STATUS_OK : prefer_folder(r, c);
 }
 
+bool resume_is_from(const resumption *r, run_file file)
+{
+    return r->from == r->folder->files[file];
+}
+
 status resume_refuse(const resumption *r, const char *format, ...)
 {
     char difference[STATUS_MESSAGE_SIZE];
@@ -217,15 +222,12 @@ static status check_folder_is_free(const folder *f)
     return STATUS_OK;
 }
 
-/* The lead's. A requeued job ignores --fresh, unless it was stopped before it carried it out. */
-static status settle_fresh(resumption *r)
+/* The lead's. Whether this job carried out --fresh before it was requeued. */
+static bool has_done_fresh(resumption *r)
 {
-    settings *s = r->settings;
-    TRY(pool_format(&r->memory, &r->fresh_mark, "%s/.fresh-%ld", r->folder->path,
-                    stop_job_number()));
-    s->fresh = !stop_job_was_requeued() || file_exists(r->fresh_mark);
-    bool needs_mark = s->fresh && stop_job_number() && r->folder->is_claimed;
-    return needs_mark ? file_write(r->fresh_mark, "", 0) : STATUS_OK;
+    byte_buffer mark;
+    return stop_job_was_requeued() && file_read(&r->memory, r->fresh_mark, &mark) == STATUS_OK &&
+           strcmp(mark.bytes, stop_job_name().text) == 0;
 }
 
 /* The run folder is the checkpoint's unless --out is given. It is locked before it is read. */
@@ -243,8 +245,9 @@ static status open_folder(resumption *r, bool resumes_folder)
         TRY(folder_claim(r->folder));
         r->folder->was_inspected = true;
     }
+    TRY(pool_format(&r->memory, &r->fresh_mark, "%s/" FRESH_MARK_FILE, r->folder->path));
     if (communicator_leads(r->ranks) && s->fresh)
-        TRY(settle_fresh(r));
+        s->fresh = !has_done_fresh(r);
     return communicator_broadcast(r->ranks, &s->fresh, sizeof s->fresh);
 }
 
@@ -280,7 +283,10 @@ status resume_clear_folder(resumption *r)
         return REFUSE("another job has started in %s: choose another folder with --out",
                       r->folder->path);
     }
-    if (r->fresh_mark)
+    job_name job = stop_job_name();
+    if (r->settings->fresh && job.text[0])
+        return file_write(r->fresh_mark, job.text, strlen(job.text));
+    if (r->settings->fresh)
         unlink(r->fresh_mark);
     return STATUS_OK;
 }

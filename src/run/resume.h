@@ -15,13 +15,16 @@ typedef struct {
     pool memory;
     const char *from;       /* the checkpoint that this job goes on from, or NULL */
     const char *home;       /* the folder of the checkpoint that --resume named */
-    const char *fresh_mark; /* a file that is there until this Slurm job has carried out --fresh */
+    const char *fresh_mark; /* the path of the folder's FRESH_MARK_FILE */
     bool has_changes;       /* to the stored settings or test data */
 } resumption;
 
 /* Collective. Names the run folder. If there is a checkpoint to go on from, loads it, checks the
  * settings against it, and fills in those that were left unset. */
 status resume_find(resumption *r, checkpoint *c);
+
+/* Whether the job goes on from this file of the run folder. */
+bool resume_is_from(const resumption *r, run_file file);
 
 /* The refusal of a difference from the stored run, which the arguments describe. */
 status resume_refuse(const resumption *r, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -71,9 +73,13 @@ stop_source stop_source_of(time_limit *limit)
     return (stop_source){find_reason, limit};
 }
 
-long stop_job_number(void)
+job_name stop_job_name(void)
 {
-    return lround(number_from_environment("SLURM_JOB_ID", 0));
+    const char *number = getenv("SLURM_JOB_ID"), *cluster = getenv("SLURM_CLUSTER_NAME");
+    job_name name = {""};
+    if (number)
+        snprintf(name.text, sizeof name.text, "%s %s\n", number, cluster ? cluster : "");
+    return name;
 }
 
 bool stop_job_was_requeued(void)

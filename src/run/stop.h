@@ -20,8 +20,12 @@ time_limit stop_plan_limit(double seconds);
 /* Asks to stop on a signal, or when the limit is near. */
 stop_source stop_source_of(time_limit *limit);
 
-/* Slurm's number for this job, or 0. */
-long stop_job_number(void);
+typedef struct {
+    char text[128];
+} job_name;
+
+/* Slurm's number for this job, and its cluster, as a line of text. Empty outside Slurm. */
+job_name stop_job_name(void);
 
 /* Whether Slurm has started this job before. */
 bool stop_job_was_requeued(void);

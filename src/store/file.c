@@ -117,6 +117,21 @@ status file_read(pool *p, const char *path, byte_buffer *image)
     return s;
 }
 
+static bool copy_file(const char *from, const char *to)
+{
+    FILE *source = fopen(from, "re"), *copy = source ? fopen(to, "we") : NULL;
+    char bytes[1 << 16];
+    bool copied = copy;
+    for (size_t size = sizeof bytes; copied && size == sizeof bytes;) {
+        size = fread(bytes, 1, sizeof bytes, source);
+        copied = !ferror(source) && fwrite(bytes, 1, size, copy) == size;
+    }
+    if (source)
+        fclose(source);
+    return copy && fclose(copy) == 0 && copied;
+}
+
+/* By a hard link, where the file system has them and both paths are on it. */
 status file_duplicate(const char *from, const char *to)
 {
     if (file_same(from, to))
@@ -125,12 +140,8 @@ status file_duplicate(const char *from, const char *to)
     TRY(atomic_file_begin(&r, to));
     if (unlink(r.draft) == 0 && linkat(AT_FDCWD, from, AT_FDCWD, r.draft, AT_SYMLINK_FOLLOW) == 0)
         return atomic_file_commit(&r);
-    pool scratch = {0}; /* this file system has no hard links */
-    byte_buffer image;
-    status s = file_read(&scratch, from, &image);
-    if (s == STATUS_OK)
-        s = file_write(to, image.bytes, image.size);
-    pool_free(&scratch);
+    status s = copy_file(from, r.draft) ? atomic_file_commit(&r) : cannot_write(to);
+    atomic_file_abandon(&r);
     return s;
 }
 

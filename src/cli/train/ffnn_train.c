@@ -33,13 +33,14 @@ int main(int argc, char **argv)
     console screen = {.settings = &asked.settings};
     observer told = console_observer(&screen);
     communicator world;
+    bool reached_stop_after = false;
 
     status s = world_start(&world);
     if (s == STATUS_OK)
         s = command_parse(&train_command, argc, argv, &asked.settings, &a);
     s = communicator_finish(&world, s);
     if (s == STATUS_OK)
-        s = job_run(&asked, &world, told);
+        s = job_run(&asked, &world, told, &reached_stop_after);
 
     meter_clear(&screen.meter);
     if (communicator_leads(&world) && s == STATUS_PAUSED)
@@ -49,5 +50,6 @@ int main(int argc, char **argv)
     settings_free(&asked.settings);
     arguments_free(&a);
     world_stop();
-    return (int)s;
+    /* A job script must tell this pause from those after which it should requeue. */
+    return reached_stop_after ? (int)number_from_environment("FFNN_STOP_AFTER_CODE", s) : (int)s;
 }
