@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static status parse_switch(const char *text, bool *field)
 {
@@ -90,6 +91,8 @@ static status parse_value(const option *o, const char *text, void *field)
     case OPTION_TEXT:
         return parse_text(text, field);
     case OPTION_LIST:
+        if (o->takes_many && access(text, F_OK) == 0) /* its name may have a comma */
+            return names_add(field, text);
         return parse_list(text, field);
     case OPTION_CUSTOM:
         break;

@@ -38,6 +38,7 @@ typedef struct {
     /* Traits of a training setting. */
     bool may_change;    /* --resume may give it a new value */
     bool names_files;   /* that are read: its paths are made absolute, and protected */
+    bool takes_many;    /* a list of files, which the words after its value add to */
     bool is_per_rank;   /* ranks may be given different values */
     bool is_capped;     /* the data may cut it down, so it can be stored as less than was given */
     bool may_be_number; /* a custom value of digits alone is a number in JSON */

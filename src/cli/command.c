@@ -124,6 +124,10 @@ status command_parse(const command *c, int argc, char **argv, void *values, argu
             return REFUSE("--%s needs a value before %s", o->name, optarg);
         TRY(option_parse(o, optarg ? optarg : "on", option_field(group, o, values)));
         TRY(names_add(&a->given, o->name));
+        while (o->takes_many && optind < argc && *argv[optind] != '-') {
+            TRY(names_add(&a->further, argv[optind++]));
+            TRY(names_add(&a->takers, o->name));
+        }
     }
     for (int i = optind; i < argc; i++)
         TRY(names_add(&a->operands, strcmp(argv[i], "-") == 0 ? "/dev/stdin" : argv[i]));
@@ -133,6 +137,8 @@ status command_parse(const command *c, int argc, char **argv, void *values, argu
 void arguments_free(arguments *a)
 {
     names_free(&a->operands);
+    names_free(&a->further);
+    names_free(&a->takers);
     names_free(&a->given);
 }
 

@@ -12,6 +12,8 @@ typedef struct {
 
 typedef struct {
     names operands; /* what is not an option */
+    names further;  /* the words that follow the value of an option that takes many */
+    names takers;   /* that option, for each of those */
     names given;    /* the options that were typed */
 } arguments;
 

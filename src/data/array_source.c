@@ -18,7 +18,8 @@ static status read_rows(row_source *s, size_t most, raw_rows *rows)
                        a->inputs + first * s->schema->inputs.width,
                        a->targets + first * s->schema->targets.width,
                        a->weights ? a->weights + first : NULL,
-                       s};
+                       s,
+                       a->keys ? a->keys + first : NULL};
     a->next_row += rows->count;
     return STATUS_OK;
 }
@@ -57,15 +58,20 @@ static status check_values(const columns *list, const double *value, size_t rows
 status array_source_start(array_source *a, const schema *columns, size_t rows, const double *inputs,
                           const double *targets, const double *weights)
 {
-    *a = (array_source){
-        {"the array", columns, weights ? "weight" : NULL, rows, read_rows, seek_row, place_row},
-        inputs,
-        targets,
-        weights,
-        0};
+    *a = (array_source){{"the array", columns, weights ? "weight" : NULL, rows, read_rows, seek_row,
+                         .place = place_row},
+                        inputs,
+                        targets,
+                        .weights = weights};
     if (weights && !doubles_are_finite(weights, rows))
         return REFUSE(
             "a row's weight is missing or infinite; give every row one (0 leaves a row out)");
     TRY(check_values(&columns->inputs, inputs, rows));
     return check_values(&columns->targets, targets, rows);
+}
+
+void array_source_set_keys(array_source *a, const char *name, const double *keys)
+{
+    a->source.key_name = name;
+    a->keys = keys;
 }

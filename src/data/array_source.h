@@ -6,7 +6,7 @@
 
 typedef struct {
     row_source source;
-    const double *inputs, *targets, *weights;
+    const double *inputs, *targets, *weights, *keys;
     size_t next_row;
 } array_source;
 
@@ -14,3 +14,7 @@ typedef struct {
  * source. Refuses a value that a raw row cannot hold. */
 status array_source_start(array_source *a, const schema *columns, size_t rows, const double *inputs,
                           const double *targets, const double *weights);
+
+/* Gives each row a key for --split: its group, or its time. With --split unset, they are groups.
+ * The name and the array must outlive the source. */
+void array_source_set_keys(array_source *a, const char *name, const double *keys);

@@ -3,10 +3,12 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/sizes.h"
 #include "data/column_roles.h"
 #include "data/decoder.h"
+#include "data/key_column.h"
 #include "data/long_labels.h"
 #include "data/schema_scan.h"
 #include "formats/text/remembered.h"
@@ -41,6 +43,9 @@ struct dataset {
     column weight;
     columns weights; /* of that one column, or none */
     section inputs, targets, weighting;
+    key_column key;
+    double *keys;
+    names insisted; /* what --features names, now or in the first file's record */
     size_t next_row, capacity, empty_rows;
     pool memory;
 };
@@ -137,6 +142,8 @@ static status open_file(dataset *d)
     if (d->with_targets)
         TRY(bind_weight(d));
     TRY(bind_kept(d));
+    if (d->key.name)
+        TRY(key_column_bind(&d->key, t));
     table_seek(t, d->start);
     TRY(names_add_all(&t->recorded.missing, &d->options.missing));
     TRY(names_add_all(&t->recorded.not_missing, &d->options.not_missing));
@@ -221,6 +228,9 @@ static status append_batch(dataset *d, raw_rows *rows)
     TRY(decode(d, &d->inputs, done, &rows->inputs));
     if (d->with_targets)
         TRY(decode(d, &d->targets, done, &rows->targets));
+    rows->keys = d->key.name ? d->keys : NULL;
+    if (d->key.name)
+        TRY(key_column_read(&d->key, d->table, &d->marks, d->keys + done));
     if (!d->weights.count)
         return STATUS_OK;
     TRY(decode(d, &d->weighting, done, &rows->weights));
@@ -276,7 +286,7 @@ static void describe_source(dataset *d)
     d->source = (row_source){d->paths.items[0], &d->scan.schema,
                              d->scan.weight,    0,
                              read_rows,         d->scan.file_rows ? seek_row : NULL,
-                             place_row};
+                             place_row,         d->key.name};
     for (size_t file = 0; d->scan.file_rows && file < d->paths.count; file++)
         d->source.rows += d->scan.file_rows[file];
 }
@@ -323,7 +333,9 @@ static status open_scanned(dataset *d, const progress *p)
     d->is_scanned = d->with_targets = true;
     TRY(schema_scan_files(&d->paths, &d->options, true, p, &d->scan));
     TRY(rescan_for_long_labels(d, p));
-    return prepare_to_read(d, TRAINING_VALUES);
+    TRY(prepare_to_read(d, TRAINING_VALUES));
+    return names_add_all(&d->insisted, d->options.features.count ? &d->options.features
+                                                                 : &d->table->recorded.features);
 }
 
 status dataset_open(const names *paths, const data_options *options, const progress *p,
@@ -373,6 +385,50 @@ status dataset_count_rows(dataset *d)
     }
     describe_source(d);
     return STATUS_OK;
+}
+
+/* After a change of columns. The next read opens the first file anew. */
+static void start_again(dataset *d)
+{
+    table_close(d->table);
+    d->table = NULL;
+    d->file = d->start = d->next_row = 0;
+    describe_source(d);
+}
+
+status dataset_use_key(dataset *d, const char *name, bool is_ordered)
+{
+    d->key = (key_column){.is_ordered = is_ordered};
+    if (name)
+        TRY(pool_format(&d->memory, &d->key.name, "%s", name));
+    if (name && !d->keys)
+        TRY(ALLOCATE(&d->memory, d->keys, d->capacity));
+    start_again(d);
+    return STATUS_OK;
+}
+
+bool dataset_insists_on(const dataset *d, const char *name)
+{
+    for (size_t i = 0; i < d->insisted.count; i++)
+        if (strcasecmp(d->insisted.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+status dataset_leave_out(dataset *d, size_t input, const char *reason)
+{
+    start_again(d);
+    TRY(names_add(&d->scan.left_out, d->scan.schema.inputs.items[input].name));
+    TRY(names_add(&d->scan.reasons, reason));
+    columns_remove(&d->scan.schema.inputs, input);
+    decoder_free(&d->inputs.decoder);
+    d->inputs.decoder = (decoder){.marks = &d->marks};
+    return STATUS_OK;
+}
+
+void dataset_accept_new_labels(dataset *d)
+{
+    d->targets.decoder.refuses_unknown = false;
 }
 
 row_source *dataset_source(dataset *d)
@@ -442,6 +498,7 @@ void dataset_close(dataset *d)
     names_free(&d->kept_patterns);
     names_free(&d->kept);
     names_free(&d->expected);
+    names_free(&d->insisted);
     pool_free(&d->memory);
     free(d);
 }

@@ -26,6 +26,19 @@ status dataset_open_keeping(const names *paths, const data_options *options, con
  * of a dataset from dataset_open always can. */
 status dataset_count_rows(dataset *d);
 
+/* Makes a column, which need not be an input, give the rows' keys; NULL for none. If it
+ * `is_ordered`, it must hold dates or numbers. */
+status dataset_use_key(dataset *d, const char *name, bool is_ordered);
+
+/* Whether --features names this input by itself, now or when the file was prepared. */
+bool dataset_insists_on(const dataset *d, const char *name);
+
+/* Takes one of the inputs that dataset_open found out of the rows. */
+status dataset_leave_out(dataset *d, size_t input, const char *reason);
+
+/* From now on a label that the schema lacks is CATEGORY_UNKNOWN, and is not refused. */
+void dataset_accept_new_labels(dataset *d);
+
 /* NULL for no dataset. */
 row_source *dataset_source(dataset *d);
 

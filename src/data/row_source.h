@@ -14,6 +14,7 @@ typedef struct {
     const double *targets; /* [count][targets.width], NaN where missing; NULL if not asked for */
     const double *weights; /* [count], never NaN; NULL if the data has none */
     const row_source *source;
+    const double *keys; /* [count], of the column that --split names; NULL if there is none */
 } raw_rows;
 
 /* The first member of the struct that provides it. */
@@ -30,6 +31,8 @@ struct row_source {
     void (*seek)(row_source *s, size_t row);
     /* Where a user would look for row `i` of those just read. It may change the status message. */
     place_text (*place)(const raw_rows *rows, size_t i);
+
+    const char *key_name; /* of the column that gives the rows' keys, or NULL */
 };
 
 /* Puts the place of row `i` before the message of a refusal of it. */

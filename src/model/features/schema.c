@@ -23,6 +23,21 @@ status columns_add(columns *list, const column *c)
     return names_add_all(&copy->levels, &c->levels);
 }
 
+static void column_free(column *c)
+{
+    free(c->name);
+    json_decref(c->layout);
+    names_free(&c->levels);
+}
+
+void columns_remove(columns *list, size_t index)
+{
+    column *c = &list->items[index];
+    list->width -= c->width;
+    column_free(c);
+    memmove(c, c + 1, (--list->count - index) * sizeof *c);
+}
+
 const column *columns_holding(const columns *list, size_t value)
 {
     const column *c = list->items;
@@ -53,11 +68,8 @@ status columns_name_values(const columns *list, names *value_names)
 
 void columns_free(columns *list)
 {
-    for (size_t c = 0; c < list->count; c++) {
-        free(list->items[c].name);
-        json_decref(list->items[c].layout);
-        names_free(&list->items[c].levels);
-    }
+    for (size_t c = 0; c < list->count; c++)
+        column_free(&list->items[c]);
     free(list->items);
     *list = (columns){0};
 }

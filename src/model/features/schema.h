@@ -54,6 +54,8 @@ typedef struct {
 /* Appends a deep copy. */
 status columns_add(columns *list, const column *c);
 
+void columns_remove(columns *list, size_t index);
+
 /* The column that holds one of a row's values. */
 const column *columns_holding(const columns *list, size_t value);
 
