@@ -16,6 +16,11 @@ def write(content, name="table.csv"):
     return name
 
 
+def table(**columns):
+    rows = [columns, *zip(*columns.values())]
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
 def prepared_columns(path="data.h5"):
     """A prepared dataset's columns as lists of numbers or text, with None where missing."""
     columns = {}

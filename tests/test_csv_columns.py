@@ -8,12 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import run
-from table_files import prepared_columns, read, refusal, summary, train, write
-
-
-def table(**columns):
-    rows = [columns, *zip(*columns.values())]
-    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+from table_files import prepared_columns, read, refusal, summary, table, train, write
 
 
 def test_numbers_are_rounded_as_python_rounds_them():

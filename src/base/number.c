@@ -154,6 +154,21 @@ static span without_currency(span s)
     return s;
 }
 
+/* Fortran leaves out the E before an exponent of three digits, as in 0.25-110. */
+static double read_bare_exponent(span s, char decimal)
+{
+    enum { EXPONENT = sizeof "-110" - 1 };
+    size_t whole = count_digits(s), end = s.length - EXPONENT;
+    if (whole > 1 || s.length < whole + strlen(".25") + EXPONENT || s.length >= LONGEST_NUMBER ||
+        s.start[whole] != decimal || !strchr("+-", s.start[end]) || s.start[end + 1] == '0')
+        return NAN;
+    char spelled[LONGEST_NUMBER];
+    memcpy(spelled, s.start, end);
+    spelled[end] = 'e';
+    memcpy(spelled + end + 1, s.start + end, EXPONENT);
+    return number_read_plain((span){spelled, s.length + 1}, decimal);
+}
+
 double number_read(span text, char decimal)
 {
     double plain = number_read_plain(text, decimal);
@@ -167,9 +182,13 @@ double number_read(span text, char decimal)
         span_take(&text, "+");
     text = without_currency(text);
     negative = negative || take_minus(&text);
+    if (!negative && (negative = span_take_end(&text, "-")))
+        text = without_currency(text);
     double divisor = span_take_end(&text, "%") ? 100 : 1;
     bool infinite = span_is(text, "inf") || span_is(text, "infinity");
     double size = infinite ? INFINITY : read_grouped(span_trim(text), decimal) / divisor;
+    if (isnan(size))
+        size = read_bare_exponent(text, decimal) / divisor;
     return negative ? -size : size;
 }
 

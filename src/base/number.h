@@ -9,7 +9,8 @@ enum { NUMBER_SIZE = 32 }; /* room for any number that is written */
 double number_read_plain(span text, char decimal);
 
 /* The same, and what spreadsheets show: thousands separators, a currency sign, a percentage,
- * a negative in brackets, a typographic minus, and infinity. */
+ * a negative in brackets, a typographic or trailing minus, and infinity. Also Fortran's 0.25-110.
+ */
 double number_read(span text, char decimal);
 
 /* Each writes a number and no NUL, and returns its end. This one rounds to at most 17 digits. */

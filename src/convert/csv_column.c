@@ -20,7 +20,32 @@ static bool is_serial(span text)
     for (size_t i = 0; i < text.length; i++)
         if (!is_digit(text.start[i]))
             return false;
-    return text.length > DIGITS_IN_A_DOUBLE || (text.length > 1 && *text.start == '0');
+    return text.length > DIGITS_IN_A_DOUBLE || cell_is_padded(text);
+}
+
+/* A target or a weight that is mostly numbers is taken for a quantity. */
+static bool may_hold_codes(const csv_column *column)
+{
+    return column->use.role <= ROLE_INPUT && !column->use.is_numeric && !column->is_not_codes;
+}
+
+static void count_code(csv_column *column, span text, cell_kind kind)
+{
+    column->padded += kind == CELL_NUMBER && cell_is_padded(text);
+    column->codes += kind == CELL_WORD && level_is_code(text, column->notation);
+}
+
+/* Only a column's different texts can show that it is codes, so these cells have them kept. */
+static bool suggests_codes(const csv_column *column)
+{
+    return may_hold_codes(column) && (column->padded || column->codes >= FEWEST_CODES);
+}
+
+static bool holds_codes(const csv_column *column)
+{
+    return may_hold_codes(column) &&
+           (level_set_is_padded(&column->levels, column->notation) ||
+            level_kinds_are_codes(level_set_kinds(&column->levels, column->notation)));
 }
 
 /* A target like 01, 02 is read as text at first, in case it is classes that keep their spelling. */
@@ -35,12 +60,14 @@ void csv_column_guess(csv_column *column, batch_field from)
     size_t counts[CELL_KINDS] = {0};
     for (size_t row = 0; row < size_min(from.table->count, GUESSED_FROM_ROWS); row++) {
         span text = span_trim(table_text(from.table, from.index, row));
-        counts[cell_read(text, column->notation, from.marks, &(double){0})]++;
-        column->has_serials |= is_serial(text);
+        cell_kind kind = cell_read(text, column->notation, from.marks, &(double){0});
+        counts[kind]++;
+        count_code(column, text, kind);
+        column->has_serials |= is_serial(text) && !column->use.is_numeric;
     }
     bool is_code =
         column->has_serials && (!is_used(column) || name_suggests_identifier(column->name));
-    bool is_text = column_judge(counts).kind == COLUMN_CATEGORY;
+    bool is_text = column_judge(counts).kind == COLUMN_CATEGORY || suggests_codes(column);
     column->needs_levels = is_used(column) && (column->use.is_named || column->use.is_categorical);
     column->use.is_categorical |= is_code;
     column->storage = is_text || is_padded_target(column) || column->use.is_categorical
@@ -68,6 +95,7 @@ static status classify(csv_column *column, batch_field from, size_t row, span te
 {
     *kind = cell_read(text, from.table->fields[from.index].notation, from.marks, value);
     column->counts[*kind]++;
+    count_code(column, text, *kind);
     if (*kind == CELL_MISSING)
         return STATUS_OK;
     fault_kind fault = *kind == CELL_AMBIGUOUS || isinf(*value) ? FAULT_VALUE
@@ -103,7 +131,8 @@ static status add_text(csv_column *column, batch_field from, size_t row, double 
     size_t known = column->levels.texts.count, code = NAME_ABSENT;
     if (!column->levels.overflowed)
         TRY(level_set_add(&column->levels, text, &code));
-    if (column->levels.overflowed && column->needs_levels && !is_padded_target(column))
+    if (column->levels.overflowed && column->needs_levels && !is_padded_target(column) &&
+        (column->use.is_categorical || !column->padded))
         return level_set_refuse_overflow(table_place(from.table, column->name, row).text);
     if (column->storage == STORED_CODE)
         *value = (double)code;
@@ -155,8 +184,14 @@ status csv_column_conclude(csv_column *column)
 {
     column_kind kind = column_judge(column->counts).kind;
     bool is_dates = kind == COLUMN_DATE;
+    bool has_text = storage_has_text(column->storage);
+    bool is_codes =
+        has_text ? kind == COLUMN_NUMBER && holds_codes(column) : suggests_codes(column);
+    column->is_not_codes |= has_text && !is_codes;
     bool is_values =
-        kind != COLUMN_CATEGORY || level_set_has_strays(&column->levels, column->notation);
+        column->use.is_numeric ||
+        (kind == COLUMN_CATEGORY ? level_set_has_strays(&column->levels, column->notation)
+                                 : !is_codes);
     const char *stray = column->faults[FAULT_WORD]
                             ? column->faults[FAULT_WORD]
                             : column->faults[is_dates ? FAULT_NUMBER : FAULT_DATE];
@@ -179,6 +214,11 @@ void csv_column_reset(csv_column *column)
         free(column->faults[i]);
     names_free(&column->levels.texts);
     free(column->kind_of_level);
-    *column = (csv_column){column->name,         column->use,         column->storage,
-                           column->needs_levels, column->has_serials, .notation = column->notation};
+    *column = (csv_column){column->name,
+                           column->use,
+                           column->storage,
+                           column->needs_levels,
+                           column->has_serials,
+                           column->is_not_codes,
+                           .notation = column->notation};
 }

@@ -13,9 +13,11 @@ typedef struct {
     storage storage;
     bool needs_levels; /* if it is text, because the user asked for it */
     bool has_serials;  /* digits that a number would not give back, in the first rows */
+    bool is_not_codes; /* as a pass that kept its texts has shown */
     notation notation; /* in the first file */
 
     size_t counts[CELL_KINDS];
+    size_t padded, codes;      /* cells such as 007, and such as QX 17 */
     char *faults[FAULT_KINDS]; /* the refusal that the first cell of each kind would deserve */
     level_set levels;
     unsigned char *kind_of_level; /* the cell_kind of each */

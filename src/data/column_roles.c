@@ -60,7 +60,9 @@ static void cast(chooser *c, size_t index, role r, bool is_named)
     bool overrules_ignore = f->role == ROLE_IGNORED && is_named && r > ROLE_INPUT;
     if (f->role != ROLE_NONE && !overrules_ignore)
         return;
-    *f = (field_role){r, is_named, f->is_categorical, r == ROLE_IGNORED ? "ignored" : NULL};
+    f->role = r;
+    f->is_named = is_named;
+    f->reason = r == ROLE_IGNORED ? "ignored" : NULL;
     if (r != ROLE_IGNORED)
         c->chosen->order[c->chosen->count++] = index;
     if (r != ROLE_IGNORED || is_named)
@@ -217,9 +219,11 @@ static status cast_inputs(chooser *c, const data_options *options)
         TRY(cast_x(c, options->target.count > 0));
     if (first_with(c, ROLE_INPUT))
         return STATUS_OK;
+    size_t before = c->chosen->count;
     cast_the_rest(c);
-    bool has_inputs = first_with(c, ROLE_INPUT);
-    for (size_t i = 0; !has_inputs && i < c->table->names.count; i++)
+    if (c->chosen->count > before)
+        return STATUS_OK;
+    for (size_t i = 0; i < c->table->names.count; i++)
         if (c->table->fields[i].width > 1) /* so that its shape is what the refusal shows */
             cast(c, i, ROLE_INPUT, false);
     return STATUS_OK;
@@ -241,35 +245,58 @@ static status mark_categorical(chooser *c, const names *patterns)
     return STATUS_OK;
 }
 
-static names given_or(names given, names recorded)
+static status mark_numeric(chooser *c, const names *patterns)
 {
-    return given.count ? given : recorded;
+    for (size_t i = 0; i < patterns->count; i++) {
+        TRY(match_some(c, patterns->items[i], " for --numeric"));
+        for (size_t m = 0; m < c->match_count; m++)
+            c->chosen->fields[c->matches[m]].is_numeric = true;
+    }
+    return STATUS_OK;
+}
+
+/* What is given, or else what the file records. */
+static status gather_options(const table *t, const data_options *given, data_options *o)
+{
+    const data_options *r = &t->recorded;
+    bool ignores = given->features.count || given->ignore.count;
+    TRY(table_join_names(t, given->target.count ? &given->target : &r->target, &o->target));
+    TRY(table_join_names(t, given->features.count ? &given->features : &r->features, &o->features));
+    TRY(table_join_names(t, ignores ? &given->ignore : &r->ignore, &o->ignore));
+    TRY(table_join_names(t, given->numeric.count ? &given->numeric : &r->numeric, &o->numeric));
+    return table_join_names(t, given->categorical.count ? &given->categorical : &r->categorical,
+                            &o->categorical);
+}
+
+static status cast_fields(chooser *c, const data_options *options, const char *weight,
+                          bool needs_target)
+{
+    TRY(mark_categorical(c, &options->categorical));
+    TRY(mark_numeric(c, &options->numeric));
+    TRY(cast_all(c, &options->ignore, ROLE_IGNORED, " for --ignore"));
+    if (weight)
+        TRY(cast_weight(c, weight));
+    TRY(cast_targets(c, &options->target, needs_target));
+    return cast_inputs(c, options);
 }
 
 status column_roles_choose(table *t, const data_options *given, bool needs_target, column_roles *c)
 {
-    const data_options *recorded = &t->recorded;
-    const data_options options = {
-        .target = given_or(given->target, recorded->target),
-        .features = given_or(given->features, recorded->features),
-        .ignore = given->features.count ? given->ignore : given_or(given->ignore, recorded->ignore),
-        .categorical = given_or(given->categorical, recorded->categorical),
-        .weight = given->weight ? given->weight : recorded->weight};
     *c = (column_roles){0};
     chooser making = {.table = t, .chosen = c};
     TRY(ALLOCATE(&t->memory, c->fields, t->names.count));
     TRY(ALLOCATE(&t->memory, c->order, t->names.count));
     TRY(ALLOCATE(&t->memory, making.matches, t->names.count));
-    TRY(mark_categorical(&making, &options.categorical));
-    TRY(cast_all(&making, &options.ignore, ROLE_IGNORED, " for --ignore"));
-    if (options.weight)
-        TRY(cast_weight(&making, options.weight));
-    TRY(cast_targets(&making, &options.target, needs_target));
-    TRY(cast_inputs(&making, &options));
+    data_options options = {0};
+    status s = gather_options(t, given, &options);
+    if (s == STATUS_OK)
+        s = cast_fields(&making, &options, given->weight ? given->weight : t->recorded.weight,
+                        needs_target);
+    data_options_free(&options);
     for (field_role *f = c->fields; f < c->fields + t->names.count; f++)
         if (f->role == ROLE_NONE && !f->reason)
             f->reason = "not chosen";
-    return STATUS_OK;
+    return s;
 }
 
 status column_roles_list_names(const data_options *options, names *mentioned)
@@ -278,6 +305,7 @@ status column_roles_list_names(const data_options *options, names *mentioned)
     TRY(names_add_all(mentioned, &options->features));
     TRY(names_add_all(mentioned, &options->ignore));
     TRY(names_add_all(mentioned, &options->categorical));
+    TRY(names_add_all(mentioned, &options->numeric));
     return options->weight ? names_add(mentioned, options->weight) : STATUS_OK;
 }
 

@@ -8,7 +8,7 @@ typedef enum { ROLE_NONE, ROLE_IGNORED, ROLE_INPUT, ROLE_TARGET, ROLE_WEIGHT } r
 typedef struct {
     role role;
     bool is_named; /* by the user, not by a glob or a default */
-    bool is_categorical;
+    bool is_categorical, is_numeric;
     const char *reason; /* why it plays no part */
 } field_role;
 

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "formats/text/letter_case.h"
 
 /* One field's share of the batch. */
 typedef struct {
@@ -29,26 +30,32 @@ static status refuse_cell(const part *p, size_t row, const char *expected)
     return cell_refuse(place.text, text_at(p, row), p->field->notation, expected);
 }
 
-/* So that 1, 01 and 1.0 find the same level. Past 2^53, different numbers share a double. */
-static span spell_by_value(span text, char decimal, char *room)
+/* So that 1, 01 and 1.0 find the same level, as do two spellings of a date, and Oslo and OSLO.
+ * Past 2^53, different numbers share a double. */
+static span spell_loosely(span text, notation n, size_t fewest_letters, char room[LONGEST_LEVEL])
 {
-    double value = number_read_plain(text, decimal);
+    double value = number_read_plain(text, notation_decimal(n));
+    if (isnan(value) && cell_read(text, n, &(missing_marks){0}, &value) != CELL_DATE)
+        value = date_read_clock(text);
     if (!(fabs(value) < 0x1p53))
-        return text;
+        return letter_case_fold(text, fewest_letters, room);
     return (span){room, (size_t)(number_write_exactly(room, value + 0.0, false) - room)};
 }
 
-static status find_by_value(const part *p, span text, size_t *code)
+static status find_loosely(const part *p, span text, size_t *code)
 {
     const names *levels = &p->column->levels;
-    names *spelled = &p->decoder->by_value[p->link.column];
-    char room[NUMBER_SIZE];
-    while (spelled->count < levels->count) {
-        span level = spell_by_value(span_of(levels->items[spelled->count]), '.', room);
-        TRY(names_add_bytes(spelled, level.start, level.length));
+    loose_levels *loose = &p->decoder->loose[p->link.column];
+    char room[LONGEST_LEVEL];
+    if (!loose->spelled.count)
+        TRY(letter_case_find_rule(levels, &loose->fewest_letters));
+    while (loose->spelled.count < levels->count) {
+        span level = spell_loosely(span_of(levels->items[loose->spelled.count]), (notation){0},
+                                   loose->fewest_letters, room);
+        TRY(names_add_bytes(&loose->spelled, level.start, level.length));
     }
-    text = spell_by_value(text, notation_decimal(p->field->notation), room);
-    *code = names_find_bytes(spelled, text.start, text.length);
+    text = spell_loosely(text, p->field->notation, loose->fewest_letters, room);
+    *code = names_find_bytes(&loose->spelled, text.start, text.length);
     return STATUS_OK;
 }
 
@@ -71,7 +78,7 @@ static status decode_category(const part *p, size_t row, double *value)
         return STATUS_OK;
     size_t code = names_find_bytes(&p->column->levels, text.start, text.length);
     if (code == NAME_ABSENT)
-        TRY(find_by_value(p, text, &code));
+        TRY(find_loosely(p, text, &code));
     *value = code == NAME_ABSENT ? CATEGORY_UNKNOWN : (double)code;
     return code == NAME_ABSENT ? note_unknown(p, row) : STATUS_OK;
 }
@@ -169,7 +176,7 @@ static status decode_part(const part *p)
 
 status decoder_run(decoder *d, table *t, const binding *b, double *rows)
 {
-    if (!d->by_value && !(d->by_value = calloc(b->wanted->count + 1, sizeof *d->by_value)))
+    if (!d->loose && !(d->loose = calloc(b->wanted->count + 1, sizeof *d->loose)))
         return FAIL("out of memory");
     d->column_count = b->wanted->count;
     for (const field_link *l = b->links; l < b->links + b->count; l++)
@@ -181,6 +188,6 @@ status decoder_run(decoder *d, table *t, const binding *b, double *rows)
 void decoder_free(decoder *d)
 {
     for (size_t c = 0; c < d->column_count; c++)
-        names_free(&d->by_value[c]);
-    free(d->by_value);
+        names_free(&d->loose[c].spelled);
+    free(d->loose);
 }

@@ -3,12 +3,18 @@
 
 #include "data/binding.h"
 
+/* A column's levels, each in the one spelling that all its other spellings lead to. */
+typedef struct {
+    names spelled;
+    size_t fewest_letters; /* in a text whose letter case is ignored */
+} loose_levels;
+
 /* A zeroed decoder needs only its `marks`. It serves one list of columns, in any table. */
 typedef struct {
     const missing_marks *marks;
     bool refuses_unknown; /* categories, as it must for labels */
     size_t unknown_count;
-    names *by_value; /* for each column, its levels with numbers in one spelling; made on demand */
+    loose_levels *loose; /* for each column; made on demand */
     size_t column_count;
 } decoder;
 

@@ -8,6 +8,7 @@
 #include "data/column_roles.h"
 #include "formats/table/layout.h"
 #include "formats/text/column_kind.h"
+#include "formats/text/letter_case.h"
 #include "formats/text/levels.h"
 #include "formats/text/remembered.h"
 #include "store/catalog.h"
@@ -210,6 +211,8 @@ static column_kind find_kind(const candidate *c, level_kinds kinds)
     size_t count = c->levels.texts.count;
     if (c->use.is_categorical)
         return COLUMN_CATEGORY;
+    if (c->use.is_numeric && c->field->kind == FIELD_TEXT)
+        return COLUMN_NUMBER;
     if (c->field->kind == FIELD_DATES)
         return COLUMN_DATE;
     if (c->field->kind != FIELD_TEXT)
@@ -283,8 +286,9 @@ static status note_array(const scanner *s, const field *f)
     return names_add(&s->scan->arrays, line);
 }
 
-static status conclude(const scanner *s, const candidate *c)
+static status conclude(const scanner *s, candidate *c)
 {
+    TRY(letter_case_merge(&c->levels.texts));
     level_kinds kinds = level_set_kinds(&c->levels, c->field->notation);
     column_kind kind = find_kind(c, kinds);
     const char *reason = find_reason(c, kind, kinds);

@@ -11,7 +11,8 @@ enum { SAMPLE_LINES = 200 };
 bool csv_is_value(span text)
 {
     return !isnan(number_read(text, '.')) || !isnan(number_read(text, ',')) ||
-           !isnan(date_read(text, true)) || !isnan(date_read(text, false));
+           !isnan(date_read(text, true)) || !isnan(date_read(text, false)) ||
+           !isnan(date_read_clock(text));
 }
 
 static bool is_content(const csv_row *row)
@@ -112,7 +113,9 @@ status csv_find_delimiter(span head, const char *chosen, csv_syntax *syntax, csv
         syntax->delimiter = *d;
         TRY(csv_split(piece, sample_of(head, syntax->line_end), syntax));
         candidate c = judge(piece, *d);
-        bool is_plausible = chosen || *d != ' ' || (best.share < 0.5 && ends_with_numbers(piece));
+        bool is_plausible =
+            chosen || *d != ' ' ||
+            (best.share < 0.5 && ends_with_numbers(piece) && c.share > share_with(piece, 1));
         if (c.share > best.share && is_plausible)
             best = c;
     }
@@ -194,6 +197,7 @@ status csv_find_notations(table *t, const data_options *options, const csv_piece
         votes v = {first_decided(given.comma, by_column[c].comma, comma),
                    first_decided(given.day_first, by_column[c].day_first, day_first)};
         t->fields[c].notation = notation_from(v, delimiter == ';' || comma.some_for);
+        t->fields[c].notation.first_year = (int)options->first_year;
     }
     return STATUS_OK;
 }

@@ -16,6 +16,7 @@ static const struct {
                {"choices/features", offsetof(data_options, features)},
                {"choices/ignore", offsetof(data_options, ignore)},
                {"choices/categorical", offsetof(data_options, categorical)},
+               {"choices/numeric", offsetof(data_options, numeric)},
                {"choices/missing", offsetof(data_options, missing)},
                {"choices/not_missing", offsetof(data_options, not_missing)}};
 

@@ -102,6 +102,10 @@ status table_add_field(table *t, field f);
  * NAME_ABSENT if there is none; refused if there are several. */
 status table_find(const table *t, const char *name, size_t *index);
 
+/* Appends an option's list to `joined`. Items that were split at the commas in a field's name
+ * become that name again, unless each of them names a field. */
+status table_join_names(const table *t, const names *items, names *joined);
+
 /* Refuses a name that the table lacks, listing those that it has. `purpose` follows the name. */
 status table_refuse_absent(const table *t, const char *name, const char *purpose);
 

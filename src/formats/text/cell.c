@@ -71,16 +71,30 @@ static bool number_is_ambiguous(span text, notation n, double value)
     return in_doubt && differ(value, number_read(text, ','));
 }
 
-static cell_kind read_date(span text, date_order order, double *value)
+/* Two digits from 38 to 68 are as likely a birth or a record as a plan for the future. */
+static bool century_is_ambiguous(span text, notation n, bool day_first, date_reading date)
 {
-    *value = date_read(text, order == DATE_ORDER_DAY_FIRST);
-    if (order == DATE_ORDER_UNKNOWN) {
-        double day_first = date_read(text, true);
-        if (differ(*value, day_first))
+    enum { EARLIEST_YEAR = 1938 };
+    return date.has_short_year && !n.first_year &&
+           differ(date.seconds, date_read_from(text, day_first, EARLIEST_YEAR).seconds);
+}
+
+static cell_kind read_date(span text, notation n, double *value)
+{
+    int first_year = n.first_year ? n.first_year : POSIX_FIRST_YEAR;
+    bool day_first = n.order == DATE_ORDER_DAY_FIRST;
+    date_reading date = date_read_from(text, day_first, first_year);
+    *value = date.seconds;
+    if (n.order == DATE_ORDER_UNKNOWN && date.depends_on_order) {
+        date_reading other = date_read_from(text, true, first_year);
+        if (differ(date.seconds, other.seconds))
             return CELL_AMBIGUOUS;
-        *value = isnan(*value) ? day_first : *value;
+        if ((day_first = isnan(date.seconds)))
+            date = other;
     }
-    return isnan(*value) ? CELL_WORD : CELL_DATE;
+    if (isnan(*value = date.seconds))
+        return CELL_WORD;
+    return century_is_ambiguous(text, n, day_first, date) ? CELL_AMBIGUOUS : CELL_DATE;
 }
 
 static bool has_digit(span text)
@@ -97,14 +111,24 @@ cell_kind cell_read(span text, notation n, const missing_marks *marks, double *v
     if (cell_is_missing(text, n, marks))
         return CELL_MISSING;
     if (has_digit(text)) {
-        cell_kind kind = read_date(text, n.order, value);
+        cell_kind kind = read_date(text, n, value);
         if (kind != CELL_WORD)
             return kind;
+        if (!isnan(*value = date_read_clock(text)))
+            return CELL_NUMBER;
     }
     *value = number_read(text, notation_decimal(n));
     if (isnan(*value))
         return CELL_WORD;
     return number_is_ambiguous(text, n, *value) ? CELL_AMBIGUOUS : CELL_NUMBER;
+}
+
+bool cell_is_padded(span text)
+{
+    bool is_padded = text.length > 1 && *text.start == '0';
+    for (size_t i = 1; is_padded && i < text.length; i++)
+        is_padded = is_digit(text.start[i]);
+    return is_padded;
 }
 
 double cell_read_boolean(span text)
@@ -121,6 +145,12 @@ status cell_refuse(const char *place, span text, notation n, const char *expecte
     if (isinf(value))
         return REFUSE("%s: the value is infinite (%.*s); correct it, or add --missing inf to "
                       "treat it as missing",
+                      place, SPAN_SHOWN(text));
+    notation with_century = n;
+    with_century.first_year = POSIX_FIRST_YEAR;
+    if (kind == CELL_AMBIGUOUS && read_date(text, with_century, &value) == CELL_DATE)
+        return REFUSE("%s: the year in '%.*s' could be in either century; name the earliest year "
+                      "that two digits stand for, as in --first-year 1930",
                       place, SPAN_SHOWN(text));
     if (kind == CELL_AMBIGUOUS && !isnan(date_read(text, true)))
         return REFUSE("%s: the date '%.*s' is ambiguous; add --date-order dmy if the day comes "

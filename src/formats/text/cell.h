@@ -12,6 +12,7 @@ typedef struct {
     bool comma_is_known; /* 1,234 has one reading */
     bool point_in_doubt; /* 1.234 has two */
     date_order order;
+    int first_year; /* that two digits stand for, or 0 if it is unknown */
 } notation;
 
 static inline char notation_decimal(notation n)
@@ -45,6 +46,9 @@ bool cell_is_missing(span text, notation n, const missing_marks *marks);
 
 /* `value` is NaN for what is neither a number nor a date. */
 cell_kind cell_read(span text, notation n, const missing_marks *marks, double *value);
+
+/* Whether it is digits that start with a needless zero, such as 007. */
+bool cell_is_padded(span text);
 
 /* 1 for true or yes, 0 for false or no, in any letter case; otherwise NaN. */
 double cell_read_boolean(span text);

@@ -3,11 +3,22 @@
 
 #include "base/span.h"
 
-enum { DATE_SIZE = 48 };
+enum { DATE_SIZE = 48, POSIX_FIRST_YEAR = 1969 };
 
-/* Reads 2024-03-05, 2024/3/5, 5.3.2024, 5 Mar 2024, March 5, 2024 and, by `day_first`, 5/3/2024
- * or 3/5/2024. A time and a zone may follow; with no zone it is UTC. NaN if it is not a date. */
+typedef struct {
+    double seconds; /* NaN if it is not a date */
+    bool depends_on_order, has_short_year;
+} date_reading;
+
+/* Reads the forms that docs/data.md lists. `day_first` tells 5/3/2024 from 3/5/2024, and a year of
+ * two digits is among the hundred from `first_year`. With no zone, a time is UTC. */
+date_reading date_read_from(span text, bool day_first, int first_year);
+
+/* Just the seconds, with short years as in POSIX. */
 double date_read(span text, bool day_first);
+
+/* The seconds in a time of day, such as 2:30 PM, or a duration, such as 125:30:00; or NaN. */
+double date_read_clock(span text);
 
 /* Writes ISO 8601 and no NUL, and returns its end. */
 char *date_write(char *to, double seconds);

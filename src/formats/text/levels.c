@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
+#include "base/sizes.h"
 
 enum { FEWEST_TO_JUDGE = 20 }; /* in fewer cells, even a category may not repeat */
 
@@ -45,6 +46,18 @@ static bool has_unit(span text, notation n)
            !isnan(number_read(number, notation_decimal(n)));
 }
 
+bool level_is_code(span text, notation n)
+{
+    bool digit = false, small = false, capital = false, space = false;
+    for (const char *c = text.start; c < text.start + text.length; c++) {
+        digit |= is_digit(*c);
+        small |= *c >= 'a' && *c <= 'z';
+        capital |= *c >= 'A' && *c <= 'Z';
+        space |= *c == ' ';
+    }
+    return digit && (small ? !space : capital) && !has_unit(text, n);
+}
+
 level_kinds level_set_kinds(const level_set *set, notation n)
 {
     level_kinds kinds = {0};
@@ -52,9 +65,11 @@ level_kinds level_set_kinds(const level_set *set, notation n)
         span text = span_of(set->texts.items[i]);
         double value = 0;
         cell_kind kind = cell_read(text, n, &(missing_marks){0}, &value);
-        bool is_number = !isnan(number_read(text, notation_decimal(n)));
+        bool is_clock = kind == CELL_NUMBER && memchr(text.start, ':', text.length);
+        bool is_number = is_clock || !isnan(number_read(text, notation_decimal(n)));
         kinds.numbers += is_number;
-        kinds.fractions += is_number && value != rint(value);
+        kinds.fractions += is_clock || (is_number && value != rint(value));
+        kinds.codes += kind == CELL_WORD && level_is_code(text, n);
         kinds.dates += !is_number && kind != CELL_WORD;
         kinds.booleans += !isnan(cell_read_boolean(text));
         kinds.quantities += has_unit(text, n);
@@ -65,10 +80,33 @@ level_kinds level_set_kinds(const level_set *set, notation n)
     return kinds;
 }
 
+bool level_kinds_are_codes(level_kinds kinds)
+{
+    return kinds.codes >= FEWEST_CODES && 100 * kinds.codes >= kinds.numbers + kinds.dates &&
+           2 * kinds.fractions <= kinds.numbers && kinds.dates <= kinds.codes;
+}
+
+bool level_set_is_padded(const level_set *set, notation n)
+{
+    size_t shortest = SIZE_MAX, shortest_padded = SIZE_MAX;
+    for (size_t i = 0; i < set->texts.count; i++) {
+        span text = span_of(set->texts.items[i]);
+        if (strspn(text.start, "0123456789") == text.length)
+            shortest = size_min(shortest, text.length);
+        else if (!isnan(number_read(text, notation_decimal(n))))
+            return false;
+        if (cell_is_padded(text))
+            shortest_padded = size_min(shortest_padded, text.length);
+    }
+    return shortest_padded == shortest && shortest < SIZE_MAX;
+}
+
 bool level_set_has_strays(const level_set *set, notation n)
 {
     level_kinds kinds = level_set_kinds(set, n);
-    return kinds.word && kinds.numbers > MOST_NUMBER_CODES && 2 * kinds.numbers > set->texts.count;
+    return kinds.word && kinds.numbers > MOST_NUMBER_CODES &&
+           2 * kinds.numbers > set->texts.count && !level_kinds_are_codes(kinds) &&
+           !level_set_is_padded(set, n);
 }
 
 typedef struct {

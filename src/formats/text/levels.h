@@ -7,6 +7,7 @@ enum {
     MOST_LEVELS = 65536,
     LONGEST_LEVEL = 256,
     MOST_NUMBER_CODES = 10, /* more different numbers than this are measurements */
+    FEWEST_CODES = 5,       /* fewer different ones among numbers may be slips of the hand */
 };
 
 /* A zeroed set is empty. */
@@ -29,12 +30,22 @@ bool level_set_is_varied(const level_set *set);
 typedef struct {
     size_t numbers, fractions, dates, booleans, phrases;
     size_t quantities; /* numbers with a unit */
+    size_t codes;      /* words such as QX 17 */
     const char *word;  /* the first that is neither a number nor a date, or NULL */
 } level_kinds;
 
 level_kinds level_set_kinds(const level_set *set, notation n);
 
-/* Whether the texts are many numbers and fewer words, which are then strays, however frequent. */
+/* Whether a word is a code such as QX 17 or a7f3, and not a quantity or a remark on a number. */
+bool level_is_code(span text, notation n);
+
+/* Whether the numbers among the texts are codes too, as several of the words are. */
+bool level_kinds_are_codes(level_kinds kinds);
+
+/* Whether the numbers among the texts are digits that were padded to a width, as 02134 is. */
+bool level_set_is_padded(const level_set *set, notation n);
+
+/* Whether the texts are many measurements and fewer words, which are strays however frequent. */
 bool level_set_has_strays(const level_set *set, notation n);
 
 /* Appends the texts in order: by value if all are numbers, else by bytes. */

@@ -15,6 +15,8 @@ const option data_column_options[] = {
     {"ignore", "NAME,..", "Columns to leave out.", OPTION_LIST, FIELD(ignore)},
     {"categorical", "NAME,..", "Columns whose values are categories, however they look.",
      OPTION_LIST, FIELD(categorical)},
+    {"numeric", "NAME,..", "Columns whose digits are numbers, even with leading zeros.",
+     OPTION_LIST, FIELD(numeric)},
     {"weight", "NAME", "The column of row weights.", OPTION_TEXT, FIELD(weight)},
     {0},
 };
@@ -37,6 +39,8 @@ const option data_format_options[] = {
      FIELD(decimal)},
     {"date-order", NULL, "Whether 03/04/2024 starts with the day or the month.", OPTION_CHOICE,
      FIELD(date_order), .choices = date_orders},
+    {"first-year", "YEAR", "The earliest year that two digits stand for, such as 1930.",
+     OPTION_COUNT, FIELD(first_year), .low = 1000, .high = 9900},
     {"encoding", "NAME", "The text's encoding, such as latin1, cp1252 or UTF-16. Default: UTF-8.",
      OPTION_TEXT, FIELD(encoding)},
     {"header", NULL, "The first row names the columns, even if it holds numbers.", OPTION_FLAG,

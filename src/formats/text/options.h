@@ -9,14 +9,25 @@ typedef enum { DATE_ORDER_UNKNOWN, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST 
 /* What ffnn 0.1.0 made reads its files as that did. Its runs even keep the rows that it misread. */
 typedef enum { READ_AS_TODAY, READ_FOR_VERSION_1_MODEL, READ_FOR_VERSION_1_RUN } reading_rules;
 
+/* How some text was written. Zero is unknown. */
+typedef struct {
+    char delimiter, decimal;
+    date_order date_order;
+    size_t first_year;
+    bool is_headerless;
+    char encoding[40];
+} text_style;
+
 /* Zeroed, it asks for every default. */
 typedef struct {
-    names target, features, ignore, categorical;
+    names target, features, ignore, categorical, numeric;
     char *weight;
     names missing, not_missing;
     bool transpose, header, no_header;
     char *delimiter, *decimal, *encoding;
     date_order date_order;
+    size_t first_year;
+    text_style usual;    /* that of the training files, which settles what a file leaves open */
     char *labels;        /* the IDX file of labels that goes with IDX images */
     const names *origin; /* what the file was converted from, for messages; borrowed, or NULL */
     names row_dims;
@@ -25,7 +36,7 @@ typedef struct {
     bool needs_grid; /* the rows' dimensions will be asked for */
 } data_options;
 
-/* --target, --features, --ignore, --categorical and --weight. */
+/* --target, --features, --ignore, --categorical, --numeric and --weight. */
 extern const option data_column_options[];
 
 /* The rest: how to read a file, whatever is done with it. */
