@@ -15,7 +15,7 @@ import h5py
 import numpy as np
 
 from runs import PAUSED, Run, assert_identical, flags, read_arrays, train, write_csv, write_hdf5
-from support import ROOT, command, environment, run
+from support import IS_OPEN_MPI, ROOT, command, environment, run
 
 PATIENCE_SECONDS = 200
 
@@ -120,6 +120,10 @@ def fault(call, leaks=True, **settings):
             **{f"FAULT_{name.upper()}": str(value) for name, value in settings.items()}}
 
 
+def has_variable(pid, assignment):
+    return assignment.encode() in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+
+
 class Job:
     """ffnn_train in the background. The last rank alone gets `last_env` and `last_arguments`, and
     `wrapper` is a command that starts the rest."""
@@ -137,6 +141,7 @@ class Job:
         scratch = self.files.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         env = {"TMPDIR": scratch, "OMPI_MCA_btl_vader_backing_directory": scratch,
                "OMPI_MCA_btl_sm_backing_directory": scratch, **(env or {})}
+        self.mark = f"TMPDIR={scratch}"  # MPICH gives each rank a session of its own
         self.logs = Path(scratch, "stdout"), Path(scratch, "stderr")
         with open(self.logs[0], "w") as stdout, open(self.logs[1], "w") as stderr:
             self.process = subprocess.Popen(
@@ -155,15 +160,14 @@ class Job:
         found = []
         for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
             with contextlib.suppress(OSError):
-                if os.getsid(pid) == self.process.pid:
+                if os.getsid(pid) == self.process.pid or has_variable(pid, self.mark):
                     found.append(pid)
         return found
 
     def rank(self, number):
         """A rank's process id."""
-        return next(pid for pid in self.processes()
-                    if f"\0OMPI_COMM_WORLD_RANK={number}\0".encode()
-                    in b"\0" + Path(f"/proc/{pid}/environ").read_bytes())
+        variable = "OMPI_COMM_WORLD_RANK" if IS_OPEN_MPI else "PMI_RANK"
+        return next(pid for pid in self.processes() if has_variable(pid, f"{variable}={number}"))
 
     def kill(self):
         """Returns whether there was still a job to kill."""

@@ -17,9 +17,13 @@ ENVIRONMENT = {
     "OMP_WAIT_POLICY": "passive",
 }
 
+IS_OPEN_MPI = "HYDRA" not in subprocess.run(["mpirun", "--version"], capture_output=True,
+                                            text=True).stdout
+MPIRUN = ["mpirun", *["--oversubscribe"] * IS_OPEN_MPI, "--bind-to", "none"]
+
 
 def command(program, *arguments, ranks=None):
-    launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks else []
+    launcher = [*MPIRUN, "-n", str(ranks)] if ranks else []
     return [*launcher, str(BIN / program), *map(str, arguments)]
 
 

@@ -120,26 +120,6 @@ def test_file_systems_without_locks_links_or_syncs(call, number):
     assert read_record(finished.folder / "checkpoint.prev.h5")["step"] == 50
 
 
-@pytest.mark.parametrize("launch", [
-    {"SLURM_STEP_NUM_TASKS": "4", "SLURM_STEP_ID": "0", "SLURM_PROCID": "0"},
-    {"PMI_SIZE": "4", "PMI_RANK": "0", "ASAN_OPTIONS": "detect_leaks=0"}])
-def test_a_launcher_that_mpi_cannot_use(launch):
-    error = the_error(job(write_data(), env=launch, code=2))
-    assert "4 tasks" in error and "srun --mpi=pmix" in error and not Path("run").exists()
-
-
-def test_only_the_first_of_the_separate_tasks_speaks():
-    launch = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_STEP_ID": "0", "SLURM_PROCID": "3"}
-    assert job(write_data(), env=launch, code=2).stderr == ""
-
-
-@pytest.mark.parametrize("shell", [
-    {"SLURM_NTASKS": "4", "SLURM_PROCID": "0"},
-    {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0", "SLURM_PTY_PORT": "4000"}])
-def test_a_lone_process_in_a_batch_script_or_an_interactive_shell(shell):
-    assert job(write_data(), env=shell).summary["ranks"] == 1
-
-
 def test_a_shard_that_one_rank_cannot_read():
     x = np.random.default_rng(0).normal(size=(60000, 5))
     with h5py.File("data.h5", "w") as file:

@@ -131,6 +131,10 @@ def test_threads_share_a_model():
     run_silently(caller("threads.c"), "wide", OMP_NUM_THREADS="2")
 
 
+def test_a_child_that_is_forked_after_a_threaded_call_predicts():
+    run_silently(caller("forking.c"), "wide", OMP_NUM_THREADS="2")
+
+
 @pytest.mark.parametrize("case", ["wide", "transformed"])
 def test_the_callers_float_mode_is_kept_and_changes_no_result(case):
     run_silently(caller("float_mode.c"), case, OMP_NUM_THREADS="2")

@@ -8,7 +8,7 @@ import pytest
 
 from jobs import ENDLESS, Job, job, write_data
 from runs import flags
-from support import BIN, environment
+from support import BIN, IS_OPEN_MPI, environment
 
 BAR = "\r\033[?7l["
 
@@ -41,6 +41,7 @@ def test_progress_asks_for_the_bar_under_mpirun():
         running.wait_until(lambda: BAR.encode() in running.logs[0].read_bytes())
 
 
+@pytest.mark.skipif(not IS_OPEN_MPI, reason="no other mpirun binds unasked")
 @pytest.mark.parametrize("binding, hints", [("core", True), ("none", False)])
 def test_a_binding_that_leaves_cores_idle_gets_a_hint(binding, hints):
     settings = dict(hidden="512,512", batch_size=256, dry_run=True)

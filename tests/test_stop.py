@@ -12,6 +12,7 @@ from jobs import (ENDLESS, Job, assert_goes_on_exactly, assert_same_run, attempt
                   write_table)
 from kills import survive
 from runs import PAUSED, train
+from support import MPIRUN
 
 USR1, KILL = int(signal.SIGUSR1), int(signal.SIGKILL)
 
@@ -68,8 +69,8 @@ def test_a_signal_while_loading_touches_nothing():
 
 
 def test_a_signal_to_a_waiting_rank_stops_the_conversion_on_the_lead():
-    wrapper = ["env", "ASAN_OPTIONS=detect_leaks=0", "mpirun", "--oversubscribe", "-n", 2,
-               *signalled(only_if='[ "$OMPI_COMM_WORLD_RANK" = 1 ]')]
+    wrapper = ["env", "ASAN_OPTIONS=detect_leaks=0", *MPIRUN, "-n", 2,
+               *signalled(only_if='[ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ]')]
     stopped = attempt(write_table(), target="answer", wrapper=wrapper, codes=[PAUSED])
     assert stopped.stdout.count("while the data was loading") == 1 and contents("run") == {}
 

@@ -88,22 +88,50 @@ void cpus_granted(cpu_set_t *set)
         cpus_allowed(set);
 }
 
+/* A core is named by its first hardware thread. */
+static int core_of(int cpu)
+{
+    char path[96], first[16] = "";
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
+    FILE *file = fopen(path, "re");
+    int core = file && fgets(first, sizeof first, file) ? (int)strtol(first, NULL, 10) : cpu;
+    if (file)
+        fclose(file);
+    return core;
+}
+
+static cpu_set_t cores_of(const cpu_set_t *set)
+{
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, set))
+            CPU_SET(core_of(cpu), &cores);
+    return cores;
+}
+
 size_t cpus_count_cores(const cpu_set_t *set)
 {
-    cpu_set_t cores; /* each named by its first hardware thread */
-    CPU_ZERO(&cores);
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!CPU_ISSET(cpu, set))
-            continue;
-        char path[96], first[16] = "";
-        snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list",
-                 cpu);
-        FILE *file = fopen(path, "re");
-        CPU_SET(file && fgets(first, sizeof first, file) ? strtol(first, NULL, 10) : cpu, &cores);
-        if (file)
-            fclose(file);
-    }
+    cpu_set_t cores = cores_of(set);
     return (size_t)CPU_COUNT(&cores);
+}
+
+void cpus_keep_part(cpu_set_t *set, size_t part, size_t parts)
+{
+    cpu_set_t cores = cores_of(set);
+    size_t count = (size_t)CPU_COUNT(&cores), index = 0;
+    if (count < parts)
+        return;
+    range kept = range_part(count, 1, part, parts);
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &cores)) {
+            if (index < kept.begin || index >= kept.end)
+                CPU_CLR(core, &cores);
+            index++;
+        }
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        if (CPU_ISSET(cpu, set) && !CPU_ISSET(core_of(cpu), &cores))
+            CPU_CLR(cpu, set);
 }
 
 size_t cpus_quota(void)
@@ -125,4 +153,27 @@ size_t cpus_memory(void)
 {
     double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     return (size_t)fmin(installed, least_limit(memory_in));
+}
+
+static double read_own_bytes(const char *key)
+{
+    FILE *file = fopen("/proc/self/status", "re");
+    if (!file)
+        return 0;
+    double kilobytes = 0;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            kilobytes = strtod(line + strlen(key), NULL);
+    fclose(file);
+    return 1024 * kilobytes;
+}
+
+double cpus_memory_held(void)
+{
+    return read_own_bytes("VmRSS:");
+}
+
+double cpus_memory_peak(void)
+{
+    return read_own_bytes("VmHWM:");
 }

@@ -13,6 +13,9 @@ void cpus_granted(cpu_set_t *set);
 /* Cores in the set. A core's second hardware thread adds nothing to dense products. */
 size_t cpus_count_cores(const cpu_set_t *set);
 
+/* Keeps one of `parts` even shares of a set's cores, or all if there are too few to share out. */
+void cpus_keep_part(cpu_set_t *set, size_t part, size_t parts);
+
 /* The control group's CPU quota in whole CPUs, or SIZE_MAX. OpenMP does not see it. */
 size_t cpus_quota(void);
 
@@ -21,3 +24,7 @@ size_t cpus_default_threads(void);
 
 /* Bytes of memory on this node, or the control group's limit if that is less. */
 size_t cpus_memory(void);
+
+/* Bytes of it that this process holds now, and the most that it has held. */
+double cpus_memory_held(void);
+double cpus_memory_peak(void);

@@ -1,6 +1,7 @@
 /* Memory pools and growing arrays. */
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -21,7 +22,15 @@ struct pool_block {
 
 static status out_of_memory(size_t count, size_t size)
 {
-    return FAIL("out of memory: could not allocate %.3g MB", (double)count * (double)size / 1e6);
+    status_set_message("out of memory: could not allocate %.3g MB",
+                       (double)count * (double)size / 1e6);
+    errno = ENOMEM; /* for a caller whose parser says only that it failed */
+    return STATUS_FAILED;
+}
+
+size_t pool_footprint(size_t bytes)
+{
+    return bytes >= MAPPED_FROM ? round_up(bytes, HUGE_PAGE) : bytes;
 }
 
 static void *block_map(struct pool_block *block, size_t bytes)
@@ -50,7 +59,7 @@ status pool_allocate(pool *p, void *pointer, size_t count, size_t size)
         return out_of_memory(count, size);
     if (p->only_measures && bytes >= MAPPED_FROM && size <= sizeof(double)) {
         static _Alignas(CACHE_LINE) const char nothing[CACHE_LINE];
-        p->bytes += bytes;
+        p->bytes += pool_footprint(bytes);
         memcpy(pointer, &(const void *){nothing}, sizeof(void *));
         return STATUS_OK;
     }
@@ -66,7 +75,7 @@ status pool_allocate(pool *p, void *pointer, size_t count, size_t size)
     block->size = bytes;
     block->next = p->blocks;
     p->blocks = block;
-    p->bytes += bytes;
+    p->bytes += pool_footprint(bytes);
     memcpy(pointer, &items, sizeof items);
     return STATUS_OK;
 }
@@ -100,7 +109,7 @@ static void unlink_block(pool *p, struct pool_block **link)
 {
     struct pool_block *block = *link;
     *link = block->next;
-    p->bytes -= block->size;
+    p->bytes -= pool_footprint(block->size);
     if (block->mapped)
         munmap(block->memory, block->mapped);
     else

@@ -11,7 +11,7 @@ enum { CACHE_LINE = 64 };
 /* A zeroed pool is empty. */
 typedef struct {
     struct pool_block *blocks;
-    size_t bytes; /* that it holds */
+    size_t bytes; /* that it takes, once all that it holds is used */
     /* Set on an empty pool, to learn what some set-up code would take. Large arrays of numbers are
      * then counted and not made, so that code may fill in structs but no such array. */
     bool only_measures;
@@ -27,6 +27,9 @@ typedef struct {
  * is mapped untouched, so each page lands on the NUMA node of the thread that first uses it. */
 status pool_allocate(pool *p, void *pointer, size_t count, size_t size);
 #define ALLOCATE(p, pointer, count) pool_allocate(p, &(pointer), count, sizeof *(pointer))
+
+/* The memory that an allocation takes once it is used. A large one fills whole huge pages. */
+size_t pool_footprint(size_t bytes);
 
 /* printf into a string that the pool owns. */
 status pool_format(pool *p, const char **text, const char *format, ...) PRINTF_LIKE(3, 4);

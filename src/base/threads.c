@@ -4,12 +4,44 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/cpus.h"
+
+/* Each of these is about the whole process, as OpenMP's pool of threads is. */
+static cpu_set_t confinement; /* empty for none */
+static bool is_forked;
+
+static void note_fork(void)
+{
+    is_forked = true;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+size_t threads_allowed(void)
+{
+    return is_forked || omp_in_parallel() ? 1 : (size_t)omp_get_max_threads();
+}
+
+void threads_confine(const cpu_set_t *set)
+{
+    confinement = *set;
+    threads_settle();
+}
+
+void threads_settle(void)
+{
+    if (CPU_COUNT(&confinement) > 0)
+        sched_setaffinity(0, sizeof confinement, &confinement);
+}
 
 static void rest_briefly(void)
 {
@@ -47,7 +79,10 @@ void threads_run(size_t count, void (*work)(void *context, size_t thread), void 
     int was_dynamic = omp_get_dynamic();
     omp_set_dynamic(0);
 #pragma omp parallel num_threads(count)
-    work(context, (size_t)omp_get_thread_num());
+    {
+        threads_settle();
+        work(context, (size_t)omp_get_thread_num());
+    }
     omp_set_dynamic(was_dynamic);
 }
 
@@ -68,8 +103,9 @@ size_t threads_available(size_t wanted)
 unsigned threads_spins(size_t count)
 {
     const char *policy = getenv("OMP_WAIT_POLICY");
-    cpu_set_t allowed;
-    cpus_allowed(&allowed);
+    cpu_set_t allowed = confinement;
+    if (CPU_COUNT(&allowed) == 0)
+        cpus_allowed(&allowed);
     bool yields = policy && strcasecmp(policy, "passive") == 0;
     return yields || count > (size_t)CPU_COUNT(&allowed) ? 0 : 300000;
 }

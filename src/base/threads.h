@@ -1,6 +1,7 @@
 /* Threads that work together: starting them, and waiting for each other. */
 #pragma once
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -31,6 +32,17 @@ static inline void member_wait(member me)
     if (me.count > 1)
         barrier_wait(me.barrier, me.count);
 }
+
+/* The threads that a call of the library may use: one inside a parallel region, and one in a forked
+ * child, where OpenMP would wait for ever for its parent's threads. */
+size_t threads_allowed(void);
+
+/* Keeps this process's threads on these CPUs, wherever OpenMP would pin them. */
+void threads_confine(const cpu_set_t *set);
+
+/* Carries that out for the calling thread. OpenMP pins each thread that it starts, so a parallel
+ * region that ranks run side by side begins with this. threads_run does it for its caller. */
+void threads_settle(void);
 
 /* How many of `wanted` threads OpenMP gives this caller. Its limits or nesting may allow fewer. */
 size_t threads_available(size_t wanted);

@@ -1,10 +1,12 @@
 /* What the job runs on. */
 #include "cluster/machine.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
 #include "base/cpus.h"
 #include "base/number.h"
+#include "base/threads.h"
 
 /* Collective. */
 static status agree_on_kernels(machine *m, communicator *ranks, isa wanted)
@@ -30,17 +32,43 @@ static status agree_on_kernels(machine *m, communicator *ranks, isa wanted)
     return REFUSE("no instruction set suits every rank: give them all the same --isa");
 }
 
-/* `masks` are those of all the ranks on this node. */
-static void share_cores(machine *m, const cpu_set_t *mine, const cpu_set_t *masks)
+/* A rank, and the CPUs that it may use. */
+typedef struct {
+    size_t rank;
+    cpu_set_t cpus;
+} seat;
+
+/* OpenMP pins the threads of every rank from the first of its places on, so ranks with the same
+ * places would stack there. So would one rank's threads, if all are bound to the first. */
+static void keep_apart(cpu_set_t mine, size_t index, size_t sharers)
 {
+    enum { BIND_TO_PRIMARY = 2 }; /* omp_proc_bind_master, which later versions rename */
+    int binding = (int)omp_get_proc_bind();
+    if (!binding || (sharers == 1 && binding != BIND_TO_PRIMARY))
+        return;
+    cpu_set_t granted;
+    cpus_granted(&granted);
+    /* Places that are too few give way to the mask that the rank began with, its launcher's. */
+    if (cpus_count_cores(&mine) < sharers && CPU_COUNT(&granted) == omp_get_num_procs())
+        mine = granted;
+    cpus_keep_part(&mine, index, sharers);
+    threads_confine(&mine);
+}
+
+/* `seats` are those of all the ranks on this node. */
+static void share_cores(machine *m, const seat *own, const seat *seats)
+{
+    const cpu_set_t *mine = &own->cpus;
     cpu_set_t used, granted, common;
     CPU_ZERO(&used);
-    size_t sharers = 0;
-    for (size_t i = 0; i < m->node_ranks; i++) {
-        CPU_OR(&used, &used, &masks[i]);
-        CPU_AND(&common, mine, &masks[i]);
+    size_t sharers = 0, earlier = 0;
+    for (const seat *s = seats; s < seats + m->node_ranks; s++) {
+        CPU_OR(&used, &used, &s->cpus);
+        CPU_AND(&common, mine, &s->cpus);
         sharers += CPU_COUNT(&common) > 0;
+        earlier += CPU_COUNT(&common) > 0 && s->rank < own->rank;
     }
+    keep_apart(*mine, earlier, sharers);
     size_t quota = cpus_quota();
     m->threads = size_max(1, size_min(cpus_count_cores(mine) / size_max(1, sharers),
                                       quota / size_max(1, m->node_ranks)));
@@ -64,13 +92,13 @@ status machine_inspect(machine *m, communicator *ranks, isa wanted)
 {
     *m = (machine){.node_ranks = ranks->node_size, .node_memory = cpus_memory()};
     TRY(agree_on_kernels(m, ranks, wanted));
-    cpu_set_t mine;
-    cpus_allowed(&mine);
+    seat mine = {.rank = ranks->rank};
+    cpus_allowed(&mine.cpus);
     pool scratch = {0};
-    byte_buffer masks;
-    status s = communicator_join_on_node(ranks, &scratch, &mine, sizeof mine, &masks);
+    byte_buffer seats;
+    status s = communicator_join_on_node(ranks, &scratch, &mine, sizeof mine, &seats);
     if (s == STATUS_OK)
-        share_cores(m, &mine, (const cpu_set_t *)(const void *)masks.bytes);
+        share_cores(m, &mine, (const seat *)(const void *)seats.bytes);
     pool_free(&scratch);
     return s;
 }

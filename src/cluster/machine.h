@@ -12,5 +12,6 @@ typedef struct {
     size_t cores_per_rank; /* if the granted cores were shared out evenly */
 } machine;
 
-/* Collective. Refuses an instruction set that some rank lacks. */
+/* Collective. Refuses an instruction set that some rank lacks. If OpenMP would pin several ranks to
+ * the same cores, gives each its own. */
 status machine_inspect(machine *m, communicator *ranks, isa wanted);

@@ -8,8 +8,17 @@ extern const kernels kernels_avx512_bf16, kernels_avx512, kernels_avx2, kernels_
 
 #if defined(__x86_64__)
 
-const kernels *const kernel_tables[] = {&kernels_avx512_bf16, &kernels_avx512, &kernels_avx2,
-                                        &kernels_portable, NULL};
+#ifdef KERNELS_AVX512_BF16
+#define CPU_HAS_BF16 __builtin_cpu_supports("avx512bf16")
+#else /* the compiler is too old for them */
+#define CPU_HAS_BF16 false
+#endif
+
+const kernels *const kernel_tables[] = {
+#ifdef KERNELS_AVX512_BF16
+    &kernels_avx512_bf16,
+#endif
+    &kernels_avx512, &kernels_avx2, &kernels_portable, NULL};
 
 bool kernels_can_run(const kernels *k)
 {
@@ -17,7 +26,7 @@ bool kernels_can_run(const kernels *k)
     if (k->isa == ISA_AVX512)
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
-               (!k->native_bf16 || __builtin_cpu_supports("avx512bf16"));
+               (!k->native_bf16 || CPU_HAS_BF16);
     if (k->isa == ISA_AVX2)
         return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     return true;

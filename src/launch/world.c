@@ -1,15 +1,15 @@
-/* Recognising a launcher, and every MPI call. */
+/* Every MPI call. */
 #include "launch/world.h"
 
 #include <limits.h>
 #include <mpi.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/number.h"
 #include "base/sizes.h"
+#include "launch/launcher.h"
 
 /* Values in one message. Gradients add up over twice as fast in messages that stay in cache. */
 enum { MESSAGE_VALUES = 131072 };
@@ -65,39 +65,30 @@ static void join_on_node(const void *mine, size_t size, void *all)
 
 static const transport mpi = {reduce, poll_greatest, broadcast, join, join_on_node};
 
-static status refuse_separate_jobs(communicator *world, double tasks)
+/* Refuses to be one of several tasks that MPI does not connect. */
+static status check_is_alone(communicator *world, const launch *l)
 {
-    double rank = number_from_environment("SLURM_PROCID", 0);
-    rank =
-        number_from_environment("OMPI_COMM_WORLD_RANK", number_from_environment("PMI_RANK", rank));
-    world->rank = rank != 0; /* so that only one of them speaks */
-    if (rank != 0)
+    if (l->tasks <= 1 && l->rank == 0)
+        return STATUS_OK;
+    char tasks[32] = "several";
+    if (l->tasks > 1) { /* then the first task knows it too, and speaks for all */
+        snprintf(tasks, sizeof tasks, "%zu", l->tasks);
+        world->rank = l->rank != 0;
+    }
+    if (world->rank != 0)
         sleep(1); /* the first exit may end the job before the lead has spoken */
-    return REFUSE("the launcher started %.0f tasks that MPI cannot connect, so each would train "
+    return REFUSE("the launcher started %s tasks (%s) that MPI cannot connect, so each would train "
                   "alone as rank 0 of 1: use the mpirun of the MPI that ffnn was built with, or "
                   "srun --mpi=pmix",
-                  tasks);
-}
-
-/* How many processes the launcher started, or 0 if only MPI can tell. */
-static double count_tasks(bool pmix)
-{
-    double tasks = number_from_environment("SLURM_STEP_NUM_TASKS", pmix ? 0 : 1);
-    tasks = number_from_environment("PMI_SIZE", tasks);
-    if (getenv("SLURM_PTY_PORT")) /* a shell from srun --pty, in which the user types a command */
-        tasks = 1;
-    return number_from_environment("OMPI_COMM_WORLD_SIZE", tasks);
+                  tasks, l->evidence);
 }
 
 status world_start(communicator *world)
 {
     *world = communicator_alone((stop_source){0});
-    bool pmix = getenv("PMIX_RANK");
-    double tasks = count_tasks(pmix);
-    if (tasks == 1)
-        return STATUS_OK;
-    if (!pmix && !getenv("OMPI_COMM_WORLD_SIZE") && !getenv("PMI_SIZE"))
-        return refuse_separate_jobs(world, tasks);
+    launch started = launcher_recognise();
+    if (!started.needs_mpi)
+        return check_is_alone(world, &started);
     int provided = 0, rank = 0, size = 0, node_size = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -106,8 +97,8 @@ status world_start(communicator *world)
     MPI_Comm_size(node, &node_size);
     if (size > 1)
         *world = (communicator){(size_t)rank, (size_t)size, (size_t)node_size, .transport = &mpi};
-    else if (tasks > 1)
-        return refuse_separate_jobs(world, tasks);
+    else
+        TRY(check_is_alone(world, &started));
     if (provided < MPI_THREAD_FUNNELED)
         return FAIL("this MPI library does not allow threads (MPI_THREAD_FUNNELED)");
     return STATUS_OK;

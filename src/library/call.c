@@ -1,10 +1,10 @@
 /* A library call's way through a model. */
 #include "library/call.h"
 
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/threads.h"
 #include "predict/jacobian.h"
 #include "predict/predictor.h"
 
@@ -13,11 +13,6 @@ enum {
     STRAY_ROWS = 4,         /* cost less one at a time than a panel of their own */
     STACK_BYTES = 256 << 10 /* of scratch; only a huge network needs the heap */
 };
-
-static size_t threads_allowed(void)
-{
-    return omp_in_parallel() ? 1 : (size_t)omp_get_max_threads();
-}
 
 /* Returns false if there was no memory. */
 static bool run_each(const single_predictor *p, const prediction *job, range rows,

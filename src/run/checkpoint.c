@@ -272,11 +272,17 @@ status checkpoint_write(checkpoint *c, const char *path, atomic_file *draft)
     return archive_write(path, &s, exchange, c, draft);
 }
 
-status checkpoint_read(checkpoint *c, const byte_buffer *image, const char *path, bool *is_damaged)
+static status broadcast(void *ranks, void *bytes, size_t size)
 {
-    archive_reader reader = {requirement_is_met, exchange, .context = c};
-    status s = archive_read(image, path, &reader);
-    *is_damaged = s == STATUS_BAD_INPUT && !reader.is_too_new;
+    return communicator_broadcast(ranks, bytes, size);
+}
+
+status checkpoint_read(checkpoint *c, communicator *ranks, const char *path, bool *is_damaged)
+{
+    archive_relay relay = {!communicator_leads(ranks), broadcast, ranks};
+    archive_reader reader = {requirement_is_met, exchange, c, .relay = &relay};
+    status s = archive_read(NULL, path, &reader);
+    *is_damaged = s == STATUS_BAD_INPUT && !reader.may_be_good;
     c->state.origin = ORIGIN_RUN;
     return s;
 }

@@ -32,7 +32,8 @@ status run_log_note_settings(json_t **place, const settings *s);
 /* Leaves a draft to be committed. */
 status checkpoint_write(checkpoint *c, const char *path, atomic_file *draft);
 
-/* Reads and verifies all of it. Call checkpoint_free whether or not it succeeds. `*is_damaged`
- * tells a bad file from one that may be good, but needs a newer ffnn or more memory. */
-status checkpoint_read(checkpoint *c, const byte_buffer *image, const char *path, bool *is_damaged);
+/* Collective. Reads and verifies all of it, and only the lead opens the file. Call checkpoint_free
+ * whether or not it succeeds. `*is_damaged` tells a bad file from one that may be good, but cannot
+ * be read, or needs a newer ffnn or more memory. */
+status checkpoint_read(checkpoint *c, communicator *ranks, const char *path, bool *is_damaged);
 void checkpoint_free(checkpoint *c);

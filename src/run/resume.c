@@ -1,6 +1,7 @@
 /* Whether a run starts or goes on, and from which checkpoint. */
 #include "run/resume.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -15,13 +16,7 @@
 /* A file that cannot be read may be good, and so is not `*is_damaged`. */
 static status load(const resumption *r, checkpoint *c, const char *path, bool *is_damaged)
 {
-    pool scratch = {0};
-    byte_buffer image;
-    status s = lead_reads_file(r->ranks, &scratch, path, &image);
-    *is_damaged = false;
-    if (s == STATUS_OK)
-        s = checkpoint_read(c, &image, path, is_damaged);
-    pool_free(&scratch);
+    status s = checkpoint_read(c, r->ranks, path, is_damaged);
     if (s)
         checkpoint_free(c);
     return s;
@@ -53,37 +48,50 @@ static status load_latest(resumption *r, folder *f, checkpoint *c, const char **
     return s;
 }
 
-/* Whether `a` is on the way to `b`. A history has the times in it, so no two branches share one. */
-static bool leads_to(const checkpoint *a, const checkpoint *b)
+/* Whether `a` is on the way to the checkpoint that has this log and step. A history has the times
+ * in it, so no two branches share one. */
+static bool leads_to(const checkpoint *a, const run_log *log, size_t step)
 {
-    return a->state.position.step < b->state.position.step &&
-           json_equal(a->log.settings, b->log.settings) &&
-           strncmp(a->log.history, b->log.history, a->log.history_length) == 0;
+    return a->state.position.step < step && json_equal(a->log.settings, log->settings) &&
+           strncmp(a->log.history, log->history, a->log.history_length) == 0;
 }
 
-/* After --resume, the run folder may hold nothing, or the same run. Work there is never undone. */
-static status prefer_folder(resumption *r, checkpoint *c)
+/* Loads the folder's checkpoint, and goes on from it unless it leads to the one that was named. */
+static status weigh_folder(resumption *r, checkpoint *c, const run_log *named, size_t step)
 {
-    checkpoint there = {0};
     const char *path = NULL;
-    status s = load_latest(r, r->folder, &there, &path);
-    if (s == STATUS_OK && path && there.log.run_id != c->log.run_id)
-        s = REFUSE(
+    TRY(load_latest(r, r->folder, c, &path));
+    if (path && c->log.run_id != named->run_id)
+        return REFUSE(
             "%s holds another run: choose another --out, or move that run aside with --fresh",
             r->folder->path);
-    if (s == STATUS_OK && path && !leads_to(&there, c)) {
-        if (there.state.position.step != c->state.position.step)
-            observer_say(
-                r->told, EVENT_NOTE,
-                "%s is %s %s, so the run goes on from there. To go back, give a new --out.", path,
-                there.state.position.step > c->state.position.step ? "later than" : "a branch off",
-                r->from);
-        checkpoint swapped = *c;
-        *c = there;
-        there = swapped;
-        r->from = path;
+    if (!path || leads_to(c, named, step)) {
+        bool is_damaged = false;
+        checkpoint_free(c);
+        return load(r, c, r->from, &is_damaged);
     }
-    checkpoint_free(&there);
+    if (c->state.position.step != step)
+        observer_say(r->told, EVENT_NOTE,
+                     "%s is %s %s, so the run goes on from there. To go back, give a new --out.",
+                     path, c->state.position.step > step ? "later than" : "a branch off", r->from);
+    r->from = path;
+    return STATUS_OK;
+}
+
+/* After --resume, the run folder may hold nothing, or the same run. Work there is never undone.
+ * There may be room for only one checkpoint's arrays, so the named one gives up its own first. */
+static status prefer_folder(resumption *r, checkpoint *c)
+{
+    bool is_used = communicator_leads(r->ranks) && folder_any_file(r->folder);
+    TRY(communicator_broadcast(r->ranks, &is_used, sizeof is_used));
+    if (!is_used)
+        return STATUS_OK;
+    checkpoint named = *c;
+    size_t step = named.state.position.step;
+    *c = (checkpoint){0};
+    state_free(&named.state);
+    status s = weigh_folder(r, c, &named.log, step);
+    checkpoint_free(&named);
     return s;
 }
 
@@ -200,9 +208,13 @@ static status adopt_settings(resumption *r, const checkpoint *c)
 {
     settings *s = r->settings;
     TRY(check_options_are_known(r, c->log.settings));
+    errno = 0;
     if (!agrees_with_itself(c))
-        return REFUSE("%s is damaged: its settings are impossible, or disagree with its model",
-                      r->from);
+        return errno == ENOMEM
+                   ? FAIL("out of memory")
+                   : REFUSE(
+                         "%s is damaged: its settings are impossible, or disagree with its model",
+                         r->from);
     if (s->init_from && communicator_leads(r->ranks) && !origin_is(&c->log, s->init_from))
         return resume_refuse(r, "it did not start from --init-from %s", s->init_from);
     json_t *given = settings_to_json(s);

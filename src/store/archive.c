@@ -20,7 +20,9 @@ struct archive {
     bool writing;
     const char *path;
     stamp stamp;
-    size_t size; /* of the file being read */
+    size_t size;                /* of the file being read */
+    const archive_relay *relay; /* or NULL */
+    status relay_failure;       /* once there is one, nothing more is read */
 };
 
 /* An array in memory: `rows` runs of `columns` elements, `stride` apart. */
@@ -47,8 +49,47 @@ const char *archive_path(const archive *a)
     return a->path;
 }
 
+/* Whether this process has the file open, or is told of it by another. */
+static bool has_file(const archive *a)
+{
+    return !a->relay || !a->relay->receives;
+}
+
+static status relay_bytes(archive *a, void *bytes, size_t size)
+{
+    int error = errno;
+    if (a->relay && !a->relay_failure)
+        a->relay_failure = a->relay->share(a->relay->context, bytes, size);
+    errno = error;
+    return a->relay_failure;
+}
+
+/* HDF5 and jansson fail alike on bad bytes, and when the system gives no memory or no bytes. */
+static status blame_system(const archive *a, status s)
+{
+    bool is_the_systems = errno == ENOMEM || errno == EIO || errno == ESTALE ||
+                          errno == ETIMEDOUT || errno == ENOTCONN;
+    if (s != STATUS_BAD_INPUT || !is_the_systems)
+        return s;
+    return FAIL("cannot read %s: %s", a->path, errno == ENOMEM ? "out of memory" : strerror(errno));
+}
+
+/* The status and message of the process that has the file, for all. */
+static status relay_status(archive *a, status s)
+{
+    s = blame_system(a, s);
+    TRY(relay_bytes(a, &s, sizeof s));
+    if (s == STATUS_OK)
+        return s;
+    char message[STATUS_MESSAGE_SIZE] = "";
+    snprintf(message, sizeof message, "%s", status_message());
+    TRY(relay_bytes(a, message, sizeof message));
+    return FAIL_AS(s, "%s", message);
+}
+
 status archive_damaged(const archive *a, const char *format, ...)
 {
+    TRY(a->relay_failure);
     char reason[512];
     va_list arguments;
     va_start(arguments, format);
@@ -118,7 +159,7 @@ static bool item_fits(const item *i, hid_t set)
     return fits && shape[0] == i->rows && shape[1] == i->columns;
 }
 
-static status item_read(archive *a, const item *i)
+static status item_read_file(archive *a, const item *i)
 {
     hid_t set = H5Dopen2(a->container.file, i->name, H5P_DEFAULT);
     if (set < 0)
@@ -132,6 +173,13 @@ static status item_read(archive *a, const item *i)
         s = archive_damaged(a, "%s does not match its checksum", i->name);
     H5Dclose(set);
     return s;
+}
+
+static status item_read(archive *a, const item *i)
+{
+    TRY(relay_status(a, has_file(a) ? item_read_file(a, i) : STATUS_OK));
+    size_t span = i->rows ? (i->rows - 1) * i->stride + i->columns : 0;
+    return relay_bytes(a, i->values, span * H5Tget_size(i->type));
 }
 
 static bool item_is_finite(const item *i)
@@ -168,7 +216,7 @@ status archive_doubles(archive *a, const char *name, double *values, size_t coun
     return exchange_numbers(a, &(item){name, values, H5T_NATIVE_DOUBLE, 1, 1, count, count});
 }
 
-size_t archive_length(const archive *a, const char *name)
+static size_t list_length(const archive *a, const char *name)
 {
     hid_t set = H5Dopen2(a->container.file, name, H5P_DEFAULT);
     if (set < 0)
@@ -193,9 +241,21 @@ static size_t text_size(const archive *a, const char *name)
     return size <= a->size ? size : 0;
 }
 
+static size_t measure_item(archive *a, const char *name,
+                           size_t (*measure)(const archive *, const char *))
+{
+    size_t size = has_file(a) ? measure(a, name) : 0;
+    return relay_bytes(a, &size, sizeof size) ? 0 : size;
+}
+
+size_t archive_length(archive *a, const char *name)
+{
+    return measure_item(a, name, list_length);
+}
+
 status archive_text(archive *a, const char *name, pool *p, const char **text)
 {
-    size_t size = a->writing ? strlen(*text) : text_size(a, name);
+    size_t size = a->writing ? strlen(*text) : measure_item(a, name, text_size);
     if (size == 0)
         return archive_damaged(a, "%s is missing or unreadable", name);
     if (!a->writing)
@@ -223,29 +283,27 @@ status archive_write(const char *path, const stamp *stamped, status (*write)(arc
     return s;
 }
 
-static status read_stamped(archive *a, archive_reader *reader)
+/* Leaves the file open, if it could be opened. */
+static status open_stamped(archive *a, const byte_buffer *image)
 {
+    a->container.file = container_open(a->path, image);
+    if (a->container.file < 0)
+        return REFUSE("%s is damaged or cut short, or is not an HDF5 file", a->path);
     TRY(container_read_stamp(a->container.file, a->path, &a->stamp));
-    if (!a->stamp.format[0])
-        return REFUSE("%s is not a model or a checkpoint, or is damaged", a->path);
-    reader->is_too_new = stamp_check(&a->stamp, reader->understands, a->path) != STATUS_OK;
-    return reader->is_too_new ? STATUS_BAD_INPUT : reader->read(a, reader->context);
+    return a->stamp.format[0] ? STATUS_OK
+                              : REFUSE("%s is not a model or a checkpoint, or is damaged", a->path);
 }
 
-static status read_image(archive *a, const byte_buffer *image, archive_reader *reader)
+static status read_stamped(archive *a, const byte_buffer *image, archive_reader *reader)
 {
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_core(access, 1 << 16, 0);
-    H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
-    H5Pset_file_image(access, image->size ? image->bytes : NULL, image->size);
-    /* An image needs a name that no file has. */
-    hid_t file = a->container.file = H5Fopen("/dev/null/image", H5F_ACC_RDONLY, access);
-    H5Pclose(access);
-    if (file < 0)
-        return REFUSE("%s is damaged or cut short, or is not an HDF5 file", a->path);
-    status s = read_stamped(a, reader);
-    H5Fclose(file);
-    return s;
+    reader->may_be_good = true;
+    TRY(relay_status(a, has_file(a) && !image ? file_size(a->path, &a->size) : STATUS_OK));
+    reader->may_be_good = false;
+    TRY(relay_status(a, has_file(a) ? open_stamped(a, image) : STATUS_OK));
+    TRY(relay_bytes(a, &a->size, sizeof a->size));
+    TRY(relay_bytes(a, &a->stamp, sizeof a->stamp));
+    reader->may_be_good = stamp_check(&a->stamp, reader->understands, a->path) != STATUS_OK;
+    return reader->may_be_good ? STATUS_BAD_INPUT : reader->read(a, reader->context);
 }
 
 /* HDF5 1.10 leaks a header that fails its checksum, and at exit prints of an "infinite loop" if its
@@ -259,16 +317,19 @@ status archive_read(const byte_buffer *image, const char *path, archive_reader *
 {
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is rarely safe */
     static bool exits_silently;
-    archive a = {.path = path, .size = image->size};
+    archive a = {.path = path, .size = image ? image->size : 0, .relay = reader->relay};
     status s = STATUS_OK;
     pthread_mutex_lock(&one_at_a_time);
     H5E_BEGIN_TRY
     {
-        s = read_image(&a, image, reader);
+        errno = 0;
+        s = blame_system(&a, read_stamped(&a, image, reader));
+        if (a.container.file > 0)
+            H5Fclose(a.container.file);
     }
     H5E_END_TRY;
     if (s && !exits_silently)
         exits_silently = atexit(silence_hdf5) == 0;
     pthread_mutex_unlock(&one_at_a_time);
-    return s;
+    return a.relay_failure ? a.relay_failure : s;
 }

@@ -15,15 +15,25 @@ typedef struct archive archive;
 status archive_write(const char *path, const stamp *s, status (*write)(archive *, void *),
                      void *context, atomic_file *draft);
 
+/* Lets several processes read a file that only one opens. Each item is passed on as it is read, so
+ * none of them holds more than the arrays that it fills. */
+typedef struct {
+    bool receives; /* true in all but the one */
+    status (*share)(void *context, void *bytes, size_t size);
+    void *context;
+} archive_relay;
+
 typedef struct {
     bool (*understands)(const char *requirement);
     status (*read)(archive *, void *);
     void *context;
-    bool is_too_new; /* set if the refusal is of a file that may be good, for a newer ffnn */
+    const archive_relay *relay; /* or NULL */
+    bool may_be_good;           /* set if the file is refused as unreadable, or for a newer ffnn */
 } archive_reader;
 
-/* Reads a file's bytes, if its stamp allows. `path` is for messages. Any thread may call this, and
- * HDF5's settings stay as they were. */
+/* Reads a file, if its stamp allows: from its bytes, or if `image` is NULL from `path`, which needs
+ * store_start. A lack of memory is a failure, never a refusal. Any thread may call this, and HDF5's
+ * settings stay as they were. */
 status archive_read(const byte_buffer *image, const char *path, archive_reader *reader);
 
 bool archive_is_writing(const archive *a);
@@ -37,7 +47,7 @@ status archive_damaged(const archive *a, const char *format, ...) PRINTF_LIKE(2,
 status archive_check_room(const archive *a, double values);
 
 /* The length of a stored list of numbers, or 0 if there is no such list. */
-size_t archive_length(const archive *a, const char *name);
+size_t archive_length(archive *a, const char *name);
 
 /* Reading refuses an item of another shape, and any value that is not finite. */
 status archive_matrix(archive *a, const char *name, float *values, size_t rows, size_t columns,

@@ -69,6 +69,58 @@ void container_abandon(container *c)
     atomic_file_abandon(&c->place);
 }
 
+/* With these, HDF5 takes the caller's bytes for each copy that it would make of an image. */
+static void *image_lend(size_t size, H5FD_file_image_op_t why, void *bytes)
+{
+    (void)size, (void)why;
+    return bytes;
+}
+
+static void *image_skip_copy(void *to, const void *from, size_t size, H5FD_file_image_op_t why,
+                             void *bytes)
+{
+    (void)size, (void)why, (void)bytes;
+    return to == from ? to : NULL;
+}
+
+static herr_t image_keep(void *copy, H5FD_file_image_op_t why, void *bytes)
+{
+    (void)copy, (void)why, (void)bytes;
+    return 0;
+}
+
+static void *image_share_context(void *bytes)
+{
+    return bytes;
+}
+
+static herr_t image_keep_context(void *bytes)
+{
+    (void)bytes;
+    return 0;
+}
+
+hid_t container_open(const char *path, const byte_buffer *image)
+{
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+    if (image) {
+        H5FD_file_image_callbacks_t lending = {.image_malloc = image_lend,
+                                               .image_memcpy = image_skip_copy,
+                                               .image_free = image_keep,
+                                               .udata_copy = image_share_context,
+                                               .udata_free = image_keep_context,
+                                               .udata = image->bytes};
+        H5Pset_fapl_core(access, 1 << 16, 0);
+        H5Pset_file_image_callbacks(access, &lending);
+        H5Pset_file_image(access, image->size ? image->bytes : NULL, image->size);
+    }
+    /* An image needs a name that no file has. */
+    hid_t file = H5Fopen(image ? "/dev/null/image" : path, H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    return file;
+}
+
 status container_read_stamp(hid_t file, const char *path, stamp *s)
 {
     *s = (stamp){0};

@@ -24,6 +24,9 @@ status container_commit(container *c);
 /* Discards the draft. Harmless after a commit or a failed creation. */
 void container_abandon(container *c);
 
+/* Opens a file to read, or in its place its bytes, which are not copied. Negative on failure. */
+hid_t container_open(const char *path, const byte_buffer *image);
+
 /* The failure for an HDF5 write that just went wrong, with the system's reason. */
 status container_write_failure(const container *c);
 

@@ -95,24 +95,36 @@ status file_write(const char *path, const void *bytes, size_t size)
     return s;
 }
 
-static status read_open_file(pool *p, FILE *file, const char *path, byte_buffer *image)
+static status open_ordinary(const char *path, FILE **file, size_t *size)
 {
+    *file = fopen(path, "re");
+    if (!*file)
+        return FAIL_AS(errno == ENOMEM ? STATUS_FAILED : STATUS_BAD_INPUT, "cannot read %s: %s",
+                       path, strerror(errno));
     struct stat about;
-    if (fstat(fileno(file), &about) || !S_ISREG(about.st_mode))
-        return REFUSE("cannot read %s: it is not an ordinary file", path);
-    image->size = (size_t)about.st_size;
-    TRY(ALLOCATE(p, image->bytes, image->size + 1));
-    if (fread(image->bytes, 1, image->size, file) != image->size)
-        return FAIL("cannot read %s: %s", path, strerror(errno));
+    if (fstat(fileno(*file), &about) == 0 && S_ISREG(about.st_mode)) {
+        *size = (size_t)about.st_size;
+        return STATUS_OK;
+    }
+    fclose(*file);
+    return REFUSE("cannot read %s: it is not an ordinary file", path);
+}
+
+status file_size(const char *path, size_t *size)
+{
+    FILE *file = NULL;
+    TRY(open_ordinary(path, &file, size));
+    fclose(file);
     return STATUS_OK;
 }
 
 status file_read(pool *p, const char *path, byte_buffer *image)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return REFUSE("cannot read %s: %s", path, strerror(errno));
-    status s = read_open_file(p, file, path, image);
+    FILE *file = NULL;
+    TRY(open_ordinary(path, &file, &image->size));
+    status s = ALLOCATE(p, image->bytes, image->size + 1);
+    if (s == STATUS_OK && fread(image->bytes, 1, image->size, file) != image->size)
+        s = FAIL("cannot read %s: %s", path, strerror(errno));
     fclose(file);
     return s;
 }

@@ -30,6 +30,8 @@ void atomic_file_sweep(const char *folder, const char *prefix);
 /* Replaces a file with these bytes. */
 status file_write(const char *path, const void *bytes, size_t size);
 
+/* Both refuse what is not an ordinary file that can be read. */
+status file_size(const char *path, size_t *size);
 status file_read(pool *p, const char *path, byte_buffer *image);
 
 /* Replaces `to` with the contents of `from`, which stays where it is. */

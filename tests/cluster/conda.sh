@@ -1,15 +1,16 @@
 #!/usr/bin/env bash
-# Builds with Open MPI 5 and HDF5 2 from conda-forge, and runs the tests on that build. Needs
-# micromamba, and what scripts/test.sh installs.
-# Usage: tests/cluster/conda.sh [PYTEST_ARGUMENT...]
+# Builds with Open MPI 5 or MPICH, and HDF5 2, from conda-forge, and runs the tests on that build.
+# Needs micromamba, and what scripts/test.sh installs.
+# Usage: [FFNN_CONDA_MPI=mpich] tests/cluster/conda.sh [PYTEST_ARGUMENT...]
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/setup.sh"
 
-folder=$root/build-conda
-prefix=${FFNN_CONDA_PREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/ffnn/conda}
+mpi=${FFNN_CONDA_MPI:-openmpi=5}
+folder=$root/build-conda-${mpi%=*}
+prefix=${FFNN_CONDA_PREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/ffnn/conda-${mpi%=*}}
 [[ -d $prefix ]] || micromamba create -y -p "$prefix" -c conda-forge \
-    c-compiler cmake make 'openmpi=5' 'hdf5=2' zlib jansson
+    c-compiler cmake make "$mpi" 'hdf5=2' zlib jansson
 
 # conda-forge has no libcsv. The system's is used, without the rest of the system's headers.
 mkdir -p "$folder/libcsv"

@@ -2,9 +2,11 @@
 # Uses each of the installed programs that are on PATH, in the current folder.
 set -euo pipefail
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+# Open MPI 4's and 5's words for more ranks than cores. MPICH needs none.
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 
 train() {
-    mpirun --oversubscribe -n 2 ffnn_train data.h5 --hidden 16 --epochs 30 --batch-size 50 \
+    mpirun -n 2 ffnn_train data.h5 --hidden 16 --epochs 30 --batch-size 50 \
         --lr 0.02 --threads 1 --quiet "$@"
 }
 
