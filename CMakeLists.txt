@@ -3,6 +3,7 @@ project(ffnn VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Feed-forward neural network trainer for multi-core CPUs and clusters")
 
 option(FFNN_CSV "Read CSV files (needs libcsv)" ON)
+option(FFNN_NETCDF "Read and write netCDF files (needs netCDF-C)" ON)
 option(FFNN_TESTS "Build the unit tests (needs cmocka)" OFF)
 option(FFNN_WERROR "Treat warnings as errors" OFF)
 set(FFNN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")

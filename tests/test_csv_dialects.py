@@ -120,7 +120,7 @@ def test_what_is_ambiguous_names_its_option(text, option, choices):
     ("shop,y\nA,1\nB,2\nTotal,3\n", "line 4: the last row looks like a total"),
     (gzip.compress(CLEAN.encode())[:-10], "cut short"),
     (b"PK\x03\x04 and more", "save the sheet as CSV"),
-    (b"CDF\x01\0\0\0\0", "nccopy"),
+    (b"CDF\x01\0\0\0\0", "netCDF already"),
 ])
 def test_bad_files(content, expected):
     assert expected in refusal(content)

@@ -1,8 +1,8 @@
-"""Runs the commands that the README and the tutorial show.
+"""Runs the commands that the README and the worked examples show.
 
 A page's ```sh blocks run in order in one shell, which stops at the first failure. It is in an empty
-folder but for links to build/ and docs/, with an installed ffnn on its paths. A comment on the line
-before a block changes that:
+folder but for links to build/ and docs/, with an installed ffnn on its paths, and `python3` is the
+tests' own. A comment on the line before a block changes that:
 
     <!-- not run: REASON -->   the block is left out, as it installs, runs the tests or takes long
     <!-- file: NAME -->        the block, in any language, is saved under that name
@@ -10,6 +10,8 @@ before a block changes that:
 """
 
 import re
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,7 @@ from models import BUILD, SANITIZE, execute
 from support import ROOT
 
 PAGES = sorted(path.relative_to(ROOT) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+WORKED = ("README", "tutorial", "netcdf")
 BLOCK = re.compile(r"^(?:<!-- (.*?) -->\n)?```(\w*)\n((?s:.*?))^```$", re.M)
 NUMBER = re.compile(r"-?\d+\.\d+(?:E[-+]\d+)?")
 
@@ -33,11 +36,11 @@ def assert_printed(shown, output):
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="the pages link with an ordinary build")
-@pytest.mark.parametrize("page", [p for p in PAGES if p.stem in ("README", "tutorial")], ids=str)
+@pytest.mark.parametrize("page", [p for p in PAGES if p.stem in WORKED], ids=str)
 def test_the_commands_work(page):
     Path("build").symlink_to(BUILD)
     Path("docs").symlink_to(ROOT / "docs")
-    script, printed = "", []
+    script, printed = f'python3() {{ {shlex.quote(sys.executable)} "$@"; }}\n', []
     for comment, language, text in BLOCK.findall((ROOT / page).read_text()):
         if comment.startswith("file: "):
             Path(comment.removeprefix("file: ")).write_text(text)

@@ -1,4 +1,4 @@
-"""HDF5 as h5py, MATLAB, Julia and netCDF write it."""
+"""HDF5 as h5py, MATLAB, Julia and others write it."""
 
 import fcntl
 import json
@@ -122,16 +122,13 @@ def test_julia_needs_transposing():
     assert_reads(FLAT, reading=["--transpose"])
 
 
-def test_netcdf_packing_and_fill_values():
+def test_packing_and_fill_values():
     with h5py.File("data.h5", "w") as f:
-        f.attrs["_NCProperties"] = np.bytes_("version=2")
-        f["n"] = np.zeros(4)
-        f["n"].attrs["NAME"] = np.bytes_("This is a netCDF dimension but not a netCDF variable. 4")
         f["packed"] = np.array([2, 4, -1, 900], "i2")
         f["packed"].attrs.update(scale_factor=0.5, add_offset=10.0, _FillValue=np.int16(-1),
                                  valid_max=np.int16(800))
-        f.create_dataset("plain", data=[1, 9.96921e36, 3, -9.9], dtype="f4", fillvalue=9.96921e36)
-        f["plain"].attrs["missing_value"] = -9.9
+        f["plain"] = np.array([1, 9.96921e36, 3, -9.9], "f4")
+        f["plain"].attrs["missing_value"] = [-9.9, 9.96921e36]
         f["out"] = Y[:4]
     assert "numbers: packed, plain\n" in train("data.h5", "--target", "out").stdout
     found = predict("data.h5", "--keep", "packed,plain")

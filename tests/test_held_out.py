@@ -52,12 +52,12 @@ def test_weights_that_only_some_files_have_do_not_go_unnoticed():
     assert "weighted by 'weight'" in evaluate("weighted.h5")[1]
 
 
-def test_times_counted_from_different_dates_are_not_joined():
-    for year in [2000, 2001]:
-        with h5py.File(write_hdf5(f"{year}.nc", time=np.arange(30), a=A, y=Y), "a") as f:
+def test_times_counted_from_different_dates_are_put_right():
+    for year, first in [(2000, 366), (2001, 0)]:
+        with h5py.File(write_hdf5(f"{year}.h5", time=first + np.arange(30), a=A, y=Y), "a") as f:
             f["time"].attrs["units"] = f"days since {year}-01-01"
-    assert "but days since 2001-01-01 in" in train("2000.nc", "2001.nc", code=2).stderr
-    assert "60 training rows" in train("2000.nc", "2001.nc", "--ignore", "time").stdout
+    train("2000.h5", "2001.h5")
+    assert evaluate("2000.h5")[0] == evaluate("2001.h5")[0]
 
 
 def test_a_row_with_no_target_needs_no_weight():
@@ -119,6 +119,6 @@ def test_training_from_a_pipe_goes_through_prepare():
 
 def test_an_output_is_not_named_like_another_format():
     train(table(a=A, y=Y), "--target", "y")
-    run("ffnn_predict", "ffnn-run", "table.csv", "-o", "out.nc", code=2)
+    run("ffnn_predict", "ffnn-run", "table.csv", "-o", "out.mat", code=2)
     run("ffnn_prepare", "table.csv", "-o", write("a,y\n", "test.csv"), code=2)
-    assert not Path("out.nc").exists() and Path("test.csv").read_text() == "a,y\n"
+    assert not Path("out.mat").exists() and Path("test.csv").read_text() == "a,y\n"

@@ -154,9 +154,10 @@ def test_the_static_library_leaves_a_callers_mpi_hdf5_and_names_alone():
 
 
 @pytest.mark.parametrize("library, symbols", [("libffnn.so", "-D"), ("libffnn.a", "-g")])
-def test_it_exports_the_header_and_needs_neither_mpi_nor_libcsv(library, symbols):
+def test_it_exports_the_header_and_needs_no_mpi_libcsv_or_netcdf(library, symbols):
     header = (ROOT / "include/ffnn/ffnn.h").read_text()
     declared = re.findall(r"FFNN_API [^(\n]*(ffnn_\w+)\(", header)
     listing = execute("nm", symbols, BUILD / "lib" / library)
     assert sorted(re.findall(r"^\w+ [A-Z] (\w+)", listing, re.M)) == sorted(declared)
-    assert "H5Fopen" in listing and not re.search(r" U (MPI_|csv_|_?exit\b|f?puts|printf)", listing)
+    assert "H5Fopen" in listing
+    assert not re.search(r" U (MPI_|csv_|nc_|_?exit\b|f?puts|printf)", listing)

@@ -29,8 +29,8 @@ static const command eval_command = {
     .usage = "MODEL DATA... [options]",
     .about =
         "Print a model's metrics on labelled rows.\n\n"
-        "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5 or IDX, with the\n"
-        "columns that the model was trained on, in any order.",
+        "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5, netCDF or IDX,\n"
+        "with the columns that the model was trained on, in any order.",
     .examples = "  ffnn_eval ffnn-run test.csv\n"
                 "  ffnn_eval ffnn-run/model.h5 test.h5 --json\n",
     .groups = groups,

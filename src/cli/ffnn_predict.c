@@ -19,8 +19,9 @@ typedef struct {
 } settings;
 
 static const option own_options[] = {
-    {"output", "FILE", "Where to write: a .csv, .tsv or .h5 file. Default: CSV on standard output.",
-     OPTION_TEXT, .offset = offsetof(settings, output), .letter = 'o'},
+    {"output", "FILE",
+     "Where to write: a .csv, .tsv, .h5 or .nc file. Default: CSV on standard output.", OPTION_TEXT,
+     .offset = offsetof(settings, output), .letter = 'o'},
     {"keep", "NAME,..",
      "Columns to copy into the output, such as an identifier. A NAME may be a glob.", OPTION_LIST,
      .offset = offsetof(settings, keep)},
@@ -34,9 +35,10 @@ static const option own_options[] = {
 static const command predict = {
     .name = "ffnn_predict",
     .usage = "MODEL DATA... [options]",
-    .about = "Predicts from raw rows, in their order, and in the target's own units or labels.\n"
-             "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5 or IDX; its\n"
-             "columns are matched to the model's by name, and any others are ignored.",
+    .about =
+        "Predicts from raw rows, in their order, and in the target's own units or labels.\n"
+        "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5, netCDF or IDX;\n"
+        "its columns are matched to the model's by name, and any others are ignored.",
     .examples = "  ffnn_predict ffnn-run new.csv --keep id -o predictions.csv\n"
                 "  ffnn_predict ffnn-run/model.h5 test.h5 -o predictions.h5\n",
     .groups =
@@ -78,7 +80,9 @@ static status start(forecast *f, const names *operands)
         TRY(names_add(&f->paths, operands->items[i]));
     TRY(protect_inputs(f));
     TRY(model_load(&f->model, f->model_path));
-    TRY(dataset_open_keeping(&f->paths, &s->data, &f->model.schema, &s->keep, &f->data));
+    data_options reading = s->data;
+    reading.needs_grid = predictions_need_grid(s->output);
+    TRY(dataset_open_keeping(&f->paths, &reading, &f->model.schema, &s->keep, &f->data));
     size_t width = f->model.targets.labels.count;
     f->most_rows = size_clamp(OUTPUTS_AT_ONCE / width, 1, MOST_ROWS_AT_ONCE);
     TRY(ALLOCATE(&f->memory, f->outputs, f->most_rows * width));
@@ -101,7 +105,7 @@ static status predict_all(forecast *f)
         f->imputed += predictor_run(&f->predictor, &batch);
         for (size_t i = 0; i < rows.count * f->model.targets.labels.count; i++)
             f->overflowed += !isfinite(f->outputs[i]);
-        TRY(predictions_write(f->writer, f->outputs, rows.count));
+        TRY(predictions_write(f->writer, &rows, f->outputs));
         meter_show(&f->meter, "predicting", dataset_fraction(f->data));
     }
 }

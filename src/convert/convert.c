@@ -12,7 +12,7 @@ status convert_is_needed(const names *paths, bool *needed)
     for (size_t i = 0; i < paths->count; i++) {
         file_format format = FORMAT_HDF5;
         TRY(table_format(paths->items[i], &format));
-        *needed |= format != FORMAT_HDF5;
+        *needed |= !format_is_read_in_place(format);
     }
     return STATUS_OK;
 }
@@ -65,8 +65,9 @@ static status check_files(const conversion *job, file_format *format)
         TRY(table_format(path, &found));
         if (file_same(path, job->output) || (labels && file_same(labels, job->output)))
             return REFUSE("the output %s is also an input; name another file", job->output);
-        if (found == FORMAT_HDF5)
-            return REFUSE("%s is HDF5 already, which is read in place%s", path,
+        if (format_is_read_in_place(found))
+            return REFUSE("%s is %s already, which is read in place%s", path,
+                          found == FORMAT_HDF5 ? "HDF5" : "netCDF",
                           job->paths->count > 1 ? "; convert the others with ffnn_prepare" : "");
         if (i && found != *format)
             return REFUSE("%s and %s are in different formats; convert each with ffnn_prepare",

@@ -1,4 +1,4 @@
-/* Writes a model's outputs for the rows of a dataset, as CSV or HDF5, as they are computed. */
+/* Writes a model's outputs for the rows of a dataset, as they are computed: CSV, HDF5 or netCDF. */
 #pragma once
 
 #include "data/dataset.h"
@@ -15,11 +15,14 @@ typedef struct {
 
 typedef struct predictions predictions;
 
+/* Whether the format of this path, which may be NULL, has the dimensions of the inputs. */
+bool predictions_need_grid(const char *path);
+
 /* The format follows the path's ending. The writer needs closing whatever happens. */
 status predictions_open(const prediction_layout *layout, predictions **opened);
 
 /* `outputs` is [count][labels], for the rows that were just read from the source. */
-status predictions_write(predictions *p, const double *outputs, size_t count);
+status predictions_write(predictions *p, const raw_rows *rows, const double *outputs);
 
 /* Puts the file in place. Until then, any older file is intact. */
 status predictions_commit(predictions *p);

@@ -11,13 +11,14 @@ typedef struct {
     void (*close)(predictions *p);
 } predictions_writer;
 
-extern const predictions_writer csv_predictions, hdf5_predictions;
+extern const predictions_writer csv_predictions, hdf5_predictions, netcdf_predictions;
 
 struct predictions {
     const predictions_writer *writer;
     prediction_layout layout;
     const names *labels; /* one for each output */
     task task;
+    const double *inputs; /* of the rows being written */
     pool memory;
 };
 

@@ -142,6 +142,8 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
     TRY(communicator_broadcast(place->ranks, path, sizeof path));
     const names converted = {.items = (char *[]){path}, .count = 1};
     data_options options = s->reading;
+    if (c->state.origin == ORIGIN_RUN && c->state.model.schema.is_version_1)
+        options.rules = READ_FOR_VERSION_1_RUN;
     options.origin = path[0] ? &s->data : NULL;
     TRY(open_rows(d, path[0] ? &converted : &s->data, &options, c, p));
     TRY(open_held_out(d, s->validation_data, s, &c->state, &d->validation));

@@ -12,7 +12,7 @@ mkdir -p "$out/corpus"
 # From an archive, the linker takes only what the readers use.
 cd "$out"
 flags="-O1 -g -fopenmp -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all"
-flags="$flags -std=c11 -D_GNU_SOURCE -DFFNN_CSV=1 $(pkg-config --cflags hdf5)"
+flags="$flags -std=c11 -D_GNU_SOURCE -DFFNN_CSV=1 -DFFNN_NETCDF=1 $(pkg-config --cflags hdf5)"
 rm -f ./*.o readers.a
 # shellcheck disable=SC2046,SC2086 # the flags are meant to be split
 {
@@ -22,7 +22,7 @@ rm -f ./*.o readers.a
         done
     ar rc readers.a ./*.o
     clang $flags -I"$root/src" "$root/tests/fuzz/readers.c" readers.a \
-        $(pkg-config --libs hdf5) -lcsv -ljansson -lz -lm -o readers
+        $(pkg-config --libs hdf5) -lcsv -lnetcdf -ljansson -lz -lm -o readers
 }
 
 seed() { printf '%b' "$2" >"$out/corpus/$1"; }

@@ -37,17 +37,6 @@ status hdf5_table_add_variable(hdf5_table *h, const variable *v, const char *nam
     return hdf5_table_add(h, f, v, 0);
 }
 
-/* Whether the caller will ask for single values of a block, as in x[3]. */
-static bool is_indexed(const variable *v, const char *name, const names *expected)
-{
-    for (size_t i = 0; !v->obstacle && v->width > 1 && i < expected->count; i++) {
-        span wanted = span_of(expected->items[i]);
-        if (span_take(&wanted, name) && span_take(&wanted, "[") && span_take_end(&wanted, "]"))
-            return true;
-    }
-    return false;
-}
-
 static status add_elements(hdf5_table *h, const variable *v, const char *name)
 {
     for (size_t i = 0; i < v->width; i++) {
@@ -90,8 +79,8 @@ static status hdf5_open(table *t, const table_request *request)
     bool by_name = members_go_by_name(c);
     for (const variable *v = c->variables; v < c->variables + c->count; v++) {
         const char *name = v->member && by_name ? v->member : v->path;
-        TRY(is_indexed(v, name, request->expected) ? add_elements(h, v, name)
-                                                   : hdf5_table_add_variable(h, v, name));
+        bool is_indexed = !v->obstacle && v->width > 1 && table_request_indexes(request, name);
+        TRY(is_indexed ? add_elements(h, v, name) : hdf5_table_add_variable(h, v, name));
     }
     return STATUS_OK;
 }
@@ -150,21 +139,15 @@ static span hdf5_text(table *t, size_t index, size_t row)
     const field *f = &t->fields[index];
     const hdf5_source *s = &((hdf5_table *)t)->sources[index];
     const variable *v = s->variable;
-    if (!element_is_text(v->type)) {
-        double value = 0;
-        read_numbers(s, (range){row, row + 1}, 1, &value, 1);
-        if (isnan(value))
-            return span_of("");
-        if (f->kind == FIELD_TEXT)
-            return span_of(name_of_code(s, value));
-        if (f->kind == FIELD_BOOLEANS)
-            return span_of(value ? "True" : "False");
-        if (f->kind == FIELD_DATES)
-            return (span){t->room, (size_t)(date_write(t->room, value) - t->room)};
-        if (f->type != v->type)
-            return values_text(ELEMENT_FLOAT64, sizeof value, (const char *)&value, t->room);
-    }
-    return values_text(v->type, v->size, s->batch.first + row * s->batch.stride, t->room);
+    const char *stored = s->batch.first + row * s->batch.stride;
+    if (element_is_text(v->type))
+        return values_text(v->type, v->size, stored, t->room);
+    double value = 0;
+    read_numbers(s, (range){row, row + 1}, 1, &value, 1);
+    if (isnan(value))
+        return span_of("");
+    return f->kind == FIELD_TEXT ? span_of(name_of_code(s, value))
+                                 : values_number_text(f, value, v->type, stored, t->room);
 }
 
 static void hdf5_close(table *t)

@@ -16,9 +16,6 @@ enum { SIGNATURE_BYTES = 16, NAMES_LISTED = 40 };
 static const struct {
     const char *signature, *what, *fix;
 } FOREIGN[] = {
-    {"CDF\x01", "netCDF-3", "convert it with: nccopy -k nc4 OLD.nc NEW.nc"},
-    {"CDF\x02", "netCDF-3", "convert it with: nccopy -k nc4 OLD.nc NEW.nc"},
-    {"CDF\x05", "netCDF-3", "convert it with: nccopy -k nc4 OLD.nc NEW.nc"},
     {"MATLAB 5.0", "an older MATLAB file", "save it again with save(..., '-v7.3')"},
     {"\x89HDF", "HDF5 inside gzip", "unpack it with gunzip"},
     {"\x93NUMPY", "a NumPy array", "store it with h5py, as the datasets x and y"},
@@ -54,6 +51,10 @@ status table_format(const char *path, file_format *format)
         *format = FORMAT_HDF5;
         return STATUS_OK;
     }
+    if (memcmp(start, "CDF", 3) == 0 && (start[3] == 1 || start[3] == 2 || start[3] == 5)) {
+        *format = FORMAT_NETCDF;
+        return STATUS_OK;
+    }
     for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
         if (memcmp(start, FOREIGN[i].signature, strlen(FOREIGN[i].signature)) == 0)
             return REFUSE("%s is %s, which ffnn does not read; %s", path, FOREIGN[i].what,
@@ -63,20 +64,40 @@ status table_format(const char *path, file_format *format)
     return STATUS_OK;
 }
 
+/* What ffnn 0.1.0 made still reads netCDF-4 as HDF5, unless it is asked about dimensions. */
+static status tell_netcdf_4(const char *path, const data_options *options, file_format *format)
+{
+    bool asks_dimensions = options->row_dims.count || options->needs_grid;
+    if (*format == FORMAT_HDF5 && (options->rules == READ_AS_TODAY || asks_dimensions) &&
+        catalog_is_netcdf(path))
+        *format = FORMAT_NETCDF;
+    if (*format == FORMAT_NETCDF || !options->row_dims.count || options->wanted)
+        return STATUS_OK;
+    return REFUSE("--row-dims is for netCDF files, and %s is not one",
+                  options->origin ? options->origin->items[0] : path);
+}
+
 static status choose_reader(const char *path, file_format format, const table_reader **reader)
 {
+    static const table_reader *const readers[FORMAT_NETCDF + 1] = {
+        [FORMAT_HDF5] = &hdf5_reader,
+        [FORMAT_IDX] = &idx_reader,
 #if FFNN_CSV
-    (void)path;
-    *reader = &csv_reader;
-#else
-    if (format == FORMAT_CSV)
-        return REFUSE("%s is neither HDF5 nor IDX, and this ffnn was built without its CSV reader; "
-                      "convert it with another ffnn_prepare, or build with -DFFNN_CSV=ON",
-                      path);
+        [FORMAT_CSV] = &csv_reader,
 #endif
-    if (format != FORMAT_CSV)
-        *reader = format == FORMAT_HDF5 ? &hdf5_reader : &idx_reader;
-    return STATUS_OK;
+#if FFNN_NETCDF
+        [FORMAT_NETCDF] = &netcdf_reader,
+#endif
+    };
+    if ((*reader = readers[format]))
+        return STATUS_OK;
+    if (format == FORMAT_NETCDF)
+        return REFUSE("%s is netCDF, and this ffnn was built without netCDF-C; build it with "
+                      "-DFFNN_NETCDF=ON",
+                      path);
+    return REFUSE("%s is neither HDF5 nor IDX, and this ffnn was built without its CSV reader; "
+                  "convert it with another ffnn_prepare, or build with -DFFNN_CSV=ON",
+                  path);
 }
 
 status table_open(const char *path, const table_request *request, table **opened)
@@ -85,6 +106,7 @@ status table_open(const char *path, const table_request *request, table **opened
     file_format format = FORMAT_CSV;
     const table_reader *reader = NULL;
     TRY(table_format(path, &format));
+    TRY(tell_netcdf_4(path, request->options, &format));
     TRY(choose_reader(path, format, &reader));
     table *t = calloc(1, reader->size);
     if (!t)
@@ -98,6 +120,16 @@ status table_open(const char *path, const table_request *request, table **opened
     else
         table_close(t);
     return s;
+}
+
+bool table_request_indexes(const table_request *request, const char *name)
+{
+    for (size_t i = 0; i < request->expected->count; i++) {
+        span wanted = span_of(request->expected->items[i]);
+        if (span_take(&wanted, name) && span_take(&wanted, "[") && span_take_end(&wanted, "]"))
+            return true;
+    }
+    return false;
 }
 
 status table_add_field(table *t, field f)
@@ -152,9 +184,11 @@ status table_refuse_absent(const table *t, const char *name, const char *purpose
 {
     const char *nearest = t->is_headerless ? NULL : names_nearest(&t->names, name);
     return REFUSE("%s has no %s '%s'%s%s%s%s It has%s: %s", t->path,
-                  t->is_arrays ? "dataset" : "column", name, purpose,
-                  nearest ? "; did you mean '" : "", nearest ? nearest : "", nearest ? "'?" : ".",
-                  t->is_headerless ? " no header, so its columns are" : "",
+                  t->format == FORMAT_NETCDF ? "variable"
+                  : t->is_arrays             ? "dataset"
+                                             : "column",
+                  name, purpose, nearest ? "; did you mean '" : "", nearest ? nearest : "",
+                  nearest ? "'?" : ".", t->is_headerless ? " no header, so its columns are" : "",
                   names_describe(&t->names, NAMES_LISTED).text);
 }
 

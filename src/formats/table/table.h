@@ -9,7 +9,13 @@
 /* A column with no name gets this and its position from 0, as in pandas. */
 #define UNNAMED "Unnamed: "
 
-typedef enum { FORMAT_HDF5, FORMAT_CSV, FORMAT_IDX } file_format;
+typedef enum { FORMAT_HDF5, FORMAT_CSV, FORMAT_IDX, FORMAT_NETCDF } file_format;
+
+/* Whether ranks can read their own rows of it, with no conversion first. */
+static inline bool format_is_read_in_place(file_format format)
+{
+    return format == FORMAT_HDF5 || format == FORMAT_NETCDF;
+}
 
 typedef enum { FIELD_NUMBERS, FIELD_BOOLEANS, FIELD_DATES, FIELD_TEXT } field_kind;
 
@@ -45,6 +51,9 @@ typedef struct {
     bool may_lack_header;  /* a first row of numbers is data, with no option to say so */
 } table_request;
 
+/* Whether the caller will ask for single values of this block, as in x[3]. */
+bool table_request_indexes(const table_request *request, const char *name);
+
 typedef struct table table;
 
 /* What each format provides. The functions below say what they do. */
@@ -62,7 +71,7 @@ typedef struct {
     status (*conform)(table *t, size_t field, const column *wanted, range values);
 } table_reader;
 
-extern const table_reader csv_reader, hdf5_reader, idx_reader;
+extern const table_reader csv_reader, hdf5_reader, idx_reader, netcdf_reader;
 
 struct table {
     const table_reader *reader;
@@ -89,7 +98,7 @@ struct table {
     pool memory;
 };
 
-/* Refuses what is none of the formats, with the way to convert it. */
+/* Refuses what is none of the formats, with the way to convert it. netCDF-4 is HDF5 here. */
 status table_format(const char *path, file_format *format);
 
 /* `*opened` is NULL after a failure. */

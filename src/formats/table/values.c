@@ -100,3 +100,14 @@ span values_text(element_type type, size_t size, const char *value, char *room)
     char *end = isnan(number) ? room : number_write_exactly(room, number, is_float);
     return (span){room, (size_t)(end - room)};
 }
+
+span values_number_text(const field *f, double value, element_type type, const char *stored,
+                        char *room)
+{
+    if (f->kind == FIELD_BOOLEANS)
+        return span_of(value ? "True" : "False");
+    if (f->kind == FIELD_DATES)
+        return (span){room, (size_t)(date_write(room, value) - room)};
+    return f->type == type ? values_text(type, 0, stored, room)
+                           : values_text(ELEMENT_FLOAT64, 0, (const char *)&value, room);
+}

@@ -1,7 +1,7 @@
 /* Values as a binary file stores them, turned into doubles or text. */
 #pragma once
 
-#include "base/span.h"
+#include "formats/table/table.h"
 #include "store/catalog.h"
 
 /* Fills `width` doubles for each row, with rows `stride` doubles apart. */
@@ -12,3 +12,8 @@ void values_unpack(const packing *p, size_t rows, size_t width, double *values, 
 
 /* One value as text, exactly. A number is written into `room`, of NUMBER_SIZE bytes. */
 span values_text(element_type type, size_t size, const char *value, char *room);
+
+/* A field's number as text, by its kind: `value` once unpacked, and `stored` as the file has it.
+ * `room` has DATE_SIZE bytes. */
+span values_number_text(const field *f, double value, element_type type, const char *stored,
+                        char *room);

@@ -33,6 +33,10 @@ const option data_format_options[] = {
     {"transpose", NULL,
      "The last axis of each HDF5 array counts the samples, as Julia and Fortran write them.",
      OPTION_FLAG, FIELD(transpose)},
+    {"row-dims", "DIM,..",
+     "The netCDF dimensions whose every combination is a row, such as time,lat,lon. Default: as in "
+     "training, or else the target's first.",
+     OPTION_LIST, FIELD(row_dims)},
     {"delimiter", "C", "What separates cells: a character, tab or space. Default: detected.",
      OPTION_TEXT, FIELD(delimiter)},
     {"decimal", "C", "The decimal mark, a point or a comma. Default: detected.", OPTION_TEXT,
