@@ -26,6 +26,9 @@ include(GNUInstallDirs)
 
 # The compiler may not fuse multiply-adds on its own: results would depend on where a loop is cut.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 11)
+  add_compile_options(-Wno-missing-field-initializers) # misled by a compound literal among fields
+endif()
 if(FFNN_WERROR)
   add_compile_options(-Werror)
 endif()

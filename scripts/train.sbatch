@@ -29,15 +29,16 @@ else
     launcher=(mpirun --bind-to none ${SLURM_NTASKS:+-n "$SLURM_NTASKS"})
 fi
 
-# Signals those of a process and its descendants that catch USR1. It would kill the others, such as
-# a launcher that is a shell script or has only just started, and leave their ranks running.
+# Signals those of a process and its descendants that catch USR1, or block it to wait for it as srun
+# does. It would kill the others, such as a launcher that is a shell script or has only just
+# started, and leave their ranks running.
 ask_to_pause() {
-    local caught child
-    caught=$(awk '/^SigCgt:/ { print $2 }' "/proc/$1/status" 2>/dev/null)
-    if (("0x${caught:-0}" >> (USR1 - 1) & 1)); then
+    local heard child
+    heard=$(awk '/^Sig(Cgt|Blk):/ { printf "0x%s | ", $2 } END { print 0 }' "/proc/$1/status" 2>/dev/null)
+    if ((heard >> (USR1 - 1) & 1)); then
         kill -USR1 "$1" 2>/dev/null
     fi
-    for child in $(pgrep -P "$1"); do
+    grep -ls "^PPid:.$1$" /proc/[0-9]*/status | while IFS=/ read -r _ _ child _; do
         ask_to_pause "$child"
     done
 }

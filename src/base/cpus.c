@@ -2,6 +2,7 @@
 #include "base/cpus.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <math.h>
 #include <omp.h>
 #include <stdbool.h>
@@ -170,6 +171,7 @@ static double read_own_bytes(const char *key)
 
 double cpus_memory_held(void)
 {
+    malloc_trim(0); /* what was freed will be used again, and must not count twice */
     return read_own_bytes("VmRSS:");
 }
 

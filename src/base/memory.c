@@ -8,10 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 
-enum { HUGE_PAGE = 2 << 20, MAPPED_FROM = HUGE_PAGE / 4 };
+enum { MAPPED_FROM = HUGE_PAGE / 4 };
 
 struct pool_block {
     struct pool_block *next;
@@ -130,6 +131,13 @@ void pool_free(pool *p)
 {
     while (p->blocks)
         unlink_block(p, &p->blocks);
+}
+
+void memory_discard(void *bytes, size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = (page - (uintptr_t)bytes % page) % page;
+    if (size >= skipped + page)
+        madvise((char *)bytes + skipped, (size - skipped) / page * page, MADV_DONTNEED);
 }
 
 status array_reserve(void *pointer, size_t *capacity, size_t count, size_t size)

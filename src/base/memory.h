@@ -6,7 +6,7 @@
 
 #include "base/status.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 /* A zeroed pool is empty. */
 typedef struct {
@@ -40,6 +40,9 @@ void pool_touch(const pool *p, size_t part, size_t parts);
 /* Frees one allocation ahead of the rest. `items` may be NULL. */
 void pool_release(pool *p, const void *items);
 void pool_free(pool *p);
+
+/* Gives the kernel back the whole pages among some bytes whose values are no longer needed. */
+void memory_discard(void *bytes, size_t size);
 
 /* Grows the malloc'ed array `*(void **)pointer`, by doubling, to hold `count` items. */
 status array_reserve(void *pointer, size_t *capacity, size_t count, size_t size);

@@ -11,6 +11,7 @@
 #include "run/origin.h"
 #include "run/outputs.h"
 #include "run/stop.h"
+#include "train/footprint.h"
 
 static const double CHECKPOINT_SECONDS = 60;
 
@@ -344,6 +345,7 @@ static status work(job *j)
     if (j->checkpoint.state.finished && !j->resumption.has_changes &&
         j->folder.checkpoint_is_good && !s->dry_run)
         return confirm_finished(j);
+    TRY(footprint_estimate(&j->trainer, &j->trainer.plan.rank_bytes));
     tell_plan(j);
     if (s->dry_run)
         return STATUS_OK;

@@ -6,11 +6,36 @@
 /* Multiply-adds between two looks at whether to stop: a few hundredths of a second. */
 static const size_t SLICE_PRODUCTS = 1000000000;
 
+/* What a cell of the confusion matrix takes in the copies of the metrics that are kept as JSON. */
+enum { REPORTED_SUM_BYTES = 120 };
+
 status scorer_start(scorer *s, const model *m, const workplace *at, size_t threads, size_t rows)
 {
     s->at = at;
     TRY(predictor_start(&s->predictor, m, at->machine.kernels, threads, rows));
     return metrics_start(&s->metrics, &m->targets);
+}
+
+static size_t slice_rows(const model *m)
+{
+    return size_clamp(SLICE_PRODUCTS / m->network.weight_count, 256, 8192);
+}
+
+status scorer_measure(const model *m, const workplace *at, size_t threads, size_t rows,
+                      size_t *bytes)
+{
+    scorer s = {0};
+    status result = scorer_start(&s, m, at, threads, rows);
+    for (size_t t = 0; result == STATUS_OK && t < s.predictor.threads; t++)
+        pool_release(&s.predictor.memory, s.predictor.slots[t]); /* its rows come encoded */
+    *bytes = s.predictor.memory.bytes + s.metrics.memory.bytes +
+             size_min(rows, slice_rows(m)) * network_outputs(&m->network) * sizeof(double);
+    if (rows > 0)
+        *bytes += s.metrics.sum_count * REPORTED_SUM_BYTES;
+    if (metric_applies(METRIC_AUC, &m->targets)) /* every rank's scores, and room to sort them */
+        *bytes += 2 * rows * at->ranks->size * sizeof *s.metrics.scores;
+    scorer_free(&s);
+    return result;
 }
 
 static status merge_metrics(metrics *m, communicator *ranks)
@@ -36,7 +61,7 @@ status scorer_run(scorer *s, holdout *h, const float *parameters, const inspecto
 {
     communicator *ranks = s->at->ranks;
     double unscored = (double)h->count;
-    size_t slice = size_clamp(SLICE_PRODUCTS / h->model->network.weight_count, 256, 8192);
+    size_t slice = slice_rows(h->model);
     metrics_reset(&s->metrics);
     for (size_t first = 0; first < h->count && !ranks->stop; first += slice) {
         range rows = {first, size_min(first + slice, h->count)};

@@ -24,4 +24,8 @@ typedef struct {
 status scorer_run(scorer *s, holdout *h, const float *parameters, const inspector *also,
                   bool *complete);
 
+/* The bytes that a scorer with these arguments would use. */
+status scorer_measure(const model *m, const workplace *at, size_t threads, size_t rows,
+                      size_t *bytes);
+
 void scorer_free(scorer *s);

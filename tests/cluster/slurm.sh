@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Runs scripts/train.sbatch under a one-node Slurm, signals it, and checks that it requeues and ends
-# as an unbroken run. Needs root, slurm-wlm, munge, iproute2 and a build.
+# as an unbroken run; then a job array, and launches from salloc's shell. Needs root, slurm-wlm,
+# munge, iproute2 and a build.
 # shellcheck source=tests/cluster/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
@@ -19,6 +20,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 ReturnToService=2
 MailProg=/bin/true
+LaunchParameters=use_interactive_step
 SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
 StateSaveLocation=$work/state
@@ -70,10 +72,58 @@ interrupted_twice() {
 assert len(Run('$1').summary['resumes']) == 2 and Run('$1').summary['ranks'] == 2"
 }
 
+# The last task to start takes the array's own job number, so that is the one to signal.
+signalled_in_an_array() {
+    echo "== An array, in which one task has finished, one was cancelled and one is signalled"
+    cat >sweep.sbatch <<SCRIPT
+#!/usr/bin/env bash
+#SBATCH --array=0-2 --ntasks=1 --output=task%a.log
+#SBATCH --signal=B:USR1@120 --requeue --open-mode=append
+epochs=(1 1000000 1000000)
+exec "$root/scripts/train.sbatch" ${options[*]} --out task\$SLURM_ARRAY_TASK_ID \\
+    --epochs \${epochs[SLURM_ARRAY_TASK_ID]}
+SCRIPT
+    local array
+    touch task{0,1,2}.log
+    array=$(sbatch --parsable sweep.sbatch)
+    wait_until has_left_the_queue "${array}_0"
+    wait_until has_rows task1 1
+    scancel "${array}_1"
+    wait_until has_left_the_queue "${array}_1"
+    wait_until has_rows task2 1
+    scontrol show job "${array}_2" | grep "^JobId=$array "
+    scancel --batch --signal USR1 "${array}_2"
+    wait_until has_started task2 2
+    scontrol --oneliner show job "${array}_0" | grep -o 'JobState=COMPLETED .*Restarts=0'
+    scontrol --oneliner show job "${array}_1" | grep -o 'JobState=CANCELLED .*Restarts=0'
+    scontrol --oneliner show job "${array}_2" | grep -o 'JobState=RUNNING .*Restarts=1'
+    grep '^resuming' task2.log
+    scancel "$array"
+    wait_until has_left_the_queue "$array"
+}
+
+# script gives salloc the terminal that its shell needs.
+typed_after_salloc() {
+    echo "== Commands typed in salloc's shell"
+    local train="$FFNN_TRAIN ${options[*]} --epochs 2"
+    SHELL=/bin/sh script --quiet --command "salloc --ntasks 2" salloc.log >/dev/null <<TYPED
+printenv SLURM_PTY_PORT >port
+srun --mpi=pmix $train --out by-srun </dev/null
+mpirun --bind-to none $train --out by-mpirun </dev/null
+$train --out alone
+srun $train --out unconnected </dev/null
+exit
+TYPED
+    grep -aE '^machine|error:' salloc.log
+    grep -aq 'error: the launcher started 2 tasks' salloc.log
+    [[ -s port && ! -e unconnected ]]
+    python "assert [Run(r).summary['ranks'] for r in ('by-srun', 'by-mpirun', 'alone')] == [2, 2, 1]"
+}
+
 export OMPI_MCA_mpi_yield_when_idle=1 # Slurm is told of more CPUs than the machine need have
 start_slurm
 python 'write_data(rows=20000)'
-options=(data.h5 --hidden "128,128" --batch-size 512 --dropout 0.1 --epochs 100 --patience 0
+options=(data.h5 --hidden "128,128" --batch-size 512 --dropout 0.1 --epochs 200 --patience 0
     --threads 1)
 
 echo "== Unbroken"
@@ -94,4 +144,12 @@ echo "== A job that fails is not requeued"
 job=$(submit failed --lr fast)
 wait_until has_left_the_queue "$job"
 scontrol show job "$job" | grep 'Restarts=0 .*ExitCode=2:0'
-echo "PASSED: both launchers requeued twice and ended as the unbroken run"
+
+echo "== Nor is one that reached --stop-after"
+job=$(submit stopped --stop-after 3)
+wait_until has_left_the_queue "$job"
+scontrol show job "$job" | grep 'Restarts=0 .*ExitCode=75:0'
+
+signalled_in_an_array
+typed_after_salloc
+echo PASSED

@@ -9,13 +9,14 @@ source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/setup.sh"
 
 cache=${FFNN_TOOLCHAINS:-${XDG_CACHE_HOME:-$HOME/.cache}/ffnn}
 system=$(gcc -print-multiarch)
+libraries=/usr/lib/$system
 
 # Each of these two sets `options` for CMake.
 use_old_gcc() {
     local prefix=$cache/gcc$1
     [[ -d $prefix ]] || micromamba create -y -p "$prefix" -c conda-forge "gcc_impl_linux-64=$1"
     options=(-DCMAKE_C_COMPILER="$prefix/bin/x86_64-conda-linux-gnu-gcc"
-        -DCMAKE_C_FLAGS="--sysroot=/ -B/usr/bin -B/usr/lib/$system -isystem /usr/include/$system"
+        -DCMAKE_C_FLAGS="--sysroot=/ -B/usr/bin -B$libraries -L$libraries -isystem /usr/include/$system"
         -DCMAKE_LIBRARY_ARCHITECTURE="$system")
 }
 
@@ -30,7 +31,7 @@ use_parallel_hdf5() {
         sed -i "s#^prefix=.*#prefix=$prefix/usr#" "$prefix/usr/bin/h5pcc.openmpi"
     fi
     options=(-DHDF5_C_COMPILER_EXECUTABLE="$prefix/usr/bin/h5pcc.openmpi" -DHDF5_ROOT="$prefix/usr"
-        -DCMAKE_INSTALL_RPATH="$prefix/usr/lib/$system")
+        -DCMAKE_INSTALL_RPATH="$prefix$libraries")
 }
 
 (($#)) || set -- gcc8 gcc9 parallel-hdf5

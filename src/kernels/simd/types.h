@@ -12,6 +12,20 @@
 #define UNROLLED_FOR _Pragma("GCC unroll 16") for
 #define UNROLLED_BY_4_FOR _Pragma("GCC unroll 4") for
 
+/* Each lane's value in another type of vector. GCC has the built-in from version 9. */
+#if defined(__clang__) || __GNUC__ >= 9
+#define CONVERT_LANES(from, type) __builtin_convertvector(from, type)
+#else
+#define CONVERT_LANES(from, type)                   \
+    ({                                              \
+        __auto_type source = (from);                \
+        type converted = {0};                       \
+        UNROLLED_FOR (int at = 0; at < LANES; at++) \
+            converted[at] = source[at];             \
+        converted;                                  \
+    })
+#endif
+
 enum { LANES = SIMD_LANES, TILE_VECTORS = SIMD_TILE_VECTORS, TILE_WIDTH = LANES * TILE_VECTORS };
 
 typedef float vec __attribute__((vector_size(4 * SIMD_LANES)));

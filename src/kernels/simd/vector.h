@@ -85,7 +85,7 @@ INLINE vec vec_log1p(vec x)
 /* For positive x = 2^n m, with m in [1, 2). Adding 0 x keeps a NaN. */
 INLINE vec vec_log(vec x)
 {
-    vec n = __builtin_convertvector((mask)((bits)x >> 23) - 127, vec);
+    vec n = CONVERT_LANES((mask)((bits)x >> 23) - 127, vec);
     vec m = (vec)(((bits)x & 0x007fffffU) | 0x3f800000U);
     return vec_fma(n, vec_splat(0.693147181F), vec_log1p(m - 1)) + x * 0;
 }

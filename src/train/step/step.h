@@ -67,7 +67,8 @@ typedef struct {
 /* Allocates all that steps need, other than the arrays that they change. */
 status stepper_allocate(stepper *s);
 
-/* The bytes that stepper_allocate would take for a stepper that is set up so far. */
+/* The bytes that steps would use of what stepper_allocate takes, for a stepper that is set up so
+ * far. */
 status stepper_measure(const stepper *s, size_t *bytes);
 
 /* Moves an array of `owner`'s that is laid out like the parameters, so that each part of it lies

@@ -60,6 +60,12 @@ status stepper_allocate(stepper *s)
     return optimiser_allocate(&s->optimiser, &s->memory);
 }
 
+/* An update that is made at once, from one pass, never uses the gradient's array for a matrix. */
+static bool uses_whole_gradient(const stepper *s)
+{
+    return !stepper_updates_at_once(s) || s->division.passes > 1;
+}
+
 status stepper_measure(const stepper *s, size_t *bytes)
 {
     stepper measured = *s;
@@ -68,47 +74,57 @@ status stepper_measure(const stepper *s, size_t *bytes)
     *bytes = measured.memory.bytes;
     for (size_t i = 0; measured.crews && i < measured.crew_count; i++)
         *bytes += measured.crews[i].memory.bytes;
+    size_t gradient = measured.sum_count * sizeof(float),
+           vectors = s->model->network.layer_count * HUGE_PAGE;
+    if (result == STATUS_OK && !uses_whole_gradient(&measured) && gradient > vectors)
+        *bytes -= gradient - vectors;
     stepper_free(&measured);
     return result;
 }
 
-static void copy_range(float *to, const float *from, range part)
+static void clear_range(float *values, range part)
 {
-    if (from)
-        memcpy(to + part.begin, from + part.begin, range_length(part) * sizeof *to);
-    else
-        memset(to + part.begin, 0, range_length(part) * sizeof *to);
+    memset(values + part.begin, 0, range_length(part) * sizeof *values);
+}
+
+/* The source's pages go back as they are copied, so that the array is never held twice. */
+static void move_range(float *to, float *from, range part)
+{
+    enum { PIECE = HUGE_PAGE / sizeof(float) };
+    for (size_t at = part.begin; at < part.end; at = next_multiple(at, PIECE)) {
+        size_t bytes = (size_min(next_multiple(at, PIECE), part.end) - at) * sizeof *to;
+        memcpy(to + at, from + at, bytes);
+        memory_discard(from + at, bytes);
+    }
 }
 
 typedef struct {
     const stepper *stepper;
     float *to;
-    const float *from; /* NULL for zeros */
-} copying;
+    float *from; /* NULL for zeros */
+} moving;
 
-static void copy_own_parameters(void *context, size_t thread)
+static void move_own_parameters(void *context, size_t thread)
 {
-    const copying *c = context;
-    const network *n = &c->stepper->model->network;
-    for (size_t i = 0; i < n->layer_count; i++)
-        copy_range(c->to, c->from,
-                   division_parameters(n, i, (member){thread, c->stepper->threads, NULL}));
+    const moving *m = context;
+    const network *n = &m->stepper->model->network;
+    for (size_t i = 0; i < n->layer_count; i++) {
+        range own = division_parameters(n, i, (member){thread, m->stepper->threads, NULL});
+        if (m->from)
+            move_range(m->to, m->from, own);
+        else
+            clear_range(m->to, own);
+    }
 }
 
 status stepper_place(const stepper *s, pool *owner, float **array)
 {
-    copying c = {s, .from = *array};
-    TRY(parameters_allocate(&s->model->network, owner, &c.to));
-    threads_run(s->threads, copy_own_parameters, &c);
+    moving m = {s, .from = *array};
+    TRY(parameters_allocate(&s->model->network, owner, &m.to));
+    threads_run(s->threads, move_own_parameters, &m);
     pool_release(owner, *array);
-    *array = c.to;
+    *array = m.to;
     return STATUS_OK;
-}
-
-/* An update that is made at once, from one pass, never uses the gradient's array for a matrix. */
-static bool uses_whole_gradient(const stepper *s)
-{
-    return !stepper_updates_at_once(s) || s->division.passes > 1;
 }
 
 static void prepare_thread(void *context, size_t thread)
@@ -120,10 +136,10 @@ static void prepare_thread(void *context, size_t thread)
     pool_touch(&c->memory, place, crew_size);
     for (size_t i = thread / crew_size; s->sums != s->total && i < s->division.partials;
          i += s->crew_count)
-        copy_range(s->sums + i * s->sum_count, NULL,
-                   range_part(s->sum_count, PADDING, place, crew_size));
+        clear_range(s->sums + i * s->sum_count,
+                    range_part(s->sum_count, PADDING, place, crew_size));
     if (uses_whole_gradient(s))
-        copy_own_parameters(&(copying){s, s->optimiser.gradient, NULL}, thread);
+        move_own_parameters(&(moving){s, s->optimiser.gradient, NULL}, thread);
     for (size_t i = 0; i < n->layer_count; i++)
         weight_copies_renew(&c->pass.copies[i], s->kernels, network_matrix(n, i),
                             s->optimiser.parameters,
