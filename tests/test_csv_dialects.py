@@ -43,6 +43,11 @@ SAME_AS_CLEAN = {
     "trailing delimiters in rows": CLEAN.replace("1\n", "1,\n").replace("0\n", "0,\n"),
     "aligned": '#  size  city  y\n 1234.5 \t Oslo  1\n  -0.25  "São Paulo" 0 \n 3 Oslo 1\n',
     "gzip": gzip.compress(CLEAN.encode()),
+    "gzip in parts": b"".join(gzip.compress(line.encode()) + b"\0" for line in CLEAN.splitlines(1)),
+    "units": CLEAN.replace("y\n", "y\nm,,kg\n"),
+    "units, and how they were measured": CLEAN.replace("y\n", "y\n1/s,name,%\n\n,,Avg\n"),
+    "a unit in brackets": CLEAN.replace("y\n", "y\n[m],name,\n"),
+    "spaces, then a tab": 'size city y\n1234.5  Oslo\t1\n-0.25 "São Paulo"\t0\n3  Oslo\t1\n',
 }
 
 
@@ -65,6 +70,24 @@ def test_a_pipe_is_read():
 def test_quotes():
     text = 'note,y\n"a, ""b""\nc",1\n5" disk,2\n'
     assert read(text) == {"note": ['a, "b"\nc', '5" disk'], "y": [1, 2]}
+
+
+def test_quotes_in_a_bare_cell_are_text():
+    assert read('note,y\nsay "a" "b",1\n')["note"] == ['say "a" "b"']
+
+
+def test_the_last_letter_is_decoded():
+    text = "y,town\n1,Hue"  # in this encoding, an accent could follow the e
+    assert read(text, "--encoding", "cp1258")["town"] == ["Hue"]
+
+
+def test_a_number_and_a_time_are_not_libsvm():
+    assert read("5 12:30\n6 13:00\n", "--no-header") == {"1": [5, 6], "2": [45000, 46800]}
+
+
+def test_a_comment_of_units_below_a_comment_of_names():
+    text = "#day speed\n#d m/s\n1 2.5\n2 3.5\n"
+    assert read(text, "--target", "speed") == {"day": [1, 2], "speed": [2.5, 3.5]}
 
 
 def test_a_cell_may_start_with_a_hash():
@@ -116,6 +139,23 @@ def test_what_is_ambiguous_names_its_option(text, option, choices):
     ("a,b,c,y\n1,2\n3,4\n", "line 2: the row has 2 cells"),
     ('a,y\n1,2\n"3,4\n5,6\n', "line 3: a quote is never closed"),
     ('a,y\nu,1\nv,1\n"big" dog,2\n"small" cat,3\n', "line 4: there is text after a closing quote"),
+    ("id,a,y\n1,2,3,\n2,5,6,7\n3,8,9,\n", "line 3: the row has 4 cells"),
+    ("a,b,y\n0.5,2,3,4\n1.5,5,6,7\n", "line 2: the row has 4 cells"),
+    ("a,b,y\n1,2,3,4\n1,5,6,7\n", "line 2: the row has 4 cells"),
+    ("a,b\n<0.1,<0.2\n1,2\n3,4\n", "line 2, column 'a': '<0.1' is not a number"),
+    ("a,b\nm,5\n1,2\n3,4\n", "line 2, column 'a': 'm' is not a number"),
+    ('n\ta\nu\t1\nv\t1\n"\t2\n"\t3\n', "line 4: a quote that is not closed"),
+    ('a,n\n1,u\n1,v\n2,"\n3,w\n4,"\n', "line 4: a quote that is not closed"),
+    ('n\ta\nu\t1\nv\t1\n"big\t2\n5"\t3\n', "line 4: a quote that is not closed"),
+    ('a,y\nu,1\nv,1\n"big" "dog",2\n', "line 4: there is text after a closing quote"),
+    (gzip.compress(CLEAN.encode(), mtime=0) + b"4,Oslo,1\n", "goes on after its gzip data"),
+    ("1\n-1 3:0.5 7:1\n+1 1:2\n", "LIBSVM"),
+    ("2 qid:1 1:10\n", "LIBSVM"),
+    ("% notes\n\n@RELATION iris\n@data\n1,2\n", "ARFF"),
+    ('# gmx\n@    title "Energy"\n0 1.5\n', "xvg"),
+    ('{"a": 1, "y": 2}\n', "JSON"),
+    (b"ARROW1\0\0\xff\xff", "Feather"),
+    (b"PK\x03\x04" + bytes(26) + b"x.npy", ".npz"),
     ("a,a,y\n1,2,3\n", "both named 'a'"),
     ("shop,y\nA,1\nB,2\nTotal,3\n", "line 4: the last row looks like a total"),
     (gzip.compress(CLEAN.encode())[:-10], "cut short"),

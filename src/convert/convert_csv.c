@@ -17,7 +17,8 @@ typedef struct {
     csv_column *columns;
     prepared_column *stored;
     missing_marks marks;
-    size_t passes; /* that are over */
+    text_style style; /* of the first file, less what another contradicts */
+    size_t passes;    /* that are over */
     bool must_restart;
 
     table *table;
@@ -43,6 +44,7 @@ static status plan_columns(converter *c)
     TRY(ALLOCATE(&c->memory, c->stored, width));
     TRY(ALLOCATE(&c->memory, c->fields, width));
     TRY(ALLOCATE(&c->memory, c->values, c->capacity * width));
+    c->style = t->recorded.usual;
     TRY(names_add_all(&c->column_names, &t->names));
     for (size_t i = 0; i < width; i++)
         c->columns[i] = (csv_column){c->column_names.items[i], .use = chosen.fields[i]};
@@ -147,6 +149,14 @@ static status convert_batches(converter *c, size_t file)
     return STATUS_OK;
 }
 
+static void compare_styles(text_style *kept, const text_style *other)
+{
+    if (other->decimal && other->decimal != kept->decimal)
+        kept->decimal = '\0';
+    if (other->date_order && other->date_order != kept->date_order)
+        kept->date_order = DATE_ORDER_UNKNOWN;
+}
+
 static status convert_file(converter *c, size_t file)
 {
     const names *paths = c->job->paths;
@@ -159,6 +169,7 @@ static status convert_file(converter *c, size_t file)
     if (!c->columns)
         TRY(plan_columns(c));
     TRY(match_columns(c));
+    compare_styles(&c->style, &c->table->recorded.usual);
     return convert_batches(c, file);
 }
 
@@ -199,7 +210,9 @@ static status convert_all(converter *c)
             TRY(conclude_columns(c));
     }
     TRY(prepared_end_columns(c->writer, c->stored, &c->column_names));
-    TRY(prepared_write_choices(c->writer, c->job->request.options));
+    data_options choices = *c->job->request.options;
+    choices.usual = c->style;
+    TRY(prepared_write_choices(c->writer, &choices));
     return table_writer_commit(c->writer);
 }
 

@@ -148,7 +148,7 @@ status column_roles_find_weight(table *t, const char *pattern, size_t *index)
     return STATUS_OK;
 }
 
-status column_roles_expand(table *t, const names *patterns, const char *purpose, names *found)
+static status expand(table *t, const names *patterns, const char *purpose, names *found)
 {
     chooser finding = {.table = t};
     TRY(ALLOCATE(&t->memory, finding.matches, t->names.count));
@@ -161,6 +161,16 @@ status column_roles_expand(table *t, const names *patterns, const char *purpose,
         }
     }
     return STATUS_OK;
+}
+
+status column_roles_expand(table *t, const names *patterns, const char *purpose, names *found)
+{
+    names joined = {0};
+    status s = table_join_names(t, patterns, &joined);
+    if (s == STATUS_OK)
+        s = expand(t, &joined, purpose, found);
+    names_free(&joined);
+    return s;
 }
 
 const char *column_roles_default_weight(const table *t, const char *only_input)

@@ -47,7 +47,9 @@ static status find_loosely(const part *p, span text, size_t *code)
     const names *levels = &p->column->levels;
     loose_levels *loose = &p->decoder->loose[p->link.column];
     char room[LONGEST_LEVEL];
-    if (!loose->spelled.count)
+    if (p->table->request.options->rules != READ_AS_TODAY)
+        loose->fewest_letters = SIZE_MAX;
+    else if (!loose->spelled.count)
         TRY(letter_case_find_rule(levels, &loose->fewest_letters));
     while (loose->spelled.count < levels->count) {
         span level = spell_loosely(span_of(levels->items[loose->spelled.count]), (notation){0},

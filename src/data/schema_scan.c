@@ -64,8 +64,7 @@ static status choose(scanner *s, bool needs_target)
         if (chosen.fields[i].reason)
             TRY(leave_out(s->scan, t->fields[i].name, chosen.fields[i].reason));
     schema *found = &s->scan->schema;
-    TRY(remembered_note(found, s->options));
-    TRY(remembered_note(found, &t->recorded));
+    TRY(remembered_note(found, s->options, &t->recorded));
     return missing_marks_make(&t->memory, &found->missing, &found->not_missing, &s->marks);
 }
 

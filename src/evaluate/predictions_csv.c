@@ -33,10 +33,14 @@ static bool is_one_of(char c, const char *characters)
     return c && strchr(characters, c);
 }
 
+/* Signs alone, such as + or +/-, have nothing to work on. */
 static bool looks_like_formula(span text)
 {
     span trimmed = span_trim(text);
-    return trimmed.length && is_one_of(*trimmed.start, "=+-@") &&
+    size_t signs = 0;
+    while (signs < trimmed.length && is_one_of(trimmed.start[signs], "=+-@/"))
+        signs++;
+    return signs < trimmed.length && is_one_of(*trimmed.start, "=+-@") &&
            isnan(number_read(trimmed, '.')) && isnan(number_read(trimmed, ','));
 }
 

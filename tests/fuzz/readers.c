@@ -9,6 +9,7 @@
 #include "convert/convert.h"
 #include "data/dataset.h"
 #include "formats/csv/layout.h"
+#include "formats/table/foreign.h"
 #include "store/catalog.h"
 #include "store/store.h"
 
@@ -35,12 +36,13 @@ static void check_number(span text)
 /* What opening a CSV file does, and each of its cells, with no file. */
 static void check_layout(span text, const data_options *options)
 {
-    table t = {.path = "input"};
     table_request request = {options, &options->target, true};
+    table t = {.path = "input", .request = request};
     csv_syntax syntax = {.line_end = '\n'};
     csv_piece piece = {0};
     size_t first_row = 0;
-    if (!csv_find_delimiter(text, options->delimiter, &syntax, &piece) && piece.row_count &&
+    foreign_check_text(t.path, text);
+    if (!csv_find_delimiter(text, options, &syntax, &piece) && piece.row_count &&
         !csv_find_header(&t, &request, &piece, syntax.width, &first_row)) {
         assert(t.names.count == syntax.width && first_row <= piece.row_count);
         csv_find_notations(&t, options, &piece, first_row, syntax.delimiter);

@@ -30,6 +30,9 @@ seed comma '\0a,b,c,y\n1.5,2024-01-31T10:00:00+01:00,true,"p, ""q"""\n-2e3,5 Mar
 seed semicolon '\040Title\r\n\r\na;b;y\r\n1.234,5;31/12/2024;1\r\n-999;1.2.2024;0\r\n(7 %);;1\r\n'
 seed aligned '\0# x[0] x[1] y\n  1.0D+03\t2  3\n  4  5  6\n'
 seed headerless '\00041,2,3%\n4,5,"6,000.5"\n'
+seed units '\0a,b,c,y\n[m],1/s,,kg\n007,2024-03,Oslo,1.5-\n012,Q2 2024,OSLO,0.25-110\n'
+seed times '\0a\tb\ty\n2:30 PM\tMon Mar 25 14:30:00 2024\t"\n125:30:00\t20240325T1430Z\t"\n'
+seed foreign '\0%% note\n-1 3:0.5 7:1\n'
 seed number '\0-1234567890.123456789e-12'
 seed idx '\0\0\0\010\002\0\0\0\002\0\0\0\002abcd'
 

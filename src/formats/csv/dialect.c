@@ -50,30 +50,36 @@ typedef struct {
     char delimiter;
     size_t cells; /* the commonest count above one, or else one */
     double share;
+    size_t values, words; /* among the last row's cells */
 } candidate;
 
 static candidate judge(const csv_piece *p, char delimiter)
 {
-    candidate best = {delimiter, 1, 0};
+    candidate best = {delimiter, .cells = 1};
     for (const csv_row *row = p->rows; row < p->rows + p->row_count; row++) {
         bool is_new = is_content(row) && row->count > 1 && row->count != best.cells;
         double share = is_new ? share_with(p, row->count) : 0;
         if (share > best.share)
-            best = (candidate){delimiter, row->count, share};
+            best = (candidate){delimiter, row->count, .share = share};
     }
-    return best;
-}
-
-/* Spaces divide words too, so they are taken for delimiters only between numbers. */
-static bool ends_with_numbers(const csv_piece *p)
-{
     size_t r = p->row_count;
     while (r && !is_content(&p->rows[r - 1]))
         r--;
     for (size_t c = 0; r && c < p->rows[r - 1].count; c++)
-        if (!isnan(number_read_plain(csv_cell_text(p, p->rows[r - 1].first + c), '.')))
-            return true;
-    return false;
+        ++*(csv_is_value(csv_cell_text(p, p->rows[r - 1].first + c)) ? &best.values : &best.words);
+    return best;
+}
+
+/* Spaces divide words too, so they are taken for delimiters only between values, and where nothing
+ * else divides the rows or tabs are just more of them. */
+static bool spaces_are_better(const csv_piece *p, candidate spaces, candidate best, bool are_usual)
+{
+    if (!(spaces.values || are_usual) || spaces.share <= share_with(p, 1))
+        return false;
+    if (best.share < 0.5)
+        return spaces.share > best.share;
+    return best.delimiter == '\t' && spaces.share >= best.share && spaces.values > best.values &&
+           (spaces.words < best.words || (spaces.words == best.words && spaces.share > best.share));
 }
 
 static status parse_delimiter(const char *chosen, char *delimiter)
@@ -100,23 +106,24 @@ static size_t filled_width(const csv_piece *p, size_t cells)
     return width;
 }
 
-status csv_find_delimiter(span head, const char *chosen, csv_syntax *syntax, csv_piece *piece)
+status csv_find_delimiter(span head, const data_options *options, csv_syntax *syntax,
+                          csv_piece *piece)
 {
-    /* On a tie the first wins: commas also turn up within numbers, and spaces within anything. */
-    char delimiters[] = "\t;,| ";
+    /* On a tie the first wins: commas also turn up within numbers, and spaces within anything. So
+     * the training file's comes first unless it is one of those. */
+    char usual = options->usual.delimiter, delimiters[] = {usual, '\t', ';', ',', '|', ' ', '\0'};
+    const char *chosen = options->delimiter;
     if (chosen) {
         TRY(parse_delimiter(chosen, &delimiters[0]));
         delimiters[1] = '\0';
     }
-    candidate best = {chosen ? delimiters[0] : ',', 1, 0.2};
-    for (const char *d = delimiters; *d; d++) {
+    candidate best = {chosen ? delimiters[0] : ',', .cells = 1, .share = 0.2};
+    for (const char *d = delimiters + (!chosen && strchr(", ", usual)); *d; d++) {
         syntax->delimiter = *d;
         TRY(csv_split(piece, sample_of(head, syntax->line_end), syntax));
         candidate c = judge(piece, *d);
-        bool is_plausible =
-            chosen || *d != ' ' ||
-            (best.share < 0.5 && ends_with_numbers(piece) && c.share > share_with(piece, 1));
-        if (c.share > best.share && is_plausible)
+        if (*d == ' ' && !chosen ? spaces_are_better(piece, c, best, usual == ' ')
+                                 : c.share > best.share)
             best = c;
     }
     syntax->delimiter = best.delimiter;
@@ -162,29 +169,43 @@ static notation notation_from(votes v, bool commas_are_likely)
                                                  : DATE_ORDER_UNKNOWN};
 }
 
-static status votes_of_options(const data_options *options, votes *v)
+static votes votes_for(char decimal, date_order order)
 {
-    const char *decimal = options->decimal;
-    if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
-        return REFUSE("--decimal takes . or , and not '%s'", decimal);
-    v->comma = !decimal ? 0 : *decimal == ',' ? 1 : -1;
-    v->day_first = (options->date_order == DATE_ORDER_DAY_FIRST) -
-                   (options->date_order == DATE_ORDER_MONTH_FIRST);
-    return STATUS_OK;
+    return (votes){(decimal == ',') - (decimal == '.'),
+                   (order == DATE_ORDER_DAY_FIRST) - (order == DATE_ORDER_MONTH_FIRST)};
 }
 
-static long first_decided(long given, long column, consensus file)
+static long first_decided(long given, long column, consensus file, long usual)
 {
-    return given ? given : column ? column : file.some_for - file.some_against;
+    if (given || column)
+        return given ? given : column;
+    return file.some_for || file.some_against ? file.some_for - file.some_against : usual;
+}
+
+/* A file with another delimiter is from another source, and its decimal mark may differ too. */
+static notation decide(const data_options *options, char delimiter, votes column, consensus comma,
+                       consensus day_first)
+{
+    const text_style *usual = &options->usual;
+    votes given = votes_for(options->decimal ? *options->decimal : '\0', options->date_order);
+    votes before =
+        votes_for(usual->delimiter == delimiter ? usual->decimal : '\0', usual->date_order);
+    votes v = {first_decided(given.comma, column.comma, comma, before.comma),
+               first_decided(given.day_first, column.day_first, day_first, before.day_first)};
+    notation n = notation_from(v, delimiter == ';' || comma.some_for);
+    n.first_year = (int)(options->first_year ? options->first_year : usual->first_year);
+    return n;
 }
 
 status csv_find_notations(table *t, const data_options *options, const csv_piece *piece,
                           size_t first_row, char delimiter)
 {
     size_t width = t->names.count;
-    votes given = {0}, *by_column = NULL;
+    const char *decimal = options->decimal;
+    if (decimal && strcmp(decimal, ".") != 0 && strcmp(decimal, ",") != 0)
+        return REFUSE("--decimal takes . or , and not '%s'", decimal);
+    votes *by_column = NULL;
     consensus comma = {0}, day_first = {0};
-    TRY(votes_of_options(options, &given));
     TRY(ALLOCATE(&t->memory, by_column, width));
     for (size_t r = first_row; r < piece->row_count; r++)
         for (size_t c = 0; csv_row_fits(&piece->rows[r], width) && c < width; c++)
@@ -193,11 +214,13 @@ status csv_find_notations(table *t, const data_options *options, const csv_piece
         consensus_add(&comma, by_column[c].comma);
         consensus_add(&day_first, by_column[c].day_first);
     }
-    for (size_t c = 0; c < width; c++) {
-        votes v = {first_decided(given.comma, by_column[c].comma, comma),
-                   first_decided(given.day_first, by_column[c].day_first, day_first)};
-        t->fields[c].notation = notation_from(v, delimiter == ';' || comma.some_for);
-        t->fields[c].notation.first_year = (int)options->first_year;
-    }
+    for (size_t c = 0; c < width; c++)
+        t->fields[c].notation = decide(options, delimiter, by_column[c], comma, day_first);
+    notation common = decide(options, delimiter, (votes){0}, comma, day_first);
+    t->recorded.usual =
+        (text_style){.delimiter = delimiter,
+                     .decimal = common.comma_is_known ? notation_decimal(common) : 0,
+                     .date_order = common.order,
+                     .first_year = (size_t)common.first_year};
     return STATUS_OK;
 }

@@ -1,12 +1,13 @@
 /* Finds a CSV file's header below its titles and comments, and names the columns. */
 #include "formats/csv/layout.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/number.h"
 #include "base/sizes.h"
 
-enum { SAMPLE_ROWS = 50, MOST_TITLE_ROWS = 200 };
+enum { SAMPLE_ROWS = 50, MOST_TITLE_ROWS = 200, MOST_UNIT_ROWS = 3 };
 
 typedef struct {
     table *table;
@@ -23,7 +24,8 @@ static span cell_at(const search *s, const csv_row *row, size_t column)
 
 static bool is_word(const search *s, span text)
 {
-    missing_marks marks = {.texts = &s->request->options->missing};
+    missing_marks marks = {.texts = &s->request->options->missing,
+                           .real = &s->request->options->not_missing};
     return !cell_is_missing(text, (notation){0}, &marks) && !csv_is_value(text);
 }
 
@@ -91,7 +93,7 @@ static bool has_expected_names(const search *s, const csv_row *row)
     const names *expected = s->request->expected;
     size_t found = 0;
     bool are_positions = true;
-    for (size_t c = 0; c < s->width; c++) {
+    for (size_t c = 0; c < row->filled; c++) {
         span text = cell_at(s, row, c);
         size_t index = names_find_bytes(expected, text.start, text.length);
         if (index == NAME_ABSENT)
@@ -173,19 +175,104 @@ static status add_columns(const search *s, const csv_row *row, size_t first_cell
     return STATUS_OK;
 }
 
-/* The row above the data may be a header that does not fit: a comment, as NumPy and simulations
- * write it, or one cell short, as R writes it. Adds the columns if so. */
-static status try_row_above(const search *s, const csv_row *data)
+/* Not a number with a remark, such as <0.1 or 5 kg, though 1/s and 10^3 Pa are units. */
+static bool could_be_unit(span word)
+{
+    return word.length && !strchr("<>~023456789", *word.start);
+}
+
+/* A row that has no value where the table has them, but for the unit 1, and two signs of units: a
+ * word there, brackets around it, or nothing in a column of text. */
+static bool holds_units(const search *s, const csv_row *row)
+{
+    size_t words = 0, signs = 0, ones = 0;
+    for (size_t c = 0; c < s->width; c++) {
+        span text = cell_at(s, row, c);
+        if (!s->holds_values[c]) {
+            signs += !text.length || span_is(text, "-");
+        } else if (span_is(text, "1")) {
+            ones++;
+        } else if (is_word(s, text) && could_be_unit(text)) {
+            words++;
+            signs += strchr("[(", *text.start) ? 2 : 1;
+        } else if (is_word(s, text) || csv_is_value(text)) {
+            return false;
+        }
+    }
+    return words > ones && signs >= 2;
+}
+
+static const csv_row *skip_units(const search *s, const csv_row *row)
+{
+    const csv_row *end = s->piece->rows + s->piece->row_count, *data = row;
+    for (size_t skipped = 0; row < end && skipped < MOST_UNIT_ROWS; row++) {
+        if (!row->filled || (row->is_comment && !is_table_row(s, row)))
+            continue;
+        if (!csv_row_fits(row, s->width) || !holds_units(s, row))
+            break;
+        data = row + 1;
+        skipped++;
+    }
+    return data;
+}
+
+/* R starts each row with a name that the header leaves out. They are all different, and no
+ * measurements; and its rows are full, unlike those that only a stray last cell makes longer. */
+static status check_row_names(const search *s, const csv_row *data)
+{
+    names seen = {0};
+    status result = STATUS_OK;
+    const csv_row *longer = NULL, *end = s->piece->rows + s->piece->row_count;
+    bool are_names = true;
+    for (const csv_row *row = data; row < end && result == STATUS_OK; row++) {
+        if (!is_table_row(s, row))
+            continue;
+        span name = cell_at(s, row, 0);
+        bool has_fraction = fabs(fmod(number_read_plain(name, '.'), 1)) > 0;
+        longer = !longer && row->filled == s->width ? row : longer;
+        are_names &= row->filled == s->width && !has_fraction &&
+                     names_find_bytes(&seen, name.start, name.length) == NAME_ABSENT;
+        result = names_add_bytes(&seen, name.start, name.length);
+    }
+    names_free(&seen);
+    if (result || are_names)
+        return result;
+    return csv_refuse_row(s->table, (longer ? longer : data)->line + 1, s->width, s->width - 1);
+}
+
+/* A row's cells, less a comment's # that stands alone. */
+static range name_cells(const search *s, const csv_row *row)
+{
+    return (range){row->is_comment && span_is(cell_at(s, row, 0), "#"), row->filled};
+}
+
+/* The nearest row above the data; or the one above that, if it alone has a name that is expected,
+ * for then the nearest holds units. */
+static const csv_row *find_row_above(const search *s, const csv_row *data)
 {
     const csv_row *above = data - 1;
     while (above > s->piece->rows && !above->filled)
         above--;
-    size_t mark = above->is_comment && span_is(cell_at(s, above, 0), "#");
-    size_t count = above->filled - mark;
-    if (count_words(s, above) - mark <= count / 2)
+    bool has_names_above = above > s->piece->rows &&
+                           range_length(name_cells(s, above - 1)) == s->width &&
+                           has_expected_names(s, above - 1) && !has_expected_names(s, above);
+    return above - has_names_above;
+}
+
+/* The row above the data may be a header that does not fit: a comment, as NumPy and simulations
+ * write it, or one cell short, as R writes it. Adds the columns if so. */
+static status try_row_above(const search *s, const csv_row *data)
+{
+    const csv_row *above = find_row_above(s, data);
+    range cells = name_cells(s, above);
+    size_t count = range_length(cells);
+    if (count_words(s, above) - cells.begin <= count / 2)
         return STATUS_OK;
-    if (count == s->width || (count == s->width - 1 && count > 1 && !above->is_comment))
-        return add_columns(s, above, mark, count);
+    bool lacks_one = count == s->width - 1 && count > 1 && !above->is_comment;
+    if (lacks_one && !csv_keeps_doubtful_rows(s->table))
+        TRY(check_row_names(s, data));
+    if (count == s->width || lacks_one)
+        return add_columns(s, above, cells.begin, count);
     if (count > 1 && !above->is_comment && !s->request->options->header)
         return csv_refuse_row(s->table, data->line + 1, data->count, count);
     return STATUS_OK;
@@ -204,16 +291,20 @@ static const csv_row *skip_titles(const search *s)
 static status name_columns(const search *s, const csv_row **data)
 {
     const data_options *options = s->request->options;
-    if (options->no_header) {
+    const csv_row *header = find_named_row(s, data);
+    /* Where no column holds values, nothing shows whether the first row is names. */
+    bool is_as_usual = options->usual.is_headerless && !options->header &&
+                       !memchr(s->holds_values, true, s->width) &&
+                       !(header && span_is(cell_at(s, header, 0), "1"));
+    if (options->no_header || is_as_usual) {
         *data = skip_titles(s);
         return add_columns(s, NULL, 0, 0);
     }
-    const csv_row *header = find_named_row(s, data);
     if (!header && *data == s->piece->rows + s->piece->row_count)
         return REFUSE("%s has no table in it: only comments or empty rows", s->table->path);
     if (header || options->header || has_expected_names(s, *data)) {
         header = header ? header : *data;
-        *data = header + 1;
+        *data = csv_keeps_doubtful_rows(s->table) ? header + 1 : skip_units(s, header + 1);
         return add_columns(s, header, 0, s->width);
     }
     if (*data > s->piece->rows)

@@ -1,9 +1,11 @@
 /* Reads a CSV file as a table, with threads splitting consecutive pieces of its text. */
 #include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/sizes.h"
 #include "formats/csv/layout.h"
+#include "formats/table/foreign.h"
 #include "formats/text/stream.h"
 
 enum {
@@ -20,6 +22,7 @@ typedef struct {
 
     stream *stream;
     bool stream_ended;
+    const char *spare_encoding; /* the training file's, in case this one is not UTF-8 */
     char *buffer;
     size_t capacity;
     range unsplit; /* the bytes of the buffer that are in no piece yet */
@@ -39,16 +42,20 @@ static span unsplit_text(const csv_table *c)
     return (span){c->buffer + c->unsplit.begin, range_length(c->unsplit)};
 }
 
-static size_t count_lines(span text, char line_end)
+static size_t count_of(span text, char character)
 {
-    size_t lines = 0;
+    size_t count = 0;
     for (size_t i = 0; i < text.length; i++)
-        lines += text.start[i] == line_end;
-    return lines;
+        count += text.start[i] == character;
+    return count;
 }
 
-/* Reads until there are `wanted` unsplit bytes, or no more. */
-static status fill(csv_table *c, size_t wanted)
+static size_t count_valid(span text)
+{
+    return span_valid_length((span){text.start, strnlen(text.start, text.length)});
+}
+
+static status read_more(csv_table *c, size_t wanted)
 {
     enum { ROOM_FOR_A_CHARACTER = 16 };
     TRY(RESERVE(c->buffer, c->capacity, wanted + ROOM_FOR_A_CHARACTER + 1));
@@ -62,6 +69,22 @@ static status fill(csv_table *c, size_t wanted)
     }
     c->table.fraction = stream_fraction(c->stream);
     return STATUS_OK;
+}
+
+/* Reads until there are `wanted` unsplit bytes, or no more. They may end within a character. */
+static status fill(csv_table *c, size_t wanted)
+{
+    enum { LONGEST_PART = 3 };
+    TRY(read_more(c, wanted));
+    span text = unsplit_text(c);
+    if (!c->spare_encoding ||
+        count_valid(text) + (c->stream_ended ? 0 : LONGEST_PART) >= text.length)
+        return STATUS_OK;
+    TRY(stream_decode(c->stream, c->spare_encoding, text));
+    c->spare_encoding = NULL;
+    c->stream_ended = false;
+    c->unsplit = (range){0};
+    return read_more(c, wanted);
 }
 
 /* The unsplit text up to its last line end, which the file's last line is given if it lacks one. */
@@ -78,10 +101,10 @@ static span whole_lines(csv_table *c)
 static status check_text(const csv_table *c, span text)
 {
     size_t before_nul = strnlen(text.start, text.length);
-    size_t valid = span_valid_length((span){text.start, before_nul});
+    size_t valid = count_valid(text);
     if (valid == text.length)
         return STATUS_OK;
-    size_t line = c->lines_before + count_lines((span){text.start, valid}, c->syntax.line_end) + 1;
+    size_t line = c->lines_before + count_of((span){text.start, valid}, c->syntax.line_end) + 1;
     return REFUSE("%s, line %zu: %s; if the file is a table, name its encoding, as in --encoding "
                   "%s",
                   c->table.path, line,
@@ -156,6 +179,38 @@ static bool is_skipped(const csv_table *c, const csv_row *row)
     return !row->filled && (c->syntax.width > 1 || row->count > 1);
 }
 
+/* Two stray quotes in a column, such as ditto marks, make one cell of the rows between them. It
+ * then has a row's delimiters for each line. So may real text with commas, unless it starts with
+ * one. */
+static bool has_swallowed_rows(const csv_table *c, const csv_piece *p, const csv_row *row)
+{
+    char delimiter = c->syntax.delimiter;
+    for (size_t i = 0; c->syntax.width > 1 && i < row->count; i++) {
+        span text = csv_cell_text(p, row->first + i);
+        size_t lines = count_of(text, c->syntax.line_end);
+        bool is_alone = lines && (*text.start == delimiter || strchr("\r\n", *text.start));
+        if (lines && (is_alone || delimiter == '\t') &&
+            (delimiter == ' ' || count_of(text, delimiter) == lines * (c->syntax.width - 1)))
+            return true;
+    }
+    return false;
+}
+
+static status check_row(const csv_table *c, const csv_piece *p, const csv_row *row, size_t line)
+{
+    if (row->is_malformed)
+        return REFUSE("%s, line %zu: there is text after a closing quote; close every quoted "
+                      "cell, and write a quote within one as \"\"",
+                      c->table.path, line);
+    if (row->has_line_ends && !csv_keeps_doubtful_rows(&c->table) && has_swallowed_rows(c, p, row))
+        return REFUSE("%s, line %zu: a quote that is not closed on its line joins the next rows "
+                      "into one cell; remove it, or write a cell of one quote as \"\"\"\"",
+                      c->table.path, line);
+    return csv_row_fits(row, c->syntax.width)
+               ? STATUS_OK
+               : csv_refuse_row(&c->table, line, row->count, c->syntax.width);
+}
+
 static status take_piece(csv_table *c, const csv_piece *p)
 {
     TRY(RESERVE(c->first_cells, c->first_cell_capacity, p->row_count));
@@ -168,12 +223,7 @@ static status take_piece(csv_table *c, const csv_piece *p)
         c->table.empty_rows += !row->filled && row->count > 1;
         if (is_skipped(c, row))
             continue;
-        if (row->is_malformed)
-            return REFUSE("%s, line %zu: there is text after a closing quote; close every quoted "
-                          "cell, and write a quote within one as \"\"",
-                          c->table.path, line);
-        if (!csv_row_fits(row, c->syntax.width))
-            return csv_refuse_row(&c->table, line, row->count, c->syntax.width);
+        TRY(check_row(c, p, row, line));
         c->first_cells[c->row_count] = row->first;
         c->lines[c->row_count++] = line;
     }
@@ -204,15 +254,18 @@ static status read_head(csv_table *c, span *head)
         TRY(fill(c, wanted));
         span text = unsplit_text(c);
         c->unsplit.begin += span_take(&text, "\ufeff") ? strlen("\ufeff") : 0;
-        size_t feeds = count_lines(text, '\n');
-        c->syntax.line_end = count_lines(text, '\r') > 2 * feeds + 1 ? '\r' : '\n';
+        size_t feeds = count_of(text, '\n');
+        c->syntax.line_end = count_of(text, '\r') > 2 * feeds + 1 ? '\r' : '\n';
         *head = whole_lines(c);
         if (c->stream_ended || wanted >= LONGEST_ROW ||
-            count_lines(*head, c->syntax.line_end) >= HEAD_LINES)
+            count_of(*head, c->syntax.line_end) >= HEAD_LINES)
             break;
     }
     if (c->stream_ended && !span_trim(*head).length)
         return REFUSE("%s is empty", c->table.path);
+    TRY(foreign_check_signature(c->table.path, unsplit_text(c)));
+    if (!csv_keeps_doubtful_rows(&c->table))
+        TRY(foreign_check_text(c->table.path, *head));
     return check_text(c, *head);
 }
 
@@ -222,13 +275,18 @@ static status csv_open(table *t, const table_request *request)
     csv_piece *p = &c->pieces[0];
     span head = {0};
     size_t first_row = 0;
-    TRY(stream_open(t->path, request->options->encoding, &c->stream));
+    const data_options *o = request->options;
+    c->spare_encoding = !o->encoding && *o->usual.encoding ? o->usual.encoding : NULL;
+    TRY(stream_open(t->path, o->encoding, &c->stream));
     TRY(read_head(c, &head));
-    TRY(csv_find_delimiter(head, request->options->delimiter, &c->syntax, p));
+    TRY(csv_find_delimiter(head, o, &c->syntax, p));
     if (!p->row_count)
         return refuse_endless_row(c);
     TRY(csv_find_header(t, request, p, c->syntax.width, &first_row));
-    TRY(csv_find_notations(t, request->options, p, first_row, c->syntax.delimiter));
+    TRY(csv_find_notations(t, o, p, first_row, c->syntax.delimiter));
+    text_style *style = &t->recorded.usual;
+    style->is_headerless = t->is_headerless;
+    snprintf(style->encoding, sizeof style->encoding, "%s", o->encoding ? o->encoding : "");
 
     notation *notations = NULL;
     TRY(ALLOCATE(&t->memory, notations, c->syntax.width));

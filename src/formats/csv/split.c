@@ -7,12 +7,15 @@
 
 #include "base/number.h"
 
+enum { PARSER_OPTIONS = CSV_REPALL_NL | CSV_EMPTY_IS_NULL };
+
 typedef struct {
     struct csv_parser parser;
     csv_piece *piece;
     const csv_syntax *syntax;
     csv_row row; /* being gathered */
     bool row_ended;
+    bool cell_is_bare; /* as a quote within it has shown */
     status failure;
 } splitter;
 
@@ -32,6 +35,7 @@ static void take_cell(void *bytes, size_t length, void *context)
 {
     splitter *s = context;
     csv_piece *p = s->piece;
+    s->cell_is_bare = false;
     if (!bytes && s->syntax->delimiter == ' ')
         return;
     if (p->cell_count == p->cell_capacity &&
@@ -57,24 +61,35 @@ static void end_row(int terminator, void *context)
     s->row_ended = terminator == s->syntax->line_end;
 }
 
-/* Strict parsing stops at any odd quote. One inside a bare cell, as in 5" disk, is just text. */
+static bool ends_with_quote(span text)
+{
+    text = span_trim(text);
+    return span_take_end(&text, "\"");
+}
+
+/* Strict parsing stops at any odd quote. One inside a bare cell, as in 5" disk, is just text. Text
+ * after a closing quote starts the cell again as a bare one, which cannot swallow the next lines.
+ */
 static void parse(splitter *s, span text)
 {
-    for (;;) {
-        size_t used = csv_parse(&s->parser, text.start, text.length, take_cell, end_row, s);
-        if (used == text.length)
+    for (size_t at = 0;; at++) {
+        at += csv_parse(&s->parser, text.start + at, text.length - at, take_cell, end_row, s);
+        if (at == text.length)
             return;
         if (csv_error(&s->parser) != CSV_EPARSE) {
             s->failure = FAIL("out of memory");
             return;
         }
-        s->row.is_malformed |= s->parser.quoted;
-        int strict = csv_get_opts(&s->parser);
-        csv_set_opts(&s->parser, (unsigned char)(strict & ~CSV_STRICT));
-        s->parser.quoted = 0;
-        csv_parse(&s->parser, text.start + used, 1, take_cell, end_row, s);
-        csv_set_opts(&s->parser, (unsigned char)strict);
-        text = (span){text.start + used + 1, text.length - used - 1};
+        if (!s->cell_is_bare && ends_with_quote((span){text.start, at})) {
+            s->row.is_malformed = true;
+            csv_fini(&s->parser, NULL, NULL, NULL);
+            csv_parse(&s->parser, "?", 1, take_cell, end_row, s);
+        } else {
+            csv_set_opts(&s->parser, PARSER_OPTIONS);
+            csv_parse(&s->parser, text.start + at, 1, take_cell, end_row, s);
+            csv_set_opts(&s->parser, PARSER_OPTIONS | CSV_STRICT);
+        }
+        s->cell_is_bare = true;
     }
 }
 
@@ -110,6 +125,8 @@ static void split_lines(splitter *s, span text)
                                .offset = at,
                                .line = p->lines,
                                .is_comment = starts_comment(whole, s->syntax->delimiter)};
+        else
+            s->row.has_line_ends = true;
         s->row_ended = false;
         parse_line(s, whole);
         at += whole.length;
@@ -129,7 +146,7 @@ status csv_split(csv_piece *piece, span text, const csv_syntax *syntax)
     TRY(RESERVE(piece->rows, piece->row_capacity, 1));
     csv_piece local = *piece; /* off the cache lines of other threads' pieces */
     splitter s = {.piece = &local, .syntax = syntax};
-    csv_init(&s.parser, CSV_STRICT | CSV_REPALL_NL | CSV_EMPTY_IS_NULL);
+    csv_init(&s.parser, PARSER_OPTIONS | CSV_STRICT);
     csv_set_delim(&s.parser, (unsigned char)syntax->delimiter);
     csv_set_blk_size(&s.parser, text.length + 1);
     split_lines(&s, text);

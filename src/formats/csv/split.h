@@ -23,6 +23,7 @@ typedef struct {
     size_t offset, line; /* the bytes and lines of the piece before it */
     bool is_comment;     /* it starts with #, though it may yet be data */
     bool is_malformed;   /* it has text after a closing quote */
+    bool has_line_ends;  /* within quotes */
 } csv_row;
 
 /* A zeroed piece is ready for use, and can be used again. */

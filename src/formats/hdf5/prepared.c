@@ -6,6 +6,7 @@
 
 #include "base/sizes.h"
 #include "formats/table/values.h"
+#include "formats/text/remembered.h"
 
 static const char *const STORAGE_NAMES[] = {"number", "date", "code", "text"};
 
@@ -62,6 +63,12 @@ status prepared_write_choices(table_writer *j, const data_options *options)
         if (list->count)
             TRY(table_writer_write_names(j, CHOICES[i].path, list));
     }
+    names style = {0};
+    status s = text_style_write(&options->usual, &style);
+    if (s == STATUS_OK)
+        s = table_writer_write_names(j, "choices/reading", &style);
+    names_free(&style);
+    TRY(s);
     names weight = {.items = (char *[]){options->weight}, .count = 1};
     return options->weight ? table_writer_write_names(j, "choices/weight", &weight) : STATUS_OK;
 }
@@ -70,7 +77,7 @@ status prepared_write_choices(table_writer *j, const data_options *options)
 typedef struct {
     hdf5_table *table;
     names paths; /* of the catalog's variables */
-    names column_names, kinds, present, weight;
+    names column_names, kinds, present, weight, style;
 } reading;
 
 static const variable *find(const reading *r, const char *path)
@@ -106,6 +113,8 @@ static status read_choices(reading *r, data_options *options)
 {
     for (size_t i = 0; i < COUNT_OF(CHOICES); i++)
         TRY(read_list(r, CHOICES[i].path, (names *)((char *)options + CHOICES[i].offset)));
+    TRY(read_list(r, "choices/reading", &r->style));
+    options->usual = text_style_read(&r->style);
     TRY(read_list(r, "choices/weight", &r->weight));
     if (r->weight.count && !(options->weight = strdup(r->weight.items[0])))
         return FAIL("out of memory");
@@ -179,7 +188,7 @@ status prepared_read(hdf5_table *h)
 {
     reading r = {.table = h};
     status s = read_all(&r);
-    names *lists[] = {&r.paths, &r.column_names, &r.kinds, &r.present, &r.weight};
+    names *lists[] = {&r.paths, &r.column_names, &r.kinds, &r.present, &r.weight, &r.style};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         names_free(lists[i]);
     return s;

@@ -7,33 +7,19 @@
 #include <strings.h>
 
 #include "base/sizes.h"
+#include "formats/table/foreign.h"
 #include "formats/text/stream.h"
 #include "store/catalog.h"
 #include "store/file.h"
 
-enum { SIGNATURE_BYTES = 16, NAMES_LISTED = 40 };
+enum { NAMES_LISTED = 40 };
 
-static const struct {
-    const char *signature, *what, *fix;
-} FOREIGN[] = {
-    {"MATLAB 5.0", "an older MATLAB file", "save it again with save(..., '-v7.3')"},
-    {"\x89HDF", "HDF5 inside gzip", "unpack it with gunzip"},
-    {"\x93NUMPY", "a NumPy array", "store it with h5py, as the datasets x and y"},
-    {"PK\x03\x04", "a zip archive or a workbook", "unpack it, or save the sheet as CSV"},
-    {"\xd0\xcf\x11\xe0", "an Excel workbook", "save the sheet as CSV"},
-    {"PAR1\x15", "Parquet", "convert it with pandas.read_parquet(...).to_csv(...)"},
-    {"BZh91AY", "compressed with bzip2", "unpack it, or use gzip"},
-    {"\3757zXZ", "compressed with xz", "unpack it, or use gzip"},
-    {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or use gzip"},
-};
-
-static status read_signature(const char *path, char *signature)
+static status read_signature(const char *path, char *signature, size_t *count)
 {
     stream *s = NULL;
-    size_t count = 0;
     status result = stream_open(path, NULL, &s);
     if (result == STATUS_OK)
-        result = stream_read(s, signature, SIGNATURE_BYTES, &count);
+        result = stream_read(s, signature, SIGNATURE_BYTES, count);
     stream_close(s);
     return result;
 }
@@ -46,7 +32,8 @@ status table_format(const char *path, file_format *format)
     if (file_is_stream(path))
         return STATUS_OK;
     char start[SIGNATURE_BYTES] = "";
-    TRY(read_signature(path, start));
+    size_t count = 0;
+    TRY(read_signature(path, start, &count));
     if (catalog_is_hdf5(path)) {
         *format = FORMAT_HDF5;
         return STATUS_OK;
@@ -55,10 +42,7 @@ status table_format(const char *path, file_format *format)
         *format = FORMAT_NETCDF;
         return STATUS_OK;
     }
-    for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
-        if (memcmp(start, FOREIGN[i].signature, strlen(FOREIGN[i].signature)) == 0)
-            return REFUSE("%s is %s, which ffnn does not read; %s", path, FOREIGN[i].what,
-                          FOREIGN[i].fix);
+    TRY(foreign_check_signature(path, (span){start, count}));
     if (!start[0] && !start[1] && start[2] >= 0x08 && start[2] <= 0x0e)
         *format = FORMAT_IDX;
     return STATUS_OK;
@@ -136,6 +120,9 @@ status table_add_field(table *t, field f)
 {
     if (span_valid_length(span_of(f.name)) < strlen(f.name))
         f.obstacle = "has a name that is not UTF-8";
+    const data_options *o = t->request.options;
+    f.notation.order = o->date_order ? o->date_order : o->usual.date_order;
+    f.notation.first_year = (int)(o->first_year ? o->first_year : o->usual.first_year);
     TRY(RESERVE(t->fields, t->field_capacity, t->names.count + 1));
     t->fields[t->names.count] = f;
     return names_add(&t->names, f.name);

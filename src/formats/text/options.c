@@ -21,7 +21,7 @@ const option data_column_options[] = {
     {0},
 };
 
-static const char *const date_orders[] = {"auto", "dmy", "mdy", NULL};
+const char *const date_order_names[] = {"auto", "dmy", "mdy", NULL};
 
 const option data_format_options[] = {
     {"missing", "VALUE,..",
@@ -42,7 +42,7 @@ const option data_format_options[] = {
     {"decimal", "C", "The decimal mark, a point or a comma. Default: detected.", OPTION_TEXT,
      FIELD(decimal)},
     {"date-order", NULL, "Whether 03/04/2024 starts with the day or the month.", OPTION_CHOICE,
-     FIELD(date_order), .choices = date_orders},
+     FIELD(date_order), .choices = date_order_names},
     {"first-year", "YEAR", "The earliest year that two digits stand for, such as 1930.",
      OPTION_COUNT, FIELD(first_year), .low = 1000, .high = 9900},
     {"encoding", "NAME", "The text's encoding, such as latin1, cp1252 or UTF-16. Default: UTF-8.",

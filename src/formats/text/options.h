@@ -6,6 +6,8 @@
 
 typedef enum { DATE_ORDER_UNKNOWN, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST } date_order;
 
+extern const char *const date_order_names[];
+
 /* What ffnn 0.1.0 made reads its files as that did. Its runs even keep the rows that it misread. */
 typedef enum { READ_AS_TODAY, READ_FOR_VERSION_1_MODEL, READ_FOR_VERSION_1_RUN } reading_rules;
 
