@@ -58,8 +58,9 @@ done
 wait "$trainer"
 code=$?
 
-# The signal kills a rank that has only just started, before anything could be lost.
-if ((code == PAUSED || code == 128 + USR1)); then
+# The signal kills a rank that has only just started, before anything could be lost. MPICH then
+# exits with the signal's own number.
+if ((code == PAUSED || code == 128 + USR1 || code == USR1)); then
     if ((${SLURM_RESTART_COUNT:-0} < ${FFNN_MOST_RESTARTS:-100})); then
         # One task of an array has the array's own number, which would requeue every task.
         task=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}

@@ -12,7 +12,7 @@ from jobs import (ENDLESS, Job, assert_goes_on_exactly, assert_same_run, attempt
                   write_table)
 from kills import survive
 from runs import PAUSED, train
-from support import MPIRUN
+from support import IS_OPEN_MPI, MPIRUN
 
 USR1, KILL = int(signal.SIGUSR1), int(signal.SIGKILL)
 
@@ -180,7 +180,7 @@ def test_a_kill_before_each_change_to_the_folder():
 
 def test_a_killed_rank_ends_the_job_and_the_next_goes_on():
     settings = dict(ranks=2, checkpoint_every=10)
-    attempt(write_data(), codes=[128 + KILL], **settings,
+    attempt(write_data(), codes=[128 + KILL if IS_OPEN_MPI else KILL], **settings,
             last_env=fault("MPI_Allreduce", after=25, signal=KILL))
     resumed = job("data.h5", **settings)
     assert resumed.summary["resumes"] == [20]

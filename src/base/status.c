@@ -1,6 +1,7 @@
 /* The message that goes with a failure, one per thread. */
 #include "base/status.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -20,4 +21,12 @@ void status_set_message(const char *format, ...)
 const char *status_message(void)
 {
     return message;
+}
+
+bool status_withdraw_damage(void)
+{
+    if (errno != ENOMEM || !strstr(status_message(), "damaged"))
+        return false;
+    status_set_message("out of memory while reading a file");
+    return true;
 }

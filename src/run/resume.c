@@ -1,7 +1,6 @@
 /* Whether a run starts or goes on, and from which checkpoint. */
 #include "run/resume.h"
 
-#include <errno.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -208,13 +207,9 @@ static status adopt_settings(resumption *r, const checkpoint *c)
 {
     settings *s = r->settings;
     TRY(check_options_are_known(r, c->log.settings));
-    errno = 0;
     if (!agrees_with_itself(c))
-        return errno == ENOMEM
-                   ? FAIL("out of memory")
-                   : REFUSE(
-                         "%s is damaged: its settings are impossible, or disagree with its model",
-                         r->from);
+        return REFUSE("%s is damaged: its settings are impossible, or disagree with its model",
+                      r->from);
     if (s->init_from && communicator_leads(r->ranks) && !origin_is(&c->log, s->init_from))
         return resume_refuse(r, "it did not start from --init-from %s", s->init_from);
     json_t *given = settings_to_json(s);
