@@ -11,7 +11,7 @@ arguments=()
 
 # JAX is pinned because it rejects an XLA flag that it does not know.
 packages=(python=3.12 pytorch-cpu jax=0.10 'jaxlib=*=cpu*' scikit-learn pandas h5py onnx
-    'onnxruntime=*=*cpu' 'onnxruntime-cpp=*=*cpu')
+    xarray netcdf4 'onnxruntime=*=*cpu' 'onnxruntime-cpp=*=*cpu')
 
 fail() {
     echo "benchmark: $1" >&2

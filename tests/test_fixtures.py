@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from jobs import resume
-from runs import Run, assert_close, read_arrays
+from runs import PAUSED, Run, assert_close, read_arrays
 from support import ROOT, run
 
 pytestmark = pytest.mark.parametrize("kept", [ROOT / "tests" / "fixtures" / "v1"], ids=["v1"])
@@ -28,3 +28,18 @@ def test_the_checkpoint_ends_as_it_did(kept):
     assert_close({**resumed.history, "seconds": 0}, {**Run(kept).history, "seconds": 0}, 1e-4)
     assert_close(read_arrays(resumed.model, "layers"), read_arrays(kept / "model.h5", "layers"),
                  1e-3)
+
+
+def test_a_model_of_netcdf_predicts_what_it_did(kept):
+    actual = run("ffnn_predict", kept / "netcdf/model.h5", kept / "netcdf/data.nc").stdout
+    recorded = np.loadtxt(kept / "netcdf/predictions.csv", skiprows=1)
+    np.testing.assert_allclose(np.array(actual.split()[1:], float), recorded, atol=1e-5)
+
+
+def test_a_run_on_netcdf_ends_as_it_did(kept):
+    data = kept / "netcdf/data.nc"
+    resume(kept / "netcdf/checkpoint.h5", data, out="run", stop_after=12, code=PAUSED)
+    resumed = resume("run", data, out="run")
+    assert resumed.summary["resumes"] == [10, 12]
+    assert_close(read_arrays(resumed.model, "layers"),
+                 read_arrays(kept / "netcdf/model.h5", "layers"), 1e-3)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from benchmark import peak, report
 from benchmark.bench import CPUS, Bench, BenchmarkError, Table
-from benchmark.sections import accuracy, around, features, library, shapes, speed
+from benchmark.sections import accuracy, around, features, grids, library, shapes, speed
 
 SECTIONS = {"speed": speed, "shapes": shapes, "features": features, "around": around,
-            "library": library, "accuracy": accuracy}
+            "grids": grids, "library": library, "accuracy": accuracy}
 PACKAGES = ("torch", "jax", "scikit-learn", "pandas", "h5py", "onnxruntime")
 
 

@@ -64,19 +64,33 @@ void values_widen(element_type type, stored_rows rows, size_t width, double *to,
         widen(type, rows, width, to, stride);
 }
 
-static double unpack(const packing *p, double stored)
+/* A fill of NaN, as xarray writes, equals nothing and costs no pass. */
+static void mask_fill(double fill, size_t rows, size_t width, double *values, size_t stride)
 {
-    bool missing = stored < p->low || stored > p->high;
-    for (size_t f = 0; f < p->fill_count; f++)
-        missing |= stored == p->fills[f];
-    return missing ? NAN : stored * p->scale + p->offset;
+    for (size_t row = 0; !isnan(fill) && row < rows; row++)
+        for (size_t i = row * stride; i < row * stride + width; i++)
+            values[i] = values[i] == fill ? NAN : values[i];
+}
+
+static inline __attribute__((always_inline)) void unpack(packing p, size_t rows, size_t width,
+                                                         double *values, size_t stride)
+{
+    for (size_t f = 0; f < p.fill_count; f++)
+        mask_fill(p.fills[f], rows, width, values, stride);
+    if (!packing_scales(&p) && p.low == -INFINITY && p.high == INFINITY)
+        return;
+    for (size_t row = 0; row < rows; row++)
+        for (size_t i = row * stride; i < row * stride + width; i++)
+            values[i] =
+                values[i] < p.low || values[i] > p.high ? NAN : values[i] * p.scale + p.offset;
 }
 
 void values_unpack(const packing *p, size_t rows, size_t width, double *values, size_t stride)
 {
-    for (size_t row = 0; p->applies && row < rows; row++)
-        for (size_t i = 0; i < width; i++)
-            values[row * stride + i] = unpack(p, values[row * stride + i]);
+    if (p->applies && width == 1) /* compiled apart, with no inner loop */
+        unpack(*p, rows, 1, values, stride);
+    else if (p->applies)
+        unpack(*p, rows, width, values, stride);
 }
 
 span values_text(element_type type, size_t size, const char *value, char *room)
