@@ -3,7 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(gcc libc6-dev cmake make libopenmpi-dev openmpi-bin libhdf5-dev zlib1g-dev libcsv-dev
-    libjansson-dev libnetcdf-dev)
+    libjansson-dev libnetcdf-dev libdeflate-dev)
 
 # The Python that Debian's python3-* packages are for, which need not be the first on PATH.
 if [[ ! ${PYTHON:-} ]]; then

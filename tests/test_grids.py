@@ -48,11 +48,13 @@ def test_rows_are_those_of_stacking(rows):
     assert_predicts_from(np.hstack(blocks), "data.nc")
 
 
-@pytest.mark.parametrize("chunks", [(1, 3, 500, 700), (7, 2, 30, 40), (5, 1, 500, 700)])
-def test_large_grids_in_any_chunks(chunks):
+@pytest.mark.parametrize("chunks, level", [((1, 3, 500, 700), 0), ((7, 2, 30, 40), 0),
+                                           ((7, 1, 500, 700), 0), ((7, 2, 90, 80), 1)])
+def test_large_grids_in_any_chunks(chunks, level):
     train_linear(write_grid(), "--target", "out", *ROWS)
     big = RNG.integers(0, 2, (7, 3, 500, 700), "i1") + np.arange(7.0)[:, None, None, None]
-    write_netcdf("big.nc", storage={"T": {"chunksizes": chunks}}, T=(FIELD, big))
+    write_netcdf("big.nc", storage={"T": {"chunksizes": chunks, "zlib": level > 0,
+                                          "complevel": level}}, T=(FIELD, big))
     unit = write_netcdf("unit.nc", T=("n lev", np.r_[np.eye(3), np.zeros((1, 3))]))
     *slopes, bias = np.array(predict(unit)["out"], float)
     expected = np.einsum("tlyx,l->tyx", big, np.array(slopes) - bias) + bias

@@ -139,6 +139,29 @@ def test_a_band_of_chunks_too_large_for_memory():
     assert "set TMPDIR" in failed.stderr
 
 
+@pytest.mark.parametrize("kind", ["i2", ">i2", "f2", "f4", "f8"])
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_gzip_chunks_of_every_type(kind, shuffle):
+    x = RNG.integers(-99, 99, (2500, 3))
+    with h5py.File("data.h5", "w") as f:
+        stored = f.create_dataset("x", data=x, dtype=kind, chunks=(1100, 2), compression=1,
+                                  shuffle=shuffle)
+        stored.id.write_direct_chunk((0, 0), x[:1100, :2].astype(kind).tobytes(), filter_mask=3)
+        f["y"] = x[:, 0]
+    train_linear("data.h5")
+    assert_predicts_from(x, "data.h5")
+
+
+def test_a_damaged_gzip_chunk():
+    with h5py.File(write_hdf5(y=np.arange(2000.5)), "a") as f:
+        stored = f.create_dataset("x", data=RNG.random(2001), chunks=(2001,), compression=1)
+        start = stored.id.get_chunk_info(0).byte_offset
+    content = bytearray(Path("data.h5").read_bytes())
+    content[start + 5000] ^= 1
+    write(bytes(content), "data.h5")
+    assert "is damaged" in refusal()
+
+
 def test_long_labels_stay_apart():
     labels = 2**60 + np.arange(40) % 3
     train(write_hdf5(x=X, y=labels))

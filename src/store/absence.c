@@ -323,20 +323,6 @@ status absence_check(int64_t file, const absence_request *request, open_sources 
              : STATUS_OK;
 }
 
-/* Through a driver of its own, so that the two libraries need not agree on how it is open. */
-status absence_check_by_path(const absence_request *request, open_sources **sources)
-{
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_fapl_stdio(access);
-    hid_t file = H5Fopen(request->file_name, H5F_ACC_RDONLY, access);
-    H5Pclose(access);
-    if (file < 0)
-        return STATUS_OK;
-    status s = absence_check(file, request, sources);
-    H5Fclose(file);
-    return s;
-}
-
 void absence_close_sources(open_sources *sources)
 {
     if (!sources)

@@ -17,11 +17,9 @@ typedef struct {
  * are held open from the check to the last read. */
 typedef struct open_sources open_sources;
 
-/* Refuses a dataset with absent data. `*sources` starts as NULL. */
+/* Refuses a dataset with absent data, and lets one through that the file lacks. `*sources` starts
+ * as NULL. */
 status absence_check(int64_t file, const absence_request *request, open_sources **sources);
-
-/* The same in a file that another library has open. A dataset that it lacks is let through. */
-status absence_check_by_path(const absence_request *request, open_sources **sources);
 
 /* `sources` may be NULL. */
 void absence_close_sources(open_sources *sources);

@@ -52,11 +52,15 @@ size_t array_cache_size(const array_reader *a)
     return chunks_share_tiles(a) && !a->is_compressed && a->whole.rank > 1 ? chunk_bytes(a) : 0;
 }
 
-void array_use(array_reader *a, array_room *room)
+void array_use(array_reader *a, array_room *room, int64_t file, const char *dataset)
 {
-    if (!a->in_use)
-        room->row_bytes += row_cost(a);
+    if (a->in_use)
+        return;
     a->in_use = true;
+    room->row_bytes += row_cost(a);
+    box extent = box_reorder(&a->whole, a->order);
+    if (file && a->is_compressed && a->row_rank)
+        a->inflater = inflater_open(file, dataset, &extent, a->element_size);
 }
 
 /* The rows for each index of an axis. */
@@ -153,7 +157,7 @@ typedef struct {
 static tiling tiling_start(const array_reader *a, const box *region)
 {
     box first = *region;
-    size_t chunks = size_clamp(TILE_BYTES / chunk_bytes(a), 1, TILE_CHUNKS);
+    size_t chunks = a->inflater ? 1 : size_clamp(TILE_BYTES / chunk_bytes(a), 1, TILE_CHUNKS);
     for (size_t axis = first.rank; a->is_chunked && axis--;) {
         size_t length = chunk_length(a, axis);
         size_t taken = size_min(divide_up(region->count[axis], length), chunks);
@@ -197,14 +201,20 @@ static void place(const array_reader *a, const box *part, const char *from, cons
              to + box_offset(whole, part) * a->element_size, &to_strides);
 }
 
+static status read_box(array_reader *a, array_room *room, const box *tile, char *to)
+{
+    box stored = box_reorder(tile, a->order);
+    bool is_read = a->inflater && inflater_read(a->inflater, &room->inflating, &stored, to);
+    return is_read ? STATUS_OK : a->read(a, &stored, to);
+}
+
 static status read_tile(array_reader *a, array_room *room, const box *tile, const box *whole,
                         char *to)
 {
-    box stored = box_reorder(tile, a->order);
     if (is_in_order(a, tile) && is_one_run(whole, tile))
-        return a->read(a, &stored, to + box_offset(whole, tile) * a->element_size);
+        return read_box(a, room, tile, to + box_offset(whole, tile) * a->element_size);
     TRY(RESERVE(room->tile, room->tile_capacity, box_elements(tile) * a->element_size));
-    TRY(a->read(a, &stored, room->tile));
+    TRY(read_box(a, room, tile, room->tile));
     place(a, tile, room->tile, a->order, whole, to);
     return STATUS_OK;
 }
@@ -290,18 +300,28 @@ static status fill_from_file(array_reader *a, array_room *room, const box *windo
     return STATUS_OK;
 }
 
+static void release_window(array_reader *a)
+{
+    size_t rows = range_length(a->held);
+    a->held = (range){0, 0};
+    if (!a->release || !rows)
+        return;
+    a->release(a, a->bytes, rows * array_row_elements(a));
+    memset(a->bytes, 0, rows * row_bytes(a));
+}
+
 static status load(array_reader *a, array_room *room, size_t row)
 {
     if (!a->bytes)
         TRY(plan(a, room));
-    array_release(a);
+    release_window(a);
     box outer = a->is_staged ? box_around(a, &a->whole, a->band, row) : a->whole;
     box window = box_around(a, &outer, a->window, row);
     a->held = rows_of(a, &window);
     status s =
         a->is_staged ? fill_from_stage(a, room, &outer, &window) : fill_from_file(a, room, &window);
     if (s)
-        array_release(a);
+        release_window(a);
     return s;
 }
 
@@ -314,14 +334,11 @@ status array_read(array_reader *a, array_room *room, size_t row, stored_rows *ro
     return STATUS_OK;
 }
 
-void array_release(array_reader *a)
+void array_close(array_reader *a)
 {
-    size_t rows = range_length(a->held);
-    a->held = (range){0, 0};
-    if (!a->release || !rows)
-        return;
-    a->release(a, a->bytes, rows * array_row_elements(a));
-    memset(a->bytes, 0, rows * row_bytes(a));
+    release_window(a);
+    inflater_close(a->inflater);
+    a->inflater = NULL;
 }
 
 void array_room_free(array_room *room)
@@ -330,6 +347,7 @@ void array_room_free(array_room *room)
         close(room->scratch);
     free(room->tile);
     free(room->piece);
+    inflater_room_free(&room->inflating);
     pool_free(&room->memory);
     *room = (array_room){0};
 }

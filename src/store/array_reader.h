@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/memory.h"
-#include "store/box.h"
+#include "store/inflater.h"
 
 /* Rows in memory. The values of a row are adjacent, but may be unaligned. */
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     size_t tile_capacity, piece_capacity;
     int scratch;         /* the temporary file, or 0 */
     size_t scratch_size; /* that has been promised to arrays */
+    inflater_room inflating;
     pool memory;
 } array_room;
 
@@ -49,6 +50,7 @@ struct array_reader {
     /* Frees the strings that elements point to. NULL if they have none. */
     void (*release)(array_reader *a, void *elements, size_t count);
 
+    inflater *inflater; /* which is tried before `read`, or NULL */
     bool in_use, is_staged;
     row_cut window, band;
     range held, staged; /* the rows in `bytes`, and those in the temporary file */
@@ -69,12 +71,13 @@ static inline size_t array_row_elements(const array_reader *a)
 /* The bytes of the chunk cache that `read` should have. */
 size_t array_cache_size(const array_reader *a);
 
-/* Declares, before the first read, that an array will be read: those in use share the memory. */
-void array_use(array_reader *a, array_room *room);
+/* Declares, before the first read, that an array will be read: those in use share the memory.
+ * It is this dataset of an HDF5 file, unless `file` is 0. */
+void array_use(array_reader *a, array_room *room, int64_t file, const char *dataset);
 
 /* At least one row, starting at `row`. Valid until a row outside a->held is read. */
 status array_read(array_reader *a, array_room *room, size_t row, stored_rows *rows);
 
-/* Frees the strings of the rows that it holds. Harmless when repeated. */
-void array_release(array_reader *a);
+/* Harmless when repeated. */
+void array_close(array_reader *a);
 void array_room_free(array_room *room);

@@ -33,6 +33,22 @@ bool catalog_is_netcdf(const char *path)
     return is_netcdf;
 }
 
+/* Through a driver of its own, so that the two libraries need not agree on how it is open. */
+int64_t catalog_open_beside(const char *path)
+{
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_fapl_stdio(access);
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    return file > 0 ? file : 0;
+}
+
+void catalog_close_beside(int64_t file)
+{
+    if (file)
+        H5Fclose(file);
+}
+
 /* The dataset's elements in a row, or just past the limit. */
 static size_t records_in_row(const row_buffer *s)
 {

@@ -54,6 +54,10 @@ bool catalog_is_hdf5(const char *path);
 /* Whether an HDF5 file is netCDF-4. */
 bool catalog_is_netcdf(const char *path);
 
+/* Opens an HDF5 file that netCDF-C has open too, to look at how it is stored. 0 if that fails. */
+int64_t catalog_open_beside(const char *path);
+void catalog_close_beside(int64_t file);
+
 /* Fills a zeroed catalog, which needs closing whatever happens. */
 status catalog_open(catalog *c, const char *path, catalog_options options);
 void catalog_close(catalog *c);

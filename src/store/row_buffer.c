@@ -77,7 +77,7 @@ void row_buffer_measure(row_buffer *s, hid_t dataset, hid_t creation)
 
 void catalog_use(catalog *c, const variable *v)
 {
-    array_use(&v->buffer->array, &c->room);
+    array_use(&v->buffer->array, &c->room, c->file, v->buffer->path);
 }
 
 status catalog_read(catalog *c, const variable *v, size_t row, stored_rows *rows)
@@ -94,7 +94,7 @@ status catalog_read(catalog *c, const variable *v, size_t row, stored_rows *rows
 
 void row_buffer_close(row_buffer *s)
 {
-    array_release(&s->array);
+    array_close(&s->array);
     if (s->dataset > 0)
         H5Dclose(s->dataset);
     if (s->type > 0)

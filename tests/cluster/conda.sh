@@ -10,7 +10,7 @@ mpi=${FFNN_CONDA_MPI:-openmpi=5}
 folder=$root/build-conda-${mpi%=*}
 prefix=${FFNN_CONDA_PREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/ffnn/conda-${mpi%=*}}
 [[ -d $prefix ]] || micromamba create -y -p "$prefix" -c conda-forge \
-    c-compiler cmake make "$mpi" 'hdf5=2' libnetcdf zlib jansson
+    c-compiler cmake make "$mpi" 'hdf5=2' libnetcdf libdeflate zlib jansson
 
 # conda-forge has no libcsv. The system's is used, without the rest of the system's headers.
 mkdir -p "$folder/libcsv"

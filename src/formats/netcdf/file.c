@@ -123,7 +123,7 @@ status netcdf_open(netcdf_file *f, const char *path)
 void netcdf_close(netcdf_file *f)
 {
     for (size_t i = 0; i < f->count; i++) {
-        array_release(&f->variables[i].array);
+        array_close(&f->variables[i].array);
         names_free(&f->variables[i].labels);
     }
     if (f->id)
@@ -131,6 +131,7 @@ void netcdf_close(netcdf_file *f)
     if (f->descriptor > 0)
         close(f->descriptor);
     absence_close_sources(f->sources);
+    catalog_close_beside(f->storage);
     array_room_free(&f->room);
     free(f->variables);
     pool_free(&f->memory);
@@ -201,24 +202,26 @@ void netcdf_shape_array(netcdf_variable *v)
 }
 
 /* In HDF5, a variable gives up its name to a dimension whose coordinates it does not hold. */
-static status check_storage(netcdf_variable *v, const names *missing)
+static status name_dataset(const netcdf_variable *v, const char **dataset)
 {
-    netcdf_file *f = v->file;
-    absence_request request = {f->path, v->path, &v->packing, missing};
-    if (nc_inq_dimid(v->group, v->name, &(int){0}) == NC_NOERR && netcdf_axis(v, v->name) != 0)
-        TRY(pool_format(&f->memory, &request.dataset, "%.*s_nc4_non_coord_%s",
-                        (int)(v->name - v->path), v->path, v->name));
-    return absence_check_by_path(&request, &f->sources);
+    bool is_renamed = !nc_inq_dimid(v->group, v->name, &(int){0}) && netcdf_axis(v, v->name) != 0;
+    return pool_format(&v->file->memory, dataset, "%.*s%s%s", (int)(v->name - v->path), v->path,
+                       is_renamed ? "_nc4_non_coord_" : "", v->name);
 }
 
 status netcdf_use(netcdf_variable *v, const names *missing)
 {
     if (v->array.in_use)
         return STATUS_OK;
-    if (v->file->is_hdf5)
-        TRY(check_storage(v, missing));
+    netcdf_file *f = v->file;
+    absence_request request = {f->path, NULL, &v->packing, missing};
+    TRY(name_dataset(v, &request.dataset));
+    if (f->is_hdf5 && !f->storage && !(f->storage = catalog_open_beside(f->path)))
+        return REFUSE("cannot open %s again", f->path);
+    if (f->storage)
+        TRY(absence_check(f->storage, &request, &f->sources));
     if (v->array.is_chunked)
         nc_set_var_chunk_cache(v->group, v->id, array_cache_size(&v->array), CACHE_SLOTS, 1);
-    array_use(&v->array, &v->file->room);
+    array_use(&v->array, &f->room, f->storage, request.dataset);
     return STATUS_OK;
 }

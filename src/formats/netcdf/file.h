@@ -42,6 +42,7 @@ struct netcdf_file {
     const char *path;
     int descriptor, id;
     bool is_hdf5;
+    int64_t storage; /* then the same file through HDF5, once a variable is in use; or 0 */
     netcdf_variable *variables;
     size_t count, capacity;
     array_room room;
