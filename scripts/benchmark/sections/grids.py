@@ -47,7 +47,8 @@ def grid(bench: Bench, times: int, chunking: str) -> Path:
 
 
 def measure(bench: Bench, command: Command) -> Reading:
-    meter, printed = MemoryMeter(bench), []
+    meter = MemoryMeter(bench)
+    printed: list[str] = []
 
     def timed() -> float:
         printed[:] = execute([*meter.wrapper, *command]).split()
