@@ -65,7 +65,7 @@ def test_what_is_an_input_by_default():
     write_grid(lat=("lat", np.arange(5.0), {"bounds": "edges"}), edges=("lat two", np.ones((5, 2))),
                crs=("", 0, {"grid_mapping_name": "mercator"}), co2=("", 400.0))
     printed = train("data.nc", "--target", "out", *ROWS).stdout
-    assert "T: time 4 x lev 3 x lat 5 x lon 6 float64 -> 120 rows x 3 columns" in printed
+    assert "T: (time 4, lev 3, lat 5, lon 6) float64 -> 120 rows x 3 columns" in printed
     for line in ["co2, lat", "coordinate): edges", "projection): crs", "dimensions): lev"]:
         assert line in printed
 

@@ -59,6 +59,21 @@ def test_absent_parts_of_a_virtual_dataset(spoil, expected):
     assert expected in refusal()
 
 
+def test_a_growing_virtual_dataset_with_a_short_source():
+    layout, everything = h5py.VirtualLayout(X.shape, "f8", (None, 3)), np.s_[:h5py.h5s.UNLIMITED]
+    for i in range(3):
+        with h5py.File(f"{i}.h5", "w") as f:
+            f.create_dataset("x", data=X[:, i], maxshape=[None])
+        source = h5py.VirtualSource(f"{i}.h5", "x", (40,), maxshape=(None,))
+        layout[everything, i] = source[everything]
+    with h5py.File(write_hdf5(y=Y), "a") as f:
+        f.create_virtual_dataset("x", layout)
+    train_linear("data.h5")
+    assert_predicts_from(X, "data.h5")
+    write_hdf5("1.h5", x=X[:30, 1])
+    assert "shorter than the others" in refusal()
+
+
 def test_more_sources_than_open_files():
     def limit(hard):
         return lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, hard))

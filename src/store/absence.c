@@ -17,7 +17,7 @@
 #include "store/file.h"
 #include "store/walk.h"
 
-enum { MOST_VIRTUAL_DEPTH = 8, SPARE_DESCRIPTORS = 16 };
+enum { MOST_VIRTUAL_DEPTH = 8, SPARE_DESCRIPTORS = 16, LONGEST_GAP = 16 };
 
 struct open_sources {
     names paths;
@@ -312,13 +312,44 @@ static status check_dataset(subject s)
     return result;
 }
 
+/* A virtual dataset that grows with its sources can be seen as far as the first value that is
+ * missing, or as far as the last that is there. */
+static hssize_t count_in_view(hid_t file, const char *name, H5D_vds_view_t view)
+{
+    hid_t access = H5Pcreate(H5P_DATASET_ACCESS);
+    H5Pset_virtual_view(access, view);
+    H5Pset_virtual_printf_gap(access, LONGEST_GAP);
+    hid_t dataset = H5Dopen2(file, name, access), space = H5Dget_space(dataset);
+    hssize_t count = H5Sget_simple_extent_npoints(space);
+    H5Sclose(space);
+    H5Dclose(dataset);
+    H5Pclose(access);
+    return count;
+}
+
+static status check_views_agree(hid_t file, const char *name)
+{
+    if (count_in_view(file, name, H5D_VDS_FIRST_MISSING) ==
+        count_in_view(file, name, H5D_VDS_LAST_AVAILABLE))
+        return STATUS_OK;
+    return REFUSE("is a virtual dataset with parts that were never written: one of its sources is "
+                  "missing, or shorter than the others");
+}
+
 status absence_check(int64_t file, const absence_request *request, open_sources **sources)
 {
     hid_t dataset = H5Dopen2(file, request->dataset, H5P_DEFAULT);
     if (dataset < 0)
         return STATUS_OK;
-    status s = check_dataset((subject){request, sources, .dataset = dataset});
-    H5Dclose(dataset);
+    subject whole = {request, sources, .dataset = dataset,
+                     .creation = H5Dget_create_plist(dataset)};
+    bool may_have_gaps =
+        H5Pget_layout(whole.creation) == H5D_VIRTUAL && !absent_reads_as_missing(&whole);
+    H5Pclose(whole.creation);
+    status s = check_dataset(whole);
+    H5Dclose(dataset); /* or its view could not change */
+    if (s == STATUS_OK && may_have_gaps)
+        s = check_views_agree(file, request->dataset);
     return s ? FAIL_AS(s, "in %s, '%s' %s", request->file_name, request->dataset, status_message())
              : STATUS_OK;
 }

@@ -24,12 +24,12 @@ names_text dimensions_spell(const dimension *items, size_t count, bool with_leng
     names_text spelled = {""};
     for (size_t i = 0; i < count; i++) {
         size_t used = strlen(spelled.text);
-        snprintf(spelled.text + used, sizeof spelled.text - used,
-                 with_lengths ? "%s%s %zu" : "%s%s",
-                 !i             ? ""
-                 : with_lengths ? " x "
-                                : ",",
-                 items[i].name, items[i].length);
+        size_t room = sizeof spelled.text - used;
+        if (with_lengths)
+            snprintf(spelled.text + used, room, "%s%s %zu%s", i ? ", " : "(", items[i].name,
+                     items[i].length, i + 1 == count ? ")" : "");
+        else
+            snprintf(spelled.text + used, room, "%s%s", i ? "," : "", items[i].name);
     }
     return spelled;
 }
