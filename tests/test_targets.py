@@ -99,8 +99,9 @@ def test_targets_of_any_magnitude_are_learnt(centre, spread):
     assert train(path, task="regression", **QUICK).evaluate(path)["r2"] > 0.99
 
 
-@pytest.mark.parametrize("settings", [dict(output_activation="softplus"), dict(loss="poisson")])
-def test_targets_are_not_scaled_under_an_output_activation_or_poisson(settings):
+@pytest.mark.parametrize("settings", [dict(output_activation="softplus", scale="none"),
+                                      dict(loss="poisson")])
+def test_targets_are_not_scaled_under_poisson_or_scale_none(settings):
     targets = read_arrays(train(cycle([2.5, 9]), **QUICK | settings).model, "targets")
     assert targets["centre"] == 0 and targets["spread"] == 1
 

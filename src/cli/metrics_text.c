@@ -1,32 +1,53 @@
 /* Metrics for people. */
 #include "cli/metrics_text.h"
 
+#include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/sizes.h"
 
 enum { MOST_CLASSES_SHOWN = 20, MOST_TARGETS_SHOWN = 50, LONGEST_LABEL = 24 };
 
-static void print_numbers(FILE *out, json_t *metrics, const char *between, int name_width)
+/* Five digits, and near 1 enough to show three of what is lacking. */
+static int digits_for(double value)
+{
+    return value > 0.99 && value < 1 ? (int)fmin(3 - ceil(log10(1 - value)), 15) : 5;
+}
+
+/* Over several targets, these mix their units, and so follow whichever is the largest. */
+static bool mixes_units(json_t *metrics, const char *name)
+{
+    return json_object_get(metrics, "nrmse") &&
+           (strcmp(name, "rmse") == 0 || strcmp(name, "mae") == 0 ||
+            strcmp(name, "max_error") == 0);
+}
+
+static void print_numbers(FILE *out, json_t *metrics, bool is_line)
 {
     const char *separator = "";
     for (void *i = json_object_iter(metrics); i; i = json_object_iter_next(metrics, i)) {
         const json_t *value = json_object_iter_value(i);
-        if (!json_is_number(value) && !json_is_null(value))
+        const char *name = json_object_iter_key(i);
+        double number = json_number_value(value);
+        if ((!json_is_number(value) && !json_is_null(value)) ||
+            (is_line && mixes_units(metrics, name)))
             continue;
-        fprintf(out, "%s%-*s ", separator, name_width, json_object_iter_key(i));
+        fprintf(out, "%s%-*s ", separator, is_line ? 0 : (int)strlen("balanced_accuracy"), name);
         if (json_is_null(value))
             fputs("undefined", out);
+        else if (json_is_integer(value))
+            fprintf(out, "%.0f", number);
         else
-            fprintf(out, json_is_integer(value) ? "%.0f" : "%.5g", json_number_value(value));
-        separator = between;
+            fprintf(out, "%.*g", digits_for(number), number);
+        separator = is_line ? ", " : "\n";
     }
     fputc('\n', out);
 }
 
 void metrics_print_line(FILE *out, json_t *metrics)
 {
-    print_numbers(out, metrics, ", ", 0);
+    print_numbers(out, metrics, true);
 }
 
 static void print_confusion(FILE *out, const json_t *labels, const json_t *confusion)
@@ -47,7 +68,7 @@ static void print_confusion(FILE *out, const json_t *labels, const json_t *confu
 
 void metrics_print_table(FILE *out, json_t *metrics)
 {
-    print_numbers(out, metrics, "\n", (int)strlen("balanced_accuracy"));
+    print_numbers(out, metrics, false);
     const json_t *labels = json_object_get(metrics, "labels");
     if (labels && json_array_size(labels) <= MOST_CLASSES_SHOWN)
         print_confusion(out, labels, json_object_get(metrics, "confusion"));

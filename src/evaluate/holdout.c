@@ -24,7 +24,7 @@ status holdout_add(holdout *h, const raw_rows *rows, size_t i)
 {
     size_t targets = h->model->targets.value_count,
            width = model_row_layout(h->model, false).stride;
-    if (targets_are_missing(rows->targets + i * targets, targets))
+    if (targets_leave_out(rows->targets + i * targets, targets, h->model->targets.may_be_partial))
         return STATUS_OK;
     TRY(RESERVE(h->encoded, h->encoded_capacity, (h->count + 1) * width + PADDING));
     TRY(RESERVE(h->truth, h->truth_capacity, (h->count + 1) * (targets + 1)));

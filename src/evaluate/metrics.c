@@ -8,19 +8,20 @@
 #include "base/sizes.h"
 #include "store/json.h"
 
-const char *const metric_names[] = {
-    "loss", "accuracy", "balanced_accuracy", "f1_macro", "log_loss", "auc", "rmse",
-    "mae",  "r2",       "max_error",         NULL};
+const char *const metric_names[] = {"loss",     "accuracy", "balanced_accuracy", "f1_macro",
+                                    "log_loss", "auc",      "average_precision", "rmse",
+                                    "mae",      "r2",       "max_error",         "nrmse",
+                                    NULL};
 
 /* `sums` holds the totals, then PER_OUTPUT sums for each output, then the confusion matrix. */
-enum { ROWS, WEIGHT, LOSS, LOSS_WEIGHT, CORRECT, LOG_LOSS, TOTALS };
-enum { HITS, ACTUAL, PREDICTED };
-enum { SQUARED_ERROR, ABSOLUTE_ERROR, OFFSET, SQUARED_OFFSET, PER_OUTPUT };
+enum { ROWS, LOSS, LOSS_WEIGHT, ANSWERS, CORRECT, LOG_LOSS, TOTALS };
+enum { KNOWN, HITS, ACTUAL, PREDICTED }; /* KNOWN is the weight of the rows that have the target */
+enum { SQUARED_ERROR = KNOWN + 1, ABSOLUTE_ERROR, OFFSET, SQUARED_OFFSET, PER_OUTPUT };
 enum { MOST_CONFUSED_CLASSES = 1000 };
 
 // clang-format off
 static const struct {
-    enum { FOR_ALL, FOR_LABELS, FOR_TWO_CLASSES, FOR_QUANTITIES } use;
+    enum { FOR_ALL, FOR_LABELS, FOR_TWO_CLASSES, FOR_QUANTITIES, FOR_SEVERAL_QUANTITIES } use;
     bool rises_when_better;
 } traits[METRIC_COUNT] = {
     [METRIC_LOSS]              = {FOR_ALL,         false},
@@ -29,16 +30,20 @@ static const struct {
     [METRIC_F1_MACRO]          = {FOR_LABELS,      true},
     [METRIC_LOG_LOSS]          = {FOR_LABELS,      false},
     [METRIC_AUC]               = {FOR_TWO_CLASSES, true},
+    [METRIC_AVERAGE_PRECISION] = {FOR_TWO_CLASSES, true},
     [METRIC_RMSE]              = {FOR_QUANTITIES,  false},
     [METRIC_MAE]               = {FOR_QUANTITIES,  false},
     [METRIC_R2]                = {FOR_QUANTITIES,  true},
-    [METRIC_MAX_ERROR]         = {FOR_QUANTITIES,  false}};
+    [METRIC_MAX_ERROR]         = {FOR_QUANTITIES,  false},
+    [METRIC_NRMSE]             = {FOR_SEVERAL_QUANTITIES, false}};
 // clang-format on
 
 bool metric_applies(metric m, const target_coder *t)
 {
     if (traits[m].use == FOR_TWO_CLASSES)
         return t->task == TASK_CLASSIFICATION && t->labels.count == 2;
+    if (traits[m].use == FOR_SEVERAL_QUANTITIES)
+        return t->task == TASK_REGRESSION && t->labels.count > 1;
     return traits[m].use == FOR_ALL ||
            (traits[m].use == FOR_QUANTITIES) == (t->task == TASK_REGRESSION);
 }
@@ -87,6 +92,7 @@ static status add_class(metrics *m, const double *probabilities, size_t actual, 
 {
     size_t classes = m->targets->labels.count, predicted = likeliest_class(probabilities, classes);
     double hit = predicted == actual ? weight : 0;
+    m->sums[ANSWERS] += weight;
     m->sums[CORRECT] += hit;
     m->sums[LOG_LOSS] += weight * surprise(probabilities[actual]);
     output_sums(m, actual)[HITS] += hit;
@@ -105,6 +111,8 @@ static void add_label(metrics *m, size_t label, double probability, double truth
 {
     bool actual = truth > 0.5, predicted = probability > 0.5;
     double *sums = output_sums(m, label), share = weight / (double)m->targets->labels.count;
+    sums[KNOWN] += weight;
+    m->sums[ANSWERS] += share;
     m->sums[CORRECT] += actual == predicted ? share : 0;
     m->sums[LOG_LOSS] +=
         share * (truth * surprise(probability) + (1 - truth) * surprise(1 - probability));
@@ -118,6 +126,7 @@ static void add_value(metrics *m, size_t target, double predicted, double truth,
 {
     double *sums = output_sums(m, target), error = fabs(predicted - truth);
     double offset = truth - scaling_undo(&m->targets->scaling, target, 0);
+    sums[KNOWN] += weight;
     sums[SQUARED_ERROR] += weight * error * error;
     sums[ABSOLUTE_ERROR] += weight * error;
     sums[OFFSET] += weight * offset;
@@ -133,13 +142,13 @@ status metrics_add(metrics *m, const double *output, const double *truth, double
     size_t actual = t->task == TASK_CLASSIFICATION ? targets_class(t, truth) : 0;
     double loss_weight = weight * t->class_weights[actual];
     m->sums[ROWS] += 1;
-    m->sums[WEIGHT] += weight;
     m->sums[LOSS] += loss_weight * loss;
     m->sums[LOSS_WEIGHT] += loss_weight;
     if (t->task == TASK_CLASSIFICATION)
         return add_class(m, output, actual, weight);
     for (size_t i = 0; i < t->labels.count; i++)
-        (t->task == TASK_MULTILABEL ? add_label : add_value)(m, i, output[i], truth[i], weight);
+        if (!isnan(truth[i]))
+            (t->task == TASK_MULTILABEL ? add_label : add_value)(m, i, output[i], truth[i], weight);
     return STATUS_OK;
 }
 
@@ -151,34 +160,39 @@ static double ratio(double part, double whole)
 static int compare_scores(const void *a, const void *b)
 {
     float x = ((const score *)a)->probability, y = ((const score *)b)->probability;
-    return (x > y) - (x < y);
+    return (x < y) - (x > y);
 }
 
-/* The chance that a row of the second class scores above one of the first; a tie counts half. */
-static double area_under_curve(metrics *m)
+/* Goes down the rows from the likeliest to be of the second class, taking ties together. The area
+ * under the ROC curve is the chance that such a row scores above one of the first class, and the
+ * average precision is the mean, over such rows, of their share of all that score as high. */
+static void compute_ranking(metrics *m, double values[METRIC_COUNT])
 {
     if (m->score_count)
         qsort(m->scores, m->score_count, sizeof *m->scores, compare_scores);
-    double below[2] = {0, 0}, area = 0;
+    double above[2] = {0, 0}, area = 0, precisions = 0;
     for (size_t i = 0; i < m->score_count;) {
         double tied[2] = {0, 0};
         const score *first = &m->scores[i];
         for (; i < m->score_count && compare_scores(first, &m->scores[i]) == 0; i++)
             tied[m->scores[i].is_second] += m->scores[i].weight;
-        area += tied[1] * (below[0] + tied[0] / 2);
-        below[0] += tied[0];
-        below[1] += tied[1];
+        area += tied[0] * (above[1] + tied[1] / 2);
+        above[0] += tied[0];
+        above[1] += tied[1];
+        precisions += tied[1] != 0 ? tied[1] * ratio(above[1], above[0] + above[1]) : 0;
     }
-    return ratio(area, below[0] * below[1]);
+    values[METRIC_AUC] = ratio(area, above[0] * above[1]);
+    values[METRIC_AVERAGE_PRECISION] = ratio(precisions, above[1]);
 }
 
 static void compute_class_metrics(metrics *m, double values[METRIC_COUNT])
 {
-    double total = m->sums[WEIGHT], recall = 0, f1 = 0, count = (double)m->targets->labels.count;
+    double total = m->sums[ANSWERS], recall = 0, f1 = 0, count = (double)m->targets->labels.count;
     for (size_t c = 0; c < m->targets->labels.count; c++) {
         const double *s = output_sums(m, c);
         double found = ratio(s[HITS], s[ACTUAL]);
-        double rejected = ratio(total - s[ACTUAL] - s[PREDICTED] + s[HITS], total - s[ACTUAL]);
+        double rejected =
+            ratio(s[KNOWN] - s[ACTUAL] - s[PREDICTED] + s[HITS], s[KNOWN] - s[ACTUAL]);
         recall += m->targets->task == TASK_MULTILABEL ? (found + rejected) / 2 : found;
         f1 += s[ACTUAL] > 0 ? ratio(2 * s[HITS], s[ACTUAL] + s[PREDICTED]) : NAN;
     }
@@ -186,26 +200,31 @@ static void compute_class_metrics(metrics *m, double values[METRIC_COUNT])
     values[METRIC_BALANCED_ACCURACY] = recall / count;
     values[METRIC_F1_MACRO] = f1 / count;
     values[METRIC_LOG_LOSS] = ratio(m->sums[LOG_LOSS], total);
-    values[METRIC_AUC] = area_under_curve(m);
+    compute_ranking(m, values);
 }
 
+/* A constant has no variance to explain. Nor can a model explain any in a target that was constant
+ * in training, so among several targets such a one is left out too. */
 static void compute_errors(const metrics *m, range targets, double values[METRIC_COUNT])
 {
-    double total = m->sums[WEIGHT], count = (double)range_length(targets);
-    double squared = 0, absolute = 0, explained = 0, peak = 0;
+    double total = 0, squared = 0, absolute = 0, unexplained = 0, varying = 0, peak = 0;
     for (size_t i = targets.begin; i < targets.end; i++) {
         const double *s = output_sums(m, i);
-        double variation = s[SQUARED_OFFSET] - s[OFFSET] * s[OFFSET] / total;
-        bool varies = variation > 1e-12 * s[SQUARED_OFFSET]; /* less is rounding */
+        double variation = s[SQUARED_OFFSET] - ratio(s[OFFSET] * s[OFFSET], s[KNOWN]);
+        bool varies = variation > 1e-12 * s[SQUARED_OFFSET] && /* less is rounding */
+                      (range_length(targets) == 1 || m->targets->scaling.spread[i] > 0);
+        total += s[KNOWN];
         squared += s[SQUARED_ERROR];
         absolute += s[ABSOLUTE_ERROR];
-        explained += varies ? 1 - s[SQUARED_ERROR] / variation : NAN;
+        unexplained += varies ? s[SQUARED_ERROR] / variation : 0;
+        varying += varies;
         peak = fmax(peak, m->peaks[i]);
     }
-    values[METRIC_RMSE] = sqrt(ratio(squared, total * count));
-    values[METRIC_MAE] = ratio(absolute, total * count);
-    values[METRIC_R2] = explained / count;
+    values[METRIC_RMSE] = sqrt(ratio(squared, total));
+    values[METRIC_MAE] = ratio(absolute, total);
+    values[METRIC_R2] = 1 - ratio(unexplained, varying);
     values[METRIC_MAX_ERROR] = total > 0 ? peak : NAN;
+    values[METRIC_NRMSE] = sqrt(ratio(unexplained, varying));
 }
 
 void metrics_compute(metrics *m, double values[METRIC_COUNT])
@@ -236,10 +255,10 @@ static json_t *confusion_to_json(const metrics *m)
     return rows;
 }
 
-static void set_metrics(json_t *object, const metrics *m, const double *values, bool with_loss)
+static void set_metrics(json_t *object, const metrics *m, const double *values, bool is_whole)
 {
     for (int i = 0; i < METRIC_COUNT; i++)
-        if (metric_applies(i, m->targets) && (with_loss || i != METRIC_LOSS))
+        if (metric_applies(i, m->targets) && (is_whole || (i != METRIC_LOSS && i != METRIC_NRMSE)))
             json_object_set_new(object, metric_names[i], json_from_number(values[i]));
 }
 

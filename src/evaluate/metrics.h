@@ -13,10 +13,12 @@ typedef enum {
     METRIC_F1_MACRO,
     METRIC_LOG_LOSS,
     METRIC_AUC,
+    METRIC_AVERAGE_PRECISION,
     METRIC_RMSE,
     METRIC_MAE,
     METRIC_R2,
     METRIC_MAX_ERROR,
+    METRIC_NRMSE,
     METRIC_COUNT
 } metric;
 
@@ -25,7 +27,7 @@ extern const char *const metric_names[];
 bool metric_applies(metric m, const target_coder *t);
 bool metric_rises_when_better(metric m);
 
-/* One row of a two-class problem, for the area under the ROC curve. */
+/* One row of a two-class problem, for the metrics of ranking. */
 typedef struct {
     float probability; /* of the second class */
     int is_second;
@@ -44,7 +46,8 @@ typedef struct {
 status metrics_start(metrics *m, const target_coder *targets);
 void metrics_reset(metrics *m);
 
-/* `truth` is the row's raw targets, and `output` what the model gave. */
+/* `truth` is the row's raw targets, of which missing ones are passed over, and `output` what the
+ * model gave. */
 status metrics_add(metrics *m, const double *output, const double *truth, double weight,
                    double loss);
 

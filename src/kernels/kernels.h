@@ -83,7 +83,14 @@ typedef struct {
     loss_kind loss;
     activation output;
     float quantile, smoothing;
+    const activation *outputs; /* each output's own, in place of `output`; or NULL */
+    const double *weights;     /* of each output in the loss; or NULL for ones */
 } objective;
+
+static inline activation objective_output(const objective *o, size_t output)
+{
+    return o->outputs ? o->outputs[output] : o->output;
+}
 
 /* One panel of samples: value[feature][width], a sample in each column. */
 typedef struct {
@@ -167,7 +174,8 @@ typedef struct {
     void (*normalise)(panel z, const layer_norm *n);
     /* From `delta`, the gradient by layer norm's output, to the gradient by its input. */
     void (*normalise_backward)(panel result, const float *delta, const layer_norm *n);
-    /* losses[sample] = weight * loss, and z becomes its gradient. Class targets are one index. */
+    /* losses[sample] = weight * loss, and z becomes its gradient. Class targets are one index.
+     * Any other target may be NaN, and then adds nothing. */
     void (*loss)(const objective *o, panel z, const float *targets, const float *weights,
                  float *losses);
 

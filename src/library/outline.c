@@ -76,12 +76,14 @@ static json_t *outline_operations(const network *n)
     return list;
 }
 
-static json_t *outline_outputs(const target_coder *t)
+static json_t *outline_outputs(const model *m)
 {
+    const target_coder *t = &m->targets;
     json_t *list = json_array();
     for (size_t i = 0; i < t->labels.count; i++)
         json_array_append_new(
-            list, json_pack("{s:s, s:o*}", "name", t->labels.items[i], "scaling",
+            list, json_pack("{s:s, s:s, s:o*}", "name", t->labels.items[i], "activation",
+                            activation_names[objective_output(&m->objective, i)], "scaling",
                             t->task == TASK_REGRESSION ? outline_scaling(&t->scaling, i) : NULL));
     return list;
 }
@@ -90,14 +92,13 @@ status outline_write(const model *m, const names *input_names, char *text, size_
                      size_t *length)
 {
     // clang-format off
-    json_t *outline = json_pack("{s:s, s:o, s:b, s:o, s:o, s:s, s:o}",
+    json_t *outline = json_pack("{s:s, s:o, s:b, s:o, s:o, s:o}",
         "task", task_names[m->targets.task],
         "inputs", outline_inputs(m, input_names),
         "soft_clip", m->features.soft_clip,
         "date_periods", list_numbers(date_periods, COUNT_OF(date_periods)),
         "operations", outline_operations(&m->network),
-        "output_activation", activation_names[m->objective.output],
-        "outputs", outline_outputs(&m->targets));
+        "outputs", outline_outputs(m));
     // clang-format on
     pool scratch = {0};
     const char *whole = NULL;

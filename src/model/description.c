@@ -8,6 +8,29 @@
 #define DESCRIPTION_FIELDS "s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o"
 #define COLUMN_FIELDS "{s:s, s:s, s:I, s:o}"
 
+/* The parts that a model may have or lack. The member "parts" lists those that it has. */
+static const struct {
+    const char *name;
+    size_t offset; /* of a bool */
+} optional_parts[] = {
+    {"partial-targets", offsetof(model, targets.may_be_partial)},
+    {"held-targets", offsetof(model, targets.holds_strays)},
+    {"target-weights", offsetof(model, weighs_targets)},
+};
+
+static json_t *add_optional_parts(json_t *root, const model *m)
+{
+    json_t *parts = json_array(), *outputs = m->objective.outputs ? json_array() : NULL;
+    for (size_t i = 0; i < COUNT_OF(optional_parts); i++)
+        if (*(const bool *)((const char *)m + optional_parts[i].offset))
+            json_array_append_new(parts, json_string(optional_parts[i].name));
+    for (size_t i = 0; outputs && i < m->targets.labels.count; i++)
+        json_array_append_new(outputs, json_string(activation_names[m->objective.outputs[i]]));
+    json_object_set_new(root, "parts", parts);
+    json_object_set_new(root, "output_activations", outputs);
+    return root;
+}
+
 static json_t *write_column(const column *c)
 {
     json_t *object =
@@ -36,7 +59,7 @@ status description_write(const model *m, pool *memory, const char **text)
     for (size_t i = 0; i < n->layer_count; i++)
         json_array_append_new(sizes, json_integer((json_int_t)n->layers[i].outputs));
     // clang-format off
-    return json_to_text(json_pack("{" DESCRIPTION_FIELDS ", s:i, s:o, s:o}",
+    return json_to_text(add_optional_parts(json_pack("{" DESCRIPTION_FIELDS ", s:i, s:o, s:o}",
         "task", task_names[m->targets.task],
         "loss", loss_names[m->objective.loss],
         "quantile", (double)m->objective.quantile,
@@ -52,7 +75,7 @@ status description_write(const model *m, pool *memory, const char **text)
         "weight", m->weight_name ? json_string(m->weight_name) : json_null(),
         "reading_version", m->schema.is_version_1 ? 1 : 2,
         "not_missing", json_from_names(&m->schema.not_missing),
-        "reading", json_from_names(&m->schema.reading)),
+        "reading", json_from_names(&m->schema.reading)), m),
         JSON_FOR_PEOPLE, memory, text);
     // clang-format on
 }
@@ -163,10 +186,40 @@ static bool read_fields(model *m, json_t *root)
            read_names(missing, &m->schema.missing) && read_names(labels, &m->targets.labels);
 }
 
+static bool read_optional_parts(model *m, const json_t *root)
+{
+    names parts = {0};
+    bool valid = read_optional_names(root, "parts", &parts);
+    for (size_t i = 0; i < COUNT_OF(optional_parts); i++)
+        *(bool *)((char *)m + optional_parts[i].offset) =
+            names_find(&parts, optional_parts[i].name) != NAME_ABSENT;
+    names_free(&parts);
+    return valid;
+}
+
+static bool read_output_activations(model *m, const json_t *array)
+{
+    activation *each = NULL;
+    if (!array)
+        return true;
+    if (m->targets.task != TASK_REGRESSION || json_array_size(array) != m->targets.labels.count ||
+        ALLOCATE(&m->memory, each, json_array_size(array)))
+        return false;
+    m->objective.outputs = each;
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *name = json_string_value(json_array_get(array, i));
+        if (!name || !read_choice(activation_names, name, &each[i]) ||
+            each[i] == ACTIVATION_SOFTMAX)
+            return false;
+    }
+    return true;
+}
+
 bool description_read(model *m, const char *text)
 {
     json_t *root = json_loads(text, 0, NULL);
-    bool valid = read_fields(m, root);
+    bool valid = read_fields(m, root) && read_optional_parts(m, root) &&
+                 read_output_activations(m, json_object_get(root, "output_activations"));
     json_decref(root);
     m->targets.value_count = m->schema.targets.width;
     return valid && outputs_fit_targets(m);

@@ -20,6 +20,16 @@ static status exchange_description(model *m, archive *a)
     return s;
 }
 
+static status exchange_target_weights(model *m, archive *a)
+{
+    size_t count = m->targets.labels.count;
+    if (!m->weighs_targets)
+        return STATUS_OK;
+    if (!archive_is_writing(a))
+        TRY(ALLOCATE(&m->memory, m->objective.weights, count));
+    return archive_doubles(a, "/targets/weights", (double *)m->objective.weights, count);
+}
+
 status model_exchange(model *m, archive *a)
 {
     TRY(exchange_description(m, a));
@@ -28,6 +38,7 @@ status model_exchange(model *m, archive *a)
     if (m->features.input_count != m->network.layers[0].inputs)
         return archive_damaged(a, "its features do not fit its first layer");
     TRY(targets_exchange(&m->targets, a, &m->memory));
+    TRY(exchange_target_weights(m, a));
     if (!archive_is_writing(a))
         TRY(parameters_allocate(&m->network, &m->memory, &m->parameters));
     return parameters_exchange(&m->network, a, "/layers", m->parameters);

@@ -14,6 +14,7 @@ typedef struct {
     featuriser features;
     network network;
     objective objective; /* without label smoothing, which belongs to training */
+    bool weighs_targets; /* whether the objective has weights */
     target_coder targets;
     float *parameters;
 } model;

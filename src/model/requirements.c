@@ -31,6 +31,11 @@ static bool has_bins(const model *m)
     return m->features.binned.count > 0;
 }
 
+static bool has_mixed_outputs(const model *m)
+{
+    return m->objective.outputs;
+}
+
 /* Kinds of column, operations and activations go by their own names. These are the rest. */
 static const struct {
     const char *name;
@@ -38,7 +43,8 @@ static const struct {
 } abilities[] = {{"transform", has_transform},
                  {"soft-clip", has_soft_clip},
                  {"missing-flags", has_missing_flags},
-                 {"bins", has_bins}};
+                 {"bins", has_bins},
+                 {"mixed-outputs", has_mixed_outputs}};
 
 static bool is_listed(const char *const *list, const char *name)
 {
@@ -65,7 +71,8 @@ int requirements_list(const model *m, stamp *s)
     for (size_t i = 0; i < m->network.operation_count; i++)
         require(s, operation_names[m->network.operations[i].kind], &version);
     require(s, activation_names[m->network.activation], &version);
-    require(s, activation_names[m->objective.output], &version);
+    for (size_t i = 0; i < m->targets.labels.count; i++)
+        require(s, activation_names[objective_output(&m->objective, i)], &version);
     return version;
 }
 

@@ -42,6 +42,14 @@ status predictor_start(predictor *p, const model *m, const kernels *k, size_t th
     return STATUS_OK;
 }
 
+static void activate_outputs(const kernels *k, const objective *o, panel z)
+{
+    if (!o->outputs)
+        k->activate_output(o->output, z);
+    for (size_t i = 0; o->outputs && i < z.features; i++)
+        k->activate(o->outputs[i], z.value + i * z.width, NULL, z.width);
+}
+
 /* The loss and the output activation both overwrite z, so the loss gets a copy. */
 static void finish_pass(const model *m, const pass *p, const prediction *job, range rows,
                         const bool *rejected, double *values)
@@ -57,7 +65,7 @@ static void finish_pass(const model *m, const pass *p, const prediction *job, ra
                              p->losses);
             memcpy(job->losses + rows.begin + first, p->losses, count * sizeof(float));
         }
-        p->kernels->activate_output(m->objective.output, z);
+        activate_outputs(p->kernels, &m->objective, z);
         for (size_t i = 0; i < count; i++) {
             targets_decode(&m->targets, z.value + i, z.width, values);
             for (size_t j = 0; rejected[first + i] && j < z.features; j++)

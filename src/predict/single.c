@@ -113,9 +113,23 @@ static void multiply(const single_predictor *p, row_scratch *s, const float *fro
     s->value = result;
 }
 
+static void activate_each_output(const single_predictor *p, const row_scratch *s, size_t outputs)
+{
+    for (size_t i = 0; i < outputs; i++) {
+        float value[PADDING] = {s->value[i]}, slope[PADDING];
+        p->kernels->activate(p->model->objective.outputs[i], value, slope, 1);
+        s->value[i] = value[0];
+        s->next[i] = slope[0];
+    }
+}
+
 static void activate_last(const single_predictor *p, const row_scratch *s)
 {
     size_t outputs = network_outputs(&p->model->network);
+    if (p->model->objective.outputs) {
+        activate_each_output(p, s, outputs);
+        return;
+    }
     if (p->model->objective.output != ACTIVATION_SOFTMAX) {
         p->kernels->activate(p->model->objective.output, s->value, s->next, outputs);
         return;

@@ -67,6 +67,8 @@ static json_t *target_to_json(const model *m, const prediction *job, size_t targ
     json_t *actual = json_array(), *predicted = json_array();
     for (size_t i = 0; i < job->count; i++) {
         float scaled = job->encoded[i * job->stride + model_row_layout(m, false).targets + target];
+        if (isnan(scaled))
+            continue;
         json_array_append_new(actual,
                               json_from_number(scaling_undo(&m->targets.scaling, target, scaled)));
         json_array_append_new(predicted,

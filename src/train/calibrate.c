@@ -50,7 +50,8 @@ static void add_rows(void *context, const holdout *h, range rows)
         double *p = h->outputs + i * outputs, weight = holdout_weight(h, rows.begin + i);
         for (size_t c = 0; t->targets->task == TASK_MULTILABEL && c < outputs; c++) {
             double logit = safe_log(p[c]) - safe_log(1 - p[c]);
-            add_choice(t, (double[]){0, logit}, 2, truth[c] * logit, weight);
+            if (!isnan(truth[c]))
+                add_choice(t, (double[]){0, logit}, 2, truth[c] * logit, weight);
         }
         if (t->targets->task == TASK_MULTILABEL)
             continue;

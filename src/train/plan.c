@@ -6,6 +6,7 @@
 #include "train/setup/defaults.h"
 #include "train/setup/fit_features.h"
 #include "train/setup/task.h"
+#include "train/setup/transforms.h"
 
 /* Multiply-adds in a rank's forward pass that repay one more thread's barriers. */
 enum { THREAD_PRODUCTS = 200000 };
@@ -66,8 +67,9 @@ status plan_read_rows(statistics *v, settings *s, const problem *data, state_ori
     TRY(check_data_fits(at, (double)data->rows->rows * row_bytes, 0));
     v->split = split_plan(s, data->rows->rows);
     if (origin == ORIGIN_NOTHING)
-        TRY(fit_choose_transforms(v, s, columns));
-    return statistics_gather(v, data->rows, at->ranks, loading);
+        TRY(transforms_choose(v, s, columns));
+    TRY(statistics_gather(v, data->rows, at->ranks, loading));
+    return transforms_find_units(v);
 }
 
 static status shape_new_model(model *m, settings *s, const situation *run, const statistics *v)
@@ -77,11 +79,7 @@ static status shape_new_model(model *m, settings *s, const situation *run, const
     TRY(defaults_from_statistics(s, run, v));
     TRY(task_fit_targets(m, s, v));
     TRY(fit_featuriser(m, s, v));
-    size_t sizes[MOST_LAYERS + 1] = {m->features.input_count};
-    for (size_t i = 0; i < s->hidden.count; i++)
-        sizes[i + 1] = s->hidden.widths[i];
-    sizes[s->hidden.count + 1] = m->targets.labels.count;
-    m->network = network_shape(sizes, s->hidden.count + 1, s->activation, s->layer_norm);
+    fit_network(m, s);
     return STATUS_OK;
 }
 

@@ -40,9 +40,10 @@ status state_calibrate(train_state *s)
     drop(s, &s->calibrated);
     float *scaled = NULL;
     TRY(parameters_allocate(n, &s->memory, &scaled));
-    size_t last = network_last_layer(n)->parameters.begin;
+    range last = network_last_layer(n)->parameters;
     for (size_t i = 0; i < n->parameter_count; i++)
-        scaled[i] = i < last ? s->best[i] : s->best[i] * (float)s->calibration;
+        scaled[i] =
+            i < last.begin || i >= last.end ? s->best[i] : s->best[i] * (float)s->calibration;
     s->calibrated = scaled;
     return STATUS_OK;
 }

@@ -1,5 +1,5 @@
 /* The trainer's stages before the first step. */
-#include "train/setup/task.h"
+#include "train/setup/fit_targets.h"
 #include "train/trainer.h"
 
 static status report_loading(void *context, const char *activity, double fraction)
@@ -46,7 +46,7 @@ static status start_weights(trainer *t)
     if (state->origin == ORIGIN_NOTHING) {
         parameters_initialise(&m->network, m->parameters, t->settings->seed);
         if (t->settings->preset != PRESET_PLAIN)
-            task_centre_outputs(m, &t->statistics);
+            TRY(fit_last_biases(m, &t->statistics));
     }
     for (kept_array i = 0; i < KEPT_KINDS; i++)
         if (optimiser_keeps(t->settings, i))

@@ -74,12 +74,20 @@ def operate(z: Tensor, operation: Operation) -> Tensor:
     return ACTIVATIONS[operation.kind](z)
 
 
+def activate_outputs(z: Tensor, kinds: Array) -> Tensor:
+    first, *others = np.unique(kinds)
+    outputs = ACTIVATIONS[first](z)
+    for kind in others:
+        outputs = outputs.replace(kinds == kind, ACTIVATIONS[kind](z))
+    return outputs
+
+
 def forward(rows: Tensor, model: Model) -> Tensor:
     """Scaling is done in the type of the rows, and the layers in float32."""
     z, alarms = first_layer(rows, model)
     for operation in model.operations[1:]:
         z = operate(z, operation)
-    outputs = ACTIVATIONS[model.output_activation](z).cast(rows.dtype)
+    outputs = activate_outputs(z, model.output_activations).cast(rows.dtype)
     if model.targets:
         outputs = unscale(outputs, model.targets)
     return sum((alarm.cast(rows.dtype) for alarm in alarms), outputs)

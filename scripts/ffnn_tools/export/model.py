@@ -59,7 +59,7 @@ class Model:
     labels: list[str]
     features: Features
     operations: list[Operation]
-    output_activation: str
+    output_activations: Array  # one for each output
     targets: Optional[Scaling]  # of a regression
 
 
@@ -135,5 +135,5 @@ def load(library: Path, path: Path) -> Model:
         labels=[value["name"] for value in outputs],
         features=features_of(outline),
         operations=operations,
-        output_activation=outline["output_activation"],
+        output_activations=each(outputs, "activation"),
         targets=scaling_of(outputs) if outline["task"] == "regression" else None)

@@ -42,14 +42,13 @@ static void warn_of_unreachable_targets(const briefing *b, const observer *to)
 {
     const model *m = &b->state->model;
     const statistics *v = b->statistics;
-    activation output = m->objective.output;
-    if (b->plan->settings->output_activation == ACTIVATION_IDENTITY)
-        return;
-    double low = output == ACTIVATION_TANH ? -1 : 0;
-    double high = output == ACTIVATION_SOFTPLUS ? INFINITY : 1;
-    for (size_t i = 0; i < v->target_count; i++) {
+    for (size_t i = 0; m->targets.task == TASK_REGRESSION && i < v->target_count; i++) {
+        activation output = objective_output(&m->objective, i);
+        double low = output == ACTIVATION_TANH ? -1 : 0;
+        double high = output == ACTIVATION_SOFTPLUS ? INFINITY : 1;
         double least = v->least[v->input_count + i], greatest = v->greatest[v->input_count + i];
-        if (least < greatest && (least < low || greatest > high)) {
+        bool is_bounded = output != ACTIVATION_IDENTITY && output != ACTIVATION_EXP;
+        if (is_bounded && least < greatest && (least < low || greatest > high)) {
             observer_say(
                 to, EVENT_WARNING,
                 "the target %s runs from %g to %g, and --output-activation %s gives only %g "

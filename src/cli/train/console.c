@@ -45,6 +45,8 @@ static void print_record(const standing *now)
     metric shown = s->monitor;
     if (shown == METRIC_LOSS)
         shown = s->task == TASK_REGRESSION ? METRIC_RMSE : METRIC_ACCURACY;
+    if (s->monitor == METRIC_LOSS && metric_applies(METRIC_NRMSE, &now->state->model.targets))
+        shown = METRIC_NRMSE;
     printf("epoch %3.6g/%zu  loss %-9.4g", round(100 * plan_epochs(now->plan, step)) / 100,
            s->epochs, r->train_loss);
     if (now->plan->validation_rows)

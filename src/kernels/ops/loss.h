@@ -47,16 +47,16 @@ INLINE curve prediction_loss(const objective *o, vec prediction, vec target)
 
 /* The loss of one output, and its derivative by z. Where the output activation is the loss's
  * natural link, both come straight from z: the loss is F(z) - y z, with F' the activation. */
-INLINE curve output_loss(const objective *o, vec z, vec target)
+INLINE curve output_loss(const objective *o, activation output, vec z, vec target)
 {
-    if (o->loss == LOSS_CROSS_ENTROPY || o->output == ACTIVATION_EXP) {
-        curve f = o->output == ACTIVATION_EXP ? exponential(z) : softplus(z);
+    if (o->loss == LOSS_CROSS_ENTROPY || output == ACTIVATION_EXP) {
+        curve f = output == ACTIVATION_EXP ? exponential(z) : softplus(z);
         target = vec_fma(target, vec_splat(1 - o->smoothing), vec_splat(o->smoothing / 2));
         return (curve){f.value - target * z, f.slope - target};
     }
     curve a = identity(z);
-    if (o->output != ACTIVATION_IDENTITY)
-        activate(o->output, (float *)&a.value, (float *)&a.slope, LANES);
+    if (output != ACTIVATION_IDENTITY)
+        activate(output, (float *)&a.value, (float *)&a.slope, LANES);
     curve l = prediction_loss(o, a.value, target);
     return (curve){l.value, l.slope * a.slope};
 }
@@ -65,10 +65,13 @@ INLINE curve output_loss(const objective *o, vec z, vec target)
 static vec mean_output_loss(const objective *o, panel z, const float *targets, vec weight)
 {
     vec total = vec_splat(0), share = weight / (float)z.features;
-    for (size_t at = 0; at < z.features * z.width; at += z.width) {
-        curve l = output_loss(o, vec_load(z.value + at), vec_load(targets + at));
-        total += l.value;
-        vec_store(z.value + at, vec_keep(weight != 0, l.slope * share));
+    for (size_t i = 0, at = 0; i < z.features; i++, at += z.width) {
+        float own = o->weights ? (float)o->weights[i] : 1;
+        vec target = vec_load(targets + at);
+        curve l = output_loss(o, objective_output(o, i), vec_load(z.value + at), target);
+        total += vec_keep(target == target, l.value * own);
+        vec_store(z.value + at,
+                  vec_keep((weight != 0) & (target == target), l.slope * own * share));
     }
     return total * share;
 }

@@ -59,7 +59,9 @@ status targets_encode(const target_coder *t, const double *raw, float *slots)
         if (t->task == TASK_MULTILABEL && (raw[i] < 0 || raw[i] > 1))
             return REFUSE("the target %s is %.15g, and multilabel targets lie between 0 and 1",
                           t->labels.items[i], raw[i]);
-        if (!isfinite(slots[i]))
+        if (t->holds_strays && fabsf(slots[i]) > FARTHEST_TARGET)
+            slots[i] = copysignf(FARTHEST_TARGET, slots[i]);
+        if (!isfinite(slots[i]) && !isnan(raw[i]))
             return REFUSE("the target %s is %.15g, which %s", t->labels.items[i], raw[i],
                           isnan(slots[i]) ? "has no logarithm: use the asinh transform"
                                           : "is too large for single precision");

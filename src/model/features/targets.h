@@ -10,6 +10,10 @@ typedef enum { TASK_CLASSIFICATION, TASK_MULTILABEL, TASK_REGRESSION } task;
 
 enum { MOST_CLASSES = 10000 };
 
+/* A robust loss has the same gradient however far off a target is. Holding one here keeps it from
+ * drowning the other rows' losses in rounding. */
+enum { FARTHEST_TARGET = 10000 };
+
 extern const char *const task_names[];
 
 typedef struct {
@@ -19,6 +23,8 @@ typedef struct {
     scaling scaling;    /* of a regression's targets */
     double *classes;    /* the raw value of each class, rising; for one-hot, its position */
     double *class_weights;
+    bool may_be_partial; /* a row that lacks some targets counts for the others */
+    bool holds_strays;   /* an encoded target is held within FARTHEST_TARGET of 0 */
 } target_coder;
 
 /* Floats in an encoded target: a class is one index. */
@@ -30,13 +36,22 @@ static inline size_t targets_slot_count(const target_coder *t)
 /* Allocates the arrays once `task`, `value_count` and `labels` are set. Classes weigh 1. */
 status targets_allocate(target_coder *t, pool *memory);
 
-/* A row with any target missing is left out. */
+/* Whether any is missing. */
 static inline bool targets_are_missing(const double *raw, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (isnan(raw[i]))
             return true;
     return false;
+}
+
+/* Whether a row is left out: for lacking any target, or all of them if they may be partial. */
+static inline bool targets_leave_out(const double *raw, size_t count, bool may_be_partial)
+{
+    for (size_t i = 0; may_be_partial && i < count; i++)
+        if (!isnan(raw[i]))
+            return false;
+    return targets_are_missing(raw, count);
 }
 
 /* The index of a row's class, or NAME_ABSENT. */
@@ -51,7 +66,7 @@ static inline size_t likeliest_class(const double *probabilities, size_t count)
     return best;
 }
 
-/* Refuses a target that the model cannot stand for. */
+/* Refuses a target that the model cannot stand for. A missing one stays NaN. */
 status targets_encode(const target_coder *t, const double *raw, float *slots);
 
 /* What a row counts for in the loss, apart from its own weight. */

@@ -10,6 +10,7 @@ typedef enum { ROW_TRAINS, ROW_VALIDATES, ROW_UNLABELLED, ROW_ROLES } row_role;
 typedef struct {
     random_choice validating;
     bool is_ordered;
+    bool takes_partial_targets;
 } split;
 
 split split_plan(const settings *s, size_t rows);

@@ -45,6 +45,10 @@ static status note_targets(statistics *s, const double *targets, double weight)
 {
     double ones = 0, position = 0;
     for (size_t i = 0; i < s->target_count; i++) {
+        if (isnan(targets[i])) {
+            s->saw[SAW_NOT_ONE_HOT] = 1;
+            continue;
+        }
         if (targets[i] != floor(targets[i]))
             s->saw[SAW_FRACTION] = 1;
         if (targets[i] != 0 && targets[i] != 1)
@@ -113,8 +117,14 @@ static status read_row(const reader *r, size_t segment, const raw_rows *rows, si
     }
     size_t place = 0;
     if (random_chooses(&r->quantile_choice, rows->first + i, &place))
-        for (size_t v = 0; v < s->input_count; v++)
-            s->quantile_rows[place * s->input_count + v] = role == ROW_TRAINS ? r->row[v] : NAN;
+        for (size_t v = 0; v < statistics_weight_index(s); v++)
+            *statistics_sampled(s, place, v) = role == ROW_TRAINS ? r->row[v] : NAN;
+    for (size_t v = 0; role == ROW_VALIDATES && v < r->width; v++) {
+        s->least_validated[v] =
+            r->row[v] < s->least_validated[v] ? r->row[v] : s->least_validated[v];
+        s->greatest_validated[v] =
+            r->row[v] > s->greatest_validated[v] ? r->row[v] : s->greatest_validated[v];
+    }
     if (role == ROW_TRAINS) {
         moments m = moments_in(r->segment_moments + segment * MOMENT_ARRAYS * r->width, r->width);
         moments_add(&m, r->row, s->least, s->greatest);
@@ -164,12 +174,15 @@ static status start(statistics *s, reader *r, pool *scratch)
     TRY(ALLOCATE(scratch, r->segment_moments, s->segment_count * MOMENT_ARRAYS * r->width));
     TRY(ALLOCATE(&s->memory, block, MOMENT_ARRAYS * r->width));
     TRY(ALLOCATE(&s->memory, s->segment_rows, s->segment_count));
-    TRY(ALLOCATE(&s->memory, s->least, r->width));
-    TRY(ALLOCATE(&s->memory, s->greatest, r->width));
+    TRY(ALLOCATE(&s->memory, s->least, 2 * r->width));
+    TRY(ALLOCATE(&s->memory, s->greatest, 2 * r->width));
+    s->least_validated = s->least + r->width;
+    s->greatest_validated = s->greatest + r->width;
     TRY(ALLOCATE(&s->memory, s->quantile_rows, s->quantile_row_count * s->input_count));
+    TRY(ALLOCATE(&s->memory, s->quantile_targets, s->quantile_row_count * s->target_count));
     TRY(ALLOCATE(&s->memory, s->level_counts, r->level_count));
     s->moments = moments_in(block, r->width);
-    for (size_t v = 0; v < r->width; v++)
+    for (size_t v = 0; v < 2 * r->width; v++)
         s->greatest[v] = -(s->least[v] = INFINITY);
     return STATUS_OK;
 }
@@ -196,9 +209,10 @@ static status merge(statistics *s, const reader *r, pool *scratch)
         moments_merge(&s->moments, &m);
     }
     TRY(communicator_sum(r->ranks, s->quantile_rows, s->quantile_row_count * s->input_count));
+    TRY(communicator_sum(r->ranks, s->quantile_targets, s->quantile_row_count * s->target_count));
     TRY(communicator_sum(r->ranks, s->level_counts, r->level_count));
-    TRY(communicator_least(r->ranks, s->least, r->width));
-    TRY(communicator_greatest(r->ranks, s->greatest, r->width));
+    TRY(communicator_least(r->ranks, s->least, 2 * r->width));
+    TRY(communicator_greatest(r->ranks, s->greatest, 2 * r->width));
     TRY(communicator_greatest(r->ranks, s->saw, SIGHTINGS));
     TRY(communicator_sum_words(r->ranks, s->segment_rows, s->segment_count));
     TRY(communicator_sum_words(r->ranks, s->rows, COUNT_OF(s->rows)));

@@ -27,8 +27,10 @@ typedef struct {
 
     moments moments;
     double *least, *greatest;
+    double *least_validated, *greatest_validated; /* among the validation rows */
     double *quantile_rows; /* [quantile_row_count][inputs]: rows drawn at random, NaN for one that
                               does not train */
+    double *quantile_targets; /* [quantile_row_count][targets]: those of the same rows */
     size_t quantile_row_count;
     double *level_counts; /* for each level of each input category, in order */
     tally classes;        /* of a lone target's raw values, or of one-hot positions */
@@ -47,6 +49,14 @@ double statistics_deviation(const statistics *s, size_t value);
 static inline size_t statistics_weight_index(const statistics *s)
 {
     return s->input_count + s->target_count;
+}
+
+/* An input or a target of one of the quantile rows. */
+static inline double *statistics_sampled(const statistics *s, size_t row, size_t value)
+{
+    return value < s->input_count
+               ? &s->quantile_rows[row * s->input_count + value]
+               : &s->quantile_targets[row * s->target_count + value - s->input_count];
 }
 
 void statistics_free(statistics *s);

@@ -33,9 +33,9 @@ static const option network_group[] = {
     {"activation", NULL, "The hidden layers' activation.",
      .type = OPTION_CHOICE, AT(activation), .choices = activation_names,
      .offered = HIDDEN_ACTIVATIONS},
-    {"output-activation", NULL, "Bounds a regression's outputs. Targets are then not scaled.",
-     .type = OPTION_CHOICE, AT(output_activation), .choices = activation_names,
-     .offered = OUTPUT_ACTIVATIONS},
+    {"output-activation", "[NAME=]KIND,..", "Bounds a regression's outputs, or those named: "
+     "identity, sigmoid, tanh or softplus.",
+     .type = OPTION_LIST, AT(output_activation)},
     {"layer-norm", NULL, "Normalise each hidden layer before its activation.",
      .type = OPTION_FLAG, AT(layer_norm)},
     {"dropout", "P", "The chance of dropping each hidden unit in training.",
@@ -49,6 +49,11 @@ static const option loss_group[] = {
      .type = OPTION_REAL, AT(label_smoothing), 0, 1, MAY_CHANGE},
     {"class-weight", NULL, "With balanced, every class counts the same in the loss.",
      .type = OPTION_CHOICE, AT(class_weight), CHOICES("none", "balanced")},
+    {"target-weights", "NAME=W,..", "What each of several targets counts for in the loss; 1 unless "
+     "named. NAME may be a glob.",
+     .type = OPTION_LIST, AT(target_weights)},
+    {"partial-targets", NULL, "Whether a row that lacks some targets still trains the others.",
+     .type = OPTION_SWITCH, AT(partial_targets)},
     {0}};
 
 static const option update_group[] = {
@@ -112,7 +117,8 @@ static const option validation_group[] = {
     {"validate-every", "STEPS", "By default, or with 0, after each epoch.",
      .type = OPTION_COUNT, AT(validate_every), 0, LARGE, MAY_CHANGE},
     {"monitor", "METRIC", "What makes a model the best: loss (the default), accuracy, "
-     "balanced_accuracy, f1_macro, log_loss, auc, rmse, mae, r2 or max_error.",
+     "balanced_accuracy, f1_macro, log_loss, auc, average_precision, rmse, mae, r2, "
+     "max_error or nrmse.",
      .type = OPTION_CHOICE, AT(monitor), .choices = metric_names},
     {"test-data", "FILE", "Scored once, at the end.",
      .type = OPTION_TEXT, AT(test_data), FILES, MAY_CHANGE},

@@ -51,13 +51,15 @@ typedef struct {
 
     hidden_layers hidden;
     activation activation;
-    activation output_activation;
+    names output_activation;
     bool layer_norm;
     double dropout;
 
     loss_choice loss;
     double label_smoothing;
     class_weight class_weight;
+    names target_weights;
+    bool partial_targets;
 
     optimiser_kind optimiser;
     double lr, momentum, betas[2], weight_decay, sparsity, average, clip_norm, warmup;
@@ -93,6 +95,12 @@ extern const option_group settings_groups[];
 static inline bool settings_has(const settings *s, const char *name)
 {
     return names_find(&s->chosen, name) != NAME_ABSENT;
+}
+
+/* A one-hot class is known whole or not at all. */
+static inline bool settings_take_partial_targets(const settings *s)
+{
+    return s->partial_targets && !(settings_has(s, "task") && s->task == TASK_CLASSIFICATION);
 }
 
 /* Gives an option a value, written as on the command line, unless it has one. */

@@ -30,7 +30,7 @@ static const preset_value every_preset[] = {
     {"class-weight", "none"}, {"optimizer", "adamw"}, {"nesterov", "off"}, {"betas", "0.9,0.95"},
     {"schedule", "cosine"}, {"warmup", "0.05"}, {"patience", "0"},
     {"seed", "0"}, {"split-seed", "0"}, {"validate-every", "0"}, {"monitor", "loss"},
-    {"average", "0.15"}, {0}};
+    {"average", "0.15"}, {"partial-targets", "on"}, {0}};
 // clang-format on
 
 static status suggest_all(settings *s, const preset_value *values)
@@ -52,7 +52,7 @@ status defaults_before_reading(settings *s, const situation *run)
         TRY(settings_suggest(s, "momentum", s->preset == PRESET_SURROGATE ? "0.985" : "0.95"));
     TRY(settings_suggest(s, "momentum", "0.9"));
     /* These targets are neither scaled nor bounded, and SGD's step grows with them. */
-    bool unbounded = s->loss.kind == LOSS_POISSON || s->output_activation == ACTIVATION_SOFTPLUS;
+    bool unbounded = s->loss.kind == LOSS_POISSON;
     bool clips = unbounded && s->optimiser == OPTIMISER_SGD && s->preset != PRESET_PLAIN;
     TRY(settings_suggest(s, "clip-norm", clips ? "1" : "0"));
     double fraction =

@@ -12,70 +12,6 @@
 enum { RARE_BELOW = 3, FEW_ROWS = 100, MOST_ONE_HOT = 10000 };
 
 typedef struct {
-    char name[OPTION_TEXT_SIZE];
-    transform_kind kind;
-    double unit;
-} transform_request;
-
-static status parse_transform(const char *text, transform_request *t)
-{
-    const char *equals = strrchr(text, '='), *kind = equals ? equals + 1 : "";
-    size_t length = strcspn(kind, ":");
-    *t = (transform_request){.unit = 1};
-    if (length == strlen("log") && strncasecmp(kind, "log", length) == 0)
-        t->kind = TRANSFORM_LOG;
-    if (length == strlen("asinh") && strncasecmp(kind, "asinh", length) == 0)
-        t->kind = TRANSFORM_ASINH;
-    if (t->kind == TRANSFORM_NONE || (kind[length] && !number_parse(kind + length + 1, &t->unit)) ||
-        t->unit <= 0)
-        return REFUSE("--transform takes NAME=log or NAME=asinh, with an optional positive :SCALE, "
-                      "not '%s'",
-                      text);
-    snprintf(t->name, sizeof t->name, "%.*s", (int)(equals - text), text);
-    return STATUS_OK;
-}
-
-/* A name means a whole column, or one value of a block as in x[3]. */
-static bool names_value(const char *pattern, const column *c, size_t index)
-{
-    char indexed[OPTION_TEXT_SIZE];
-    snprintf(indexed, sizeof indexed, "%s[%zu]", c->name, index);
-    return strcasecmp(pattern, c->name) == 0 || strcasecmp(pattern, indexed) == 0 ||
-           fnmatch(pattern, c->name, FNM_CASEFOLD) == 0;
-}
-
-static size_t apply_transform(scaling *to, size_t value, const columns *list,
-                              const transform_request *t)
-{
-    size_t matches = 0;
-    for (const column *c = list->items; c < list->items + list->count; c++)
-        for (size_t i = 0; i < c->width; i++, value++)
-            if (c->kind == COLUMN_NUMBER && names_value(t->name, c, i)) {
-                to->transform[value] = t->kind;
-                to->unit[value] = t->unit;
-                matches++;
-            }
-    return matches;
-}
-
-status fit_choose_transforms(statistics *v, const settings *s, const schema *columns)
-{
-    v->input_count = columns->inputs.width;
-    TRY(scaling_allocate(&v->transforms, &v->memory, v->input_count + columns->targets.width));
-    for (size_t i = 0; i < s->transform.count; i++) {
-        transform_request t;
-        TRY(parse_transform(s->transform.items[i], &t));
-        if (apply_transform(&v->transforms, 0, &columns->inputs, &t) +
-                apply_transform(&v->transforms, v->input_count, &columns->targets, &t) ==
-            0)
-            return REFUSE("--transform names %s, and no numeric input or target has that name",
-                          t.name);
-    }
-    scaling_prepare(&v->transforms);
-    return STATUS_OK;
-}
-
-typedef struct {
     featuriser *features;
     const settings *settings;
     const statistics *statistics;
@@ -203,4 +139,13 @@ status fit_featuriser(model *m, const settings *s, const statistics *v)
         return REFUSE("the columns make %zu inputs, and a network takes at most %d", f->input_count,
                       MOST_UNITS);
     return STATUS_OK;
+}
+
+void fit_network(model *m, const settings *s)
+{
+    size_t sizes[MOST_LAYERS + 1] = {m->features.input_count};
+    for (size_t i = 0; i < s->hidden.count; i++)
+        sizes[i + 1] = s->hidden.widths[i];
+    sizes[s->hidden.count + 1] = m->targets.labels.count;
+    m->network = network_shape(sizes, s->hidden.count + 1, s->activation, s->layer_norm);
 }

@@ -4,7 +4,7 @@
 #include "train/rows/statistics.h"
 #include "train/settings/settings.h"
 
-/* Reads --transform into the statistics, before they are gathered. */
-status fit_choose_transforms(statistics *v, const settings *s, const schema *columns);
-
 status fit_featuriser(model *m, const settings *s, const statistics *v);
+
+/* Shapes the network between the model's featuriser and its targets. */
+void fit_network(model *m, const settings *s);

@@ -36,9 +36,7 @@ status inherit_network(settings *s, const model *m)
     if ((s->loss.kind == LOSS_POISSON) != (m->objective.loss == LOSS_POISSON))
         return REFUSE("--init-from cannot change to or from --loss poisson, which would change "
                       "what the outputs mean");
-    activation output = m->objective.output;
-    return require(s, "output-activation",
-                   activation_names[output == ACTIVATION_EXP ? ACTIVATION_IDENTITY : output]);
+    return STATUS_OK;
 }
 
 static status suggest_columns(settings *s, const char *option_name, const columns *list,

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "train/setup/fit_targets.h"
+
 enum { MOST_INFERRED_CLASSES = 10 };
 
 static const column *first_category(const columns *targets)
@@ -90,22 +92,6 @@ static status name_classes(target_coder *t, const columns *targets, const statis
     return STATUS_OK;
 }
 
-static void scale_targets(scaling *to, const settings *s, const statistics *v)
-{
-    bool scales = s->scale != SCALE_NONE && s->output_activation == ACTIVATION_IDENTITY &&
-                  s->loss.kind != LOSS_POISSON;
-    for (size_t i = 0, value = v->input_count; i < to->count; i++, value++) {
-        bool constant = v->least[value] == v->greatest[value];
-        to->transform[i] = v->transforms.transform[value];
-        to->unit[i] = v->transforms.unit[value];
-        if (scales || constant) {
-            to->centre[i] = moments_mean(&v->moments, value);
-            to->spread[i] = statistics_deviation(v, value);
-        }
-    }
-    scaling_prepare(to);
-}
-
 status task_fit_targets(model *m, const settings *s, const statistics *v)
 {
     target_coder *t = &m->targets;
@@ -119,8 +105,13 @@ status task_fit_targets(model *m, const settings *s, const statistics *v)
                       "model can have; for a quantity, use --task regression",
                       targets->items->name, MOST_CLASSES);
     TRY(targets_allocate(t, &m->memory));
+    for (size_t i = 0; i < t->value_count; i++)
+        if (v->moments.count[v->input_count + i] == 0)
+            return REFUSE(
+                "the target %s is missing in every training row: leave it out of --target",
+                t->labels.items[i]);
     if (t->task == TASK_REGRESSION)
-        scale_targets(&t->scaling, s, v);
+        TRY(fit_regression_targets(m, s, v));
     if (t->task == TASK_CLASSIFICATION && t->value_count == 1 && !targets->items->levels.count)
         for (size_t i = 0; i < t->labels.count; i++)
             t->classes[i] = v->classes.entries[i].value;
@@ -153,6 +144,12 @@ static status weigh_classes(target_coder *t, const settings *s, const statistics
     return STATUS_OK;
 }
 
+static bool bounds_outputs(const settings *s)
+{
+    const names *items = &s->output_activation;
+    return items->count > (names_find(items, activation_names[ACTIVATION_IDENTITY]) != NAME_ABSENT);
+}
+
 static status check_settings(const model *m, const settings *s)
 {
     const char *task_name = task_names[s->task];
@@ -160,14 +157,15 @@ static status check_settings(const model *m, const settings *s)
     if (regresses == (s->loss.kind == LOSS_CROSS_ENTROPY))
         return REFUSE("--loss %s does not suit %s: use %s", loss_names[s->loss.kind], task_name,
                       regresses ? "mse, mae, huber, poisson or quantile:Q" : "cross-entropy");
-    if (!regresses && s->output_activation != ACTIVATION_IDENTITY)
+    if (!regresses && bounds_outputs(s))
         return REFUSE("--output-activation is for regression, and this task is %s", task_name);
     if (regresses && s->label_smoothing > 0)
         return REFUSE("--label-smoothing is for classes, and this task is regression");
     if (s->task != TASK_CLASSIFICATION && s->class_weight != CLASS_WEIGHT_NONE)
         return REFUSE("--class-weight is for classification, and this task is %s", task_name);
-    if (s->loss.kind == LOSS_POISSON && s->output_activation == ACTIVATION_TANH)
-        return REFUSE("--loss poisson needs positive outputs, which tanh does not give");
+    if (s->task == TASK_CLASSIFICATION && s->target_weights.count)
+        return REFUSE("--target-weights is for several targets, and this task is classification: "
+                      "see --class-weight");
     if (!metric_applies(s->monitor, &m->targets))
         return REFUSE("--monitor %s does not apply to this %s task", metric_names[s->monitor],
                       task_name);
@@ -177,38 +175,19 @@ static status check_settings(const model *m, const settings *s)
 status task_set_objective(model *m, const settings *s, const statistics *v)
 {
     TRY(check_settings(m, s));
-    m->objective = (objective){s->loss.kind, s->output_activation, (float)s->loss.quantile, 0};
+    m->objective.loss = s->loss.kind;
+    m->objective.quantile = (float)s->loss.quantile;
+    m->targets.may_be_partial = settings_take_partial_targets(s);
     if (s->task != TASK_REGRESSION)
         m->objective.output = s->task == TASK_MULTILABEL ? ACTIVATION_SIGMOID : ACTIVATION_SOFTMAX;
-    else if (s->loss.kind == LOSS_POISSON && s->output_activation == ACTIVATION_IDENTITY)
-        m->objective.output = ACTIVATION_EXP;
+    else
+        TRY(fit_check_activations(m, s));
     for (size_t i = 0; s->loss.kind == LOSS_POISSON && i < v->target_count; i++)
         if (v->least[v->input_count + i] < 0)
             return REFUSE("--loss poisson is for counts, and the target %s goes down to %g",
                           m->targets.labels.items[i], v->least[v->input_count + i]);
     if (moments_mean(&v->moments, statistics_weight_index(v)) <= 0)
         return REFUSE("the training rows' weights must add up to more than 0");
-    return s->task == TASK_CLASSIFICATION ? weigh_classes(&m->targets, s, v) : STATUS_OK;
-}
-
-/* The z at which an output activation gives y, or 0 if it is bounded or has none. */
-static double invert_output(activation output, double y)
-{
-    if (output == ACTIVATION_IDENTITY)
-        return y;
-    if (y <= 0 || (output != ACTIVATION_EXP && output != ACTIVATION_SOFTPLUS))
-        return 0;
-    return output == ACTIVATION_EXP ? log(y) : y + log(-expm1(-y));
-}
-
-void task_centre_outputs(const model *m, const statistics *v)
-{
-    const scaling *targets = &m->targets.scaling;
-    float *bias =
-        m->parameters + network_offset(&m->network, m->network.layer_count - 1, TENSOR_BIAS);
-    for (size_t i = 0; m->targets.task == TASK_REGRESSION && i < v->target_count; i++) {
-        double mean = moments_mean(&v->moments, v->input_count + i);
-        bias[i] += (float)invert_output(m->objective.output,
-                                        (mean - targets->centre[i]) * targets->factor[i]);
-    }
+    return s->task == TASK_CLASSIFICATION ? weigh_classes(&m->targets, s, v)
+                                          : fit_target_weights(m, s, v);
 }

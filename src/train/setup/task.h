@@ -13,6 +13,3 @@ status task_fit_targets(model *m, const settings *s, const statistics *v);
 
 /* Sets the objective and class weights, and refuses settings or data that do not suit the task. */
 status task_set_objective(model *m, const settings *s, const statistics *v);
-
-/* Moves a new regression's last biases so that its outputs start near the targets' means. */
-void task_centre_outputs(const model *m, const statistics *v);

@@ -1,0 +1,17 @@
+/* Each target's output activation, scale, and weight in the loss. */
+#pragma once
+
+#include "train/rows/statistics.h"
+#include "train/settings/settings.h"
+
+/* For a new regression whose labels are set. */
+status fit_regression_targets(model *m, const settings *s, const statistics *v);
+
+/* Refuses an --output-activation that differs from that of a model which is trained further. */
+status fit_check_activations(model *m, const settings *s);
+
+/* Applies --target-weights. Without that option, a model keeps the weights that it has. */
+status fit_target_weights(model *m, const settings *s, const statistics *v);
+
+/* Moves a new regression's last biases so that its outputs start near the targets' means. */
+status fit_last_biases(const model *m, const statistics *v);
