@@ -137,10 +137,12 @@ def test_other_units_are_converted(trained, later, values):
     assert_predicts_from(Y, write_netcdf("later.nc", a=("n", values, {"units": later})))
 
 
-def test_units_of_something_else_are_refused():
-    train(write_netcdf(a=("n", Y, {"units": "mm/day"}), y=("n", Y)), "--target", "y")
-    write_netcdf(a=("n", Y, {"units": "kg m-2 s-1"}))
-    assert "is in kg m-2 s-1, and in training it was in mm/day" in refusal("data.nc")
+@pytest.mark.parametrize("trained, later", [("mm/day", "kg m-2 s-1"), ("kg/kg", "ppmv"),
+                                            ("1e-3", "1"), ("m", "furlong")])
+def test_units_of_something_else_are_refused(trained, later):
+    train(write_netcdf(a=("n", Y, {"units": trained}), y=("n", Y)), "--target", "y")
+    write_netcdf(a=("n", Y, {"units": later}))
+    assert f"is in {later}, and in training it was in {trained}" in refusal("data.nc")
 
 
 def test_a_target_is_scored_in_its_trained_units():

@@ -10,7 +10,6 @@
 #include "data/dataset.h"
 #include "formats/csv/layout.h"
 #include "formats/table/foreign.h"
-#include "store/catalog.h"
 #include "store/store.h"
 
 /* Going through files is many times slower, so only inputs of some lengths do. */
@@ -123,7 +122,9 @@ static void check_file(span content, const data_options *options)
     FILE *file = fopen(INPUT.items[0], "wb");
     fwrite(content.start, 1, content.length, file);
     fclose(file);
-    if (catalog_is_hdf5(INPUT.items[0])) /* libhdf5 would be what is tested */
+    file_format format = FORMAT_CSV;
+    table_format(INPUT.items[0], &format);
+    if (format_is_read_in_place(format)) /* libhdf5 or netCDF-C would be what is tested */
         return;
     compare_readings(options);
     read_for_a_model(options, content.length / FILE_EVERY);

@@ -45,8 +45,8 @@ static const struct {
     {"rad radian", "57.29577951308232 deg", 0},
     {"- none unitless dimensionless fraction", "1", 0},
     {"% percent", "0.01", 0},
-    {"ppm ppmv", "1e-6", 0},
-    {"ppb ppbv", "1e-9", 0},
+    {"ppm ppmv", "1e-6 mol/mol", 0},
+    {"ppb ppbv", "1e-9 mol/mol", 0},
 };
 
 static const struct {
@@ -196,6 +196,23 @@ static bool convert_times(const char *from, const char *to, conversion_rule *rul
     return true;
 }
 
+static bool is_pure_number(const unit *u)
+{
+    for (size_t i = 0; i < u->count; i++)
+        if (u->powers[i])
+            return false;
+    return true;
+}
+
+/* A share by mass is not one by moles. And "1" is also written for salinity in g/kg, so a share of
+ * nothing in particular is converted only to and from per cent. */
+static bool shares_agree(const unit *a, const unit *b, double scale)
+{
+    if (a->count && b->count)
+        return is_same(a->bases[0], b->bases[0]);
+    return scale == 1 || fabs(fabs(log10(scale)) - 2) < 1e-9;
+}
+
 bool units_convert(const char *from, const char *to, conversion_rule *rule)
 {
     *rule = (conversion_rule){1, 0};
@@ -203,13 +220,14 @@ bool units_convert(const char *from, const char *to, conversion_rule *rule)
         return true;
     if (strcasestr(from, " since ") || strcasestr(to, " since "))
         return convert_times(from, to, rule);
-    unit ratio, wanted;
-    if (!read_unit(from, &ratio) || !read_unit(to, &wanted) || !multiply(&ratio, &wanted, -1))
+    unit given, wanted;
+    if (!read_unit(from, &given) || !read_unit(to, &wanted))
         return false;
-    for (size_t i = 0; i < ratio.count; i++)
-        if (ratio.powers[i])
-            return false;
+    unit ratio = given;
+    if (!multiply(&ratio, &wanted, -1) || !is_pure_number(&ratio))
+        return false;
     rule->scale = fabs(ratio.size - 1) < 1e-12 ? 1 : ratio.size;
-    rule->offset = (ratio.zero - wanted.zero) / wanted.size;
-    return isnormal(rule->scale);
+    rule->offset = (given.zero - wanted.zero) / wanted.size;
+    return isnormal(rule->scale) &&
+           (!is_pure_number(&given) || shares_agree(&given, &wanted, rule->scale));
 }
