@@ -4,6 +4,7 @@ import os
 import pty
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -98,7 +99,8 @@ def submit(settings, **variables):
 
 
 def signal_once_training(script):
-    next(line for line in script.stdout if line.startswith("epoch"))
+    while script.poll() is None and not Path("run/summary.json").exists():
+        time.sleep(0.01)
     script.send_signal(signal.SIGUSR1)
     script.communicate(timeout=200)
     return script.returncode

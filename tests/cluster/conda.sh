@@ -28,5 +28,6 @@ ldd "$folder/bin/ffnn_train" | grep "$prefix/lib/libhdf5"
 inside mpirun --version
 cd "$root/tests"
 # Two tests are about Debian's own libraries, which this build does not use.
-FFNN_BIN=$folder/bin inside "$PYTHON" -m pytest -q -n "$(nproc)" "$@" \
-    -k "not debian_package and not leaves_a_callers_mpi"
+# The system's Python would load its own libcrypto first, which is too old for this HDF5.
+FFNN_BIN=$folder/bin inside env LD_PRELOAD="$prefix/lib/libcrypto.so.3" "$PYTHON" -m pytest -q \
+    -n "$(nproc)" "$@" -k "not debian_package and not leaves_a_callers_mpi"
