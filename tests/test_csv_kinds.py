@@ -93,6 +93,7 @@ def test_a_zero_that_pads_nothing_leaves_numbers():
 @pytest.mark.parametrize("texts, levels", [
     (["Oslo", "OSLO", "oslo", "New York", "new york"], 2),
     (["Zürich", "ZÜRICH", "Łódź", "ŁÓDŹ", "Київ", "київ"], 3),
+    (["Köln", "Ko\u0308ln", "KO\u0308LN", "Koln", "Oslo", "Oslo.", "\uff2fslo"], 3),
     (["yes", "Yes", "no", "No", "maybe"], 3),
     (["a", "A", "other", "Other"], 3),
     (["AA", "Aa", "aa", "unknown"], 4),

@@ -8,7 +8,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ffnn_tools import packages
+from ffnn_tools import packages, terminal
 from ffnn_tools.errors import Failure, Refusal
 
 HELP_COLUMN = 28
@@ -87,6 +87,10 @@ class Command:
 
     def main(self, version: str) -> int:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) == signal.SIG_DFL:  # leaving by an exception removes drafts
+                signal.signal(number, lambda received, _: sys.exit(128 + received))
+        terminal.protect()
         try:
             self.answer(version)
         except (Failure, OSError) as error:

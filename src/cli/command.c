@@ -9,6 +9,9 @@
 #include <string.h>
 
 #include "base/cpus.h"
+#include "base/sizes.h"
+#include "cli/terminal.h"
+#include "store/file.h"
 #include "store/store.h"
 
 enum { MOST_OPTIONS = 128, FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
@@ -47,6 +50,26 @@ static void print_help(const command *c)
     print_option(&(option){.name = "help", .letter = 'h', .help = "Show this text."});
     print_option(&(option){.name = "version", .help = "Show the version."});
     printf("\nExamples:\n%s", c->examples);
+}
+
+static void end_by_signal(int number)
+{
+    atomic_file_remove_tracked();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+void command_start(void)
+{
+    terminal_protect();
+    atomic_file_track();
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU, SIGUSR1, SIGUSR2};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction before;
+        sigaction(numbers[i], NULL, &before);
+        if (before.sa_handler == SIG_DFL) /* not ignored, as under nohup, nor handled already */
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = end_by_signal}, NULL);
+    }
 }
 
 bool command_answer_question(const command *c, int argc, char **argv)
@@ -154,6 +177,7 @@ int command_finish(const command *c, status s)
 int command_main(const command *c, int argc, char **argv, void *values,
                  status (*run)(void *values, const arguments *a))
 {
+    command_start();
     if (command_answer_question(c, argc, argv))
         return command_finish(c, STATUS_OK);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit becomes a failed write */

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "cli/terminal.h"
 
 static const double BAR_SECONDS = 0.1, LINE_SECONDS = 15;
 
@@ -23,8 +24,10 @@ void meter_show(meter *m, const char *activity, double fraction)
         static const char full[] = "====================";
         int width = (int)sizeof full - 1;
         /* With wrapping off, a narrow terminal cuts the line short instead of scrolling. */
-        fprintf(m->out, "\r\033[?7l[%-*.*s] %3.0f%% %.50s\033[K\033[?7h", width,
-                (int)(fraction * width), full, 100 * fraction, activity);
+        terminal_control(m->out, "\r\033[?7l");
+        fprintf(m->out, "[%-*.*s] %3.0f%% %.50s", width, (int)(fraction * width), full,
+                100 * fraction, activity);
+        terminal_control(m->out, "\033[K\033[?7h");
         m->bar_is_drawn = true;
     } else {
         fprintf(m->out, "%3.0f%% %s\n", 100 * fraction, activity);
@@ -34,10 +37,8 @@ void meter_show(meter *m, const char *activity, double fraction)
 
 void meter_clear(meter *m)
 {
-    if (m->bar_is_drawn) {
-        fputs("\r\033[K", m->out);
-        fflush(m->out);
-    }
+    if (m->bar_is_drawn)
+        terminal_control(m->out, "\r\033[K");
     m->bar_is_drawn = false;
     if (!m->draws_bar)
         m->last_shown = clock_seconds();

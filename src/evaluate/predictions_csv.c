@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/number.h"
 #include "evaluate/predictions_writer.h"
@@ -70,8 +71,9 @@ static status open_file(csv_writer *w)
 {
     const char *path = w->base.layout.path;
     if (!path || file_same(path, "/dev/stdout")) {
-        w->file = stdout;
-        return STATUS_OK;
+        /* `stdout` spells out control characters, as a terminal needs. Data must be exact. */
+        w->file = isatty(STDOUT_FILENO) ? stdout : fdopen(dup(STDOUT_FILENO), "w");
+        return w->file ? STATUS_OK : write_failure(w);
     }
     struct stat about;
     if (stat(path, &about) || S_ISREG(about.st_mode) || S_ISDIR(about.st_mode)) {

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,29 @@
 #include "base/random.h"
 
 #define DRAFT_MARK ".ffnn-draft-"
+
+static bool is_tracking;
+static char tracked[PATH_MAX];
+static atomic_bool tracked_is_whole;
+
+void atomic_file_track(void)
+{
+    is_tracking = true;
+}
+
+void atomic_file_remove_tracked(void)
+{
+    if (tracked_is_whole)
+        unlink(tracked);
+}
+
+/* Once a draft is renamed or removed, nothing has its name, which holds this process's number. */
+static void track(const char draft[PATH_MAX])
+{
+    tracked_is_whole = false;
+    memcpy(tracked, draft, PATH_MAX);
+    tracked_is_whole = true;
+}
 
 static status cannot_write(const char *path)
 {
@@ -32,6 +56,8 @@ status atomic_file_begin(atomic_file *r, const char *path)
     char draft[PATH_MAX];
     if (snprintf(draft, sizeof draft, "%s" DRAFT_MARK "%d", r->path, getpid()) >= PATH_MAX)
         return REFUSE("cannot write %s: the path is too long", path);
+    if (is_tracking)
+        track(draft);
     unlink(draft);
     mode_t mode = exists ? (old.st_mode & 0666) | 0600 : 0666;
     int file = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);

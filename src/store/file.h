@@ -23,6 +23,11 @@ status atomic_file_commit(atomic_file *r);
 /* Removes the draft, if there still is one. */
 void atomic_file_abandon(atomic_file *r);
 
+/* For a program that writes one file at a time: keeps the name of each new draft, so that a signal
+ * handler can remove it with the second function. */
+void atomic_file_track(void);
+void atomic_file_remove_tracked(void);
+
 /* Removes the drafts that killed processes left of files that the caller alone writes: those in
  * `folder` whose names start with `prefix`. */
 void atomic_file_sweep(const char *folder, const char *prefix);

@@ -13,8 +13,18 @@ static const struct {
                 {0x132, 0x136, 1},  {0x139, 0x147, 1},  {0x14a, 0x176, 1}, {0x179, 0x17d, 1},
                 {0x391, 0x3ab, 32}, {0x400, 0x40f, 80}, {0x410, 0x42f, 32}};
 
+static const struct {
+    unsigned accent;
+    const char *plain, *joined; /* each joined letter has two bytes */
+} ACCENTS[] = {
+    {0x300, "aeiou", "àèìòù"}, {0x301, "aeiouycnsz", "áéíóúýćńśź"}, {0x302, "aeiou", "âêîôû"},
+    {0x303, "ano", "ãñõ"},     {0x304, "aeiou", "āēīōū"},           {0x306, "ag", "ăğ"},
+    {0x307, "ez", "ėż"},       {0x308, "aeiouy", "äëïöüÿ"},         {0x30a, "au", "åů"},
+    {0x30b, "ou", "őű"},       {0x30c, "cdenrstz", "čďěňřšťž"},     {0x327, "cst", "çşţ"},
+    {0x328, "ae", "ąę"}};
+
 typedef struct {
-    size_t letters;
+    size_t length, letters;
     bool is_irregular; /* a word in it is not like oslo, Oslo or OSLO */
 } spelling;
 
@@ -36,35 +46,72 @@ static unsigned small_letter(unsigned code)
     return 0;
 }
 
-/* Writes as many bytes as the text has. */
+/* Takes a character of up to three bytes; of a longer one, or one cut short, a byte as 0. */
+static unsigned take_character(span *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text->start;
+    size_t length = *bytes >> 5 == 6 ? 2 : *bytes >> 4 == 14 ? 3 : 1;
+    length = length <= text->length ? length : 1;
+    unsigned code = length > 1 ? *bytes & 0x7fU >> length : *bytes < 0x80 ? *bytes : 0;
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | (bytes[i] & 0x3f);
+    *text = (span){text->start + length, text->length - length};
+    return code;
+}
+
+/* Joins a small letter and an accent that follows it, as macOS writes them, into one character. */
+static unsigned take_accent(span *text, unsigned letter)
+{
+    span rest = *text;
+    unsigned accent = rest.length && letter < 0x80 ? take_character(&rest) : 0;
+    for (size_t i = 0; accent && i < COUNT_OF(ACCENTS); i++) {
+        const char *found =
+            ACCENTS[i].accent == accent ? strchr(ACCENTS[i].plain, (int)letter) : NULL;
+        if (found) {
+            *text = rest;
+            return take_character(&(span){ACCENTS[i].joined + 2 * (found - ACCENTS[i].plain), 2});
+        }
+    }
+    return letter;
+}
+
+/* Writes no more bytes than the text has. */
 static spelling fold(span text, char *to)
 {
+    enum { FIRST_WIDE = 0xff01, LAST_WIDE = 0xff5e }; /* ASCII, as East Asian keyboards type it */
     spelling s = {0};
     size_t capitals = 0, smalls = 0; /* in the current word */
-    memcpy(to, text.start, text.length);
-    for (size_t i = 0; i < text.length; i++) {
-        unsigned code = (unsigned char)to[i];
-        bool has_two_bytes = code >> 5 == 6 && i + 1 < text.length;
-        code = has_two_bytes ? (code & 31) << 6 | (to[++i] & 63) : code < 0x80 ? code : 0;
+    span_take_end(&text, ".");
+    while (text.length) {
+        const char *start = text.start;
+        unsigned code = take_character(&text);
+        code = code >= FIRST_WIDE && code <= LAST_WIDE ? code - FIRST_WIDE + '!' : code;
         unsigned small = small_letter(code);
-        if (!small) {
+        if (small) {
+            s.letters++;
+            s.is_irregular |= small == code ? capitals > 1 : smalls > 0;
+            ++*(small == code ? &smalls : &capitals);
+            code = take_accent(&text, small);
+        } else {
             capitals = smalls = 0;
-            continue;
         }
-        s.letters++;
-        s.is_irregular |= small == code ? capitals > 1 : smalls > 0;
-        ++*(small == code ? &smalls : &capitals);
-        if (has_two_bytes)
-            to[i - 1] = (char)(0xc0 | small >> 6);
-        to[i] = (char)(has_two_bytes ? 0x80 | (small & 63) : small);
+        if (code && code < 0x80) {
+            to[s.length++] = (char)code;
+        } else if (small) {
+            to[s.length++] = (char)(0xc0 | code >> 6);
+            to[s.length++] = (char)(0x80 | (code & 0x3f));
+        } else {
+            memcpy(to + s.length, start, (size_t)(text.start - start));
+            s.length += (size_t)(text.start - start);
+        }
     }
     return s;
 }
 
 span letter_case_fold(span text, size_t fewest_letters, char room[LONGEST_LEVEL])
 {
-    bool folds = text.length <= LONGEST_LEVEL && fold(text, room).letters >= fewest_letters;
-    return folds ? (span){room, text.length} : text;
+    spelling s = text.length <= LONGEST_LEVEL ? fold(text, room) : (spelling){0};
+    return s.letters >= fewest_letters ? (span){room, s.length} : text;
 }
 
 typedef struct {

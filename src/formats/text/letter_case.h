@@ -3,7 +3,8 @@
 
 #include "formats/text/levels.h"
 
-/* The text in small letters, written in `room`. With fewer letters, it stays as it is. */
+/* The text in small letters of one form, with no final full stop, written in `room`. With fewer
+ * letters, it stays as it is. */
 span letter_case_fold(span text, size_t fewest_letters, char room[LONGEST_LEVEL]);
 
 /* If a column's different texts are words, keeps just the first spelling of each. */
