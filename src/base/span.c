@@ -14,6 +14,8 @@ bool span_is(span s, const char *word)
 
 bool span_take(span *s, const char *start)
 {
+    if (*start && (!s->length || (*s->start ^ *start) & ~0x20)) /* most fail at the first byte */
+        return false;
     size_t length = strlen(start);
     if (s->length < length || strncasecmp(s->start, start, length) != 0)
         return false;

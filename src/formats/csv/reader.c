@@ -100,10 +100,10 @@ static span whole_lines(csv_table *c)
 
 static status check_text(const csv_table *c, span text)
 {
-    size_t before_nul = strnlen(text.start, text.length);
     size_t valid = count_valid(text);
     if (valid == text.length)
         return STATUS_OK;
+    size_t before_nul = strnlen(text.start, text.length);
     size_t line = c->lines_before + count_of((span){text.start, valid}, c->syntax.line_end) + 1;
     return REFUSE("%s, line %zu: %s; if the file is a table, name its encoding, as in --encoding "
                   "%s",

@@ -23,8 +23,9 @@ static double read_plain(const splitter *s, span text)
 {
     if (!s->syntax->notations || s->row.count >= s->syntax->width)
         return NAN;
-    if (text.length > 1 && *text.start == '0' && is_digit(text.start[1]))
-        return NAN; /* it may be a code */
+    /* 007 may be a code. Half of all numbers may start with 0, so that alone is no branch. */
+    if (text.length > 1 && ((text.start[0] == '0') & is_digit(text.start[1])))
+        return NAN;
     notation n = s->syntax->notations[s->row.count];
     double value = number_read_plain(text, n.point_in_doubt ? '\0' : notation_decimal(n));
     return isinf(value) ? NAN : value;
