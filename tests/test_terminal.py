@@ -35,7 +35,8 @@ def test_every_program_spells_out_control_characters():
 def test_labels_are_exact_as_data_and_spelled_out_on_a_terminal():
     train(write(HOSTILE), "--target", "y")
     labels = ["\x1b[31mu\u202e", "v\x07"]
-    assert json.loads(run("ffnn_eval", "ffnn-run", "table.csv", "--json").stdout)["labels"] == labels
+    printed = run("ffnn_eval", "ffnn-run", "table.csv", "--json").stdout
+    assert json.loads(printed)["labels"] == labels
     assert list(predict("table.csv"))[1:] == [f"p_{label}" for label in labels]
     screen, terminal = pty.openpty()
     subprocess.run(command("ffnn_predict", "ffnn-run", "table.csv"), stdout=terminal, check=True,

@@ -52,6 +52,7 @@ static void print_help(const command *c)
     printf("\nExamples:\n%s", c->examples);
 }
 
+/* A fatal signal removes the draft that is being written. */
 static void end_by_signal(int number)
 {
     atomic_file_remove_tracked();
@@ -59,7 +60,8 @@ static void end_by_signal(int number)
     raise(number);
 }
 
-void command_start(void)
+/* Runs before every program's main, so that none can leave it out. */
+__attribute__((constructor)) static void start_program(void)
 {
     terminal_protect();
     atomic_file_track();
@@ -177,7 +179,6 @@ int command_finish(const command *c, status s)
 int command_main(const command *c, int argc, char **argv, void *values,
                  status (*run)(void *values, const arguments *a))
 {
-    command_start();
     if (command_answer_question(c, argc, argv))
         return command_finish(c, STATUS_OK);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit becomes a failed write */

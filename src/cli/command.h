@@ -17,10 +17,6 @@ typedef struct {
     names given;    /* the options that were typed */
 } arguments;
 
-/* Before anything is printed: protects the terminal, and has a fatal signal remove the draft that
- * is being written. */
-void command_start(void);
-
 /* Prints the answer and returns true if --help or --version is among the arguments. */
 bool command_answer_question(const command *c, int argc, char **argv);
 
