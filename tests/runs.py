@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import h5py
@@ -24,6 +25,11 @@ def write_hdf5(path, **datasets):
         for name, values in datasets.items():
             file[name] = values
     return path
+
+
+def held_copy(path):
+    """The same rows in another file, since a file cannot be both trained on and held out."""
+    return shutil.copy(path, "held-" + Path(path).name)
 
 
 def write_csv(path, **columns):

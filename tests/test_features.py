@@ -57,7 +57,7 @@ def test_scaling_keeps_the_signal_at_any_magnitude(scale, formula):
 
 
 def test_a_stray_value_neither_erases_its_column_nor_gets_past_the_soft_clip():
-    a = np.append(noise(0), [-999999, 1e30])
+    a = np.append(noise(0), [-876543, 3e30])
     z = robust(a)
     assert_inputs(fit(dict(a=a), scale="robust", soft_clip="on"), z / np.sqrt(1 + (z / 3)**2))
 
@@ -141,7 +141,7 @@ def test_held_out_and_unlabelled_rows_do_not_shape_the_featuriser():
     """The columns are powers of two, so a mean names the rows that it was taken over."""
     y = noise(0, 40)
     y[:4] = np.nan
-    run = fit(dict(a=2.0 ** np.arange(40), y=y), validation=0.25)
+    run = fit(dict(a=2.0 ** np.arange(40), y=y), validation=0.25, split="random")
     rows = run.summary["train_rows"]
     used = round(read_arrays(run.model)["features/centre"][0] * rows)
     assert rows + run.summary["validation_rows"] == 36 and "4 left out" in run.stdout

@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
+from runs import held_copy
 from support import run
 from table_files import predict, summary, train, write, write_hdf5
 
@@ -39,7 +40,8 @@ def test_scoring_uses_the_weights_that_training_did():
 
 
 def test_a_glob_names_the_weight_in_held_out_files_too():
-    train(table(a=A, area=W, y=Y), "--target", "y", "--weight", "ar*", "--test-data", "table.csv")
+    train(table(a=A, area=W, y=Y), "--target", "y", "--weight", "ar*",
+          "--test-data", held_copy("table.csv"))
     errors = abs(np.array(predict("table.csv")["y"], float) - Y)
     test = json.loads(Path("ffnn-run/summary.json").read_text())["test"]
     assert test["mae"] == pytest.approx(np.average(errors, weights=W))
@@ -86,10 +88,10 @@ def test_training_names_the_line_of_the_text_that_it_converted(row, option, expe
     assert expected in train(first, second, "--target", "y", option, code=2, ranks=ranks).stderr
 
 
-def test_an_unseen_label_is_named_with_its_file_and_line():
+def test_a_label_that_cannot_be_learnt_is_named_with_its_file_and_line():
     train(table(a=A, y=[0, 1] * 15), "--target", "y")
-    held = write("a,y\n\n1,0\n1,7\n" + "1,1\n" * 3000, "held.csv")
-    message = run("ffnn_eval", "ffnn-run", "table.csv", held, code=2).stderr
+    held = write("a,y\n\n1,0\n1,7\n" + "2,1\n" * 3000, "held.csv")
+    message = train(held, "--init-from", "ffnn-run", "--out", "tuned", code=2).stderr
     assert "held.csv, line 4: the label 7" in message
 
 

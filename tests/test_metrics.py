@@ -96,7 +96,8 @@ def test_the_split_is_the_same_rows_on_any_ranks_and_for_any_seed():
     data = make_problem("classification", 42) | {"weight": 2.0 ** np.arange(42)}
 
     def held_out(out, **settings):
-        summary = train_plainly(data, out, validation=0.5, **QUICK | settings).summary
+        summary = train_plainly(data, out, validation=0.5, split="random",
+                                **QUICK | settings).summary
         assert (summary["train_rows"], summary["validation"]["rows"]) == (21, 21)
         return int(np.sum(summary["validation"]["confusion"]))
 

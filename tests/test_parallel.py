@@ -38,10 +38,11 @@ def test_ranks_with_threads_take_the_reference_steps(case):
                    reference_run(data, **settings))
 
 
-def test_weights_of_100_to_1_with_one_rank_all_at_zero():
+def test_weights_of_100_to_1_with_a_third_at_zero():
     data = make_problem("regression", 90) | {"weight": np.repeat([100.0, 0.0, 1.0], 30)}
     settings = MOMENTUM | dict(batch_size=30)
-    assert_follows(train_plainly(data, ranks=3, **settings), reference_run(data, **settings))
+    kept = {name: values[data["weight"] > 0] for name, values in data.items()}
+    assert_follows(train_plainly(data, ranks=3, **settings), reference_run(kept, **settings))
 
 
 def state(run):

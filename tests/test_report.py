@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from models import trained
-from runs import PAUSED, Run, train, write_csv, write_hdf5
+from runs import PAUSED, Run, held_copy, train, write_csv, write_hdf5
 from support import run
 
 SMALL = dict(hidden=8, bins=0, epochs=4, batch_size=50, optimizer="adamw", threads=1)
@@ -61,7 +61,7 @@ def test_a_classification():
 def test_a_resumed_regression():
     for step in (5, 17):
         train(curve(), stop_after=step, code=PAUSED, **SMALL)
-    train(curve(), test_data="data.h5", out="tested", **SMALL)
+    train(curve(), test_data=held_copy("data.h5"), out="tested", **SMALL)
     model = train(curve(), **SMALL)
     page = Page("run")
     assert page.marks("Loss", "resume") == page.marks("Learning rate", "resume") == 2
@@ -157,10 +157,11 @@ def sample_of(model):
 
 
 @pytest.mark.parametrize("rows", [dict(validation=0.4), dict(validation=0),
-                                  dict(validation_data="data.h5")])
+                                  dict(validation_data="held-data.h5")])
 def test_the_sample_is_the_best_models_on_any_ranks_and_after_a_resume(rows):
     settings = {**SMALL, "epochs": 2, "batch_size": 300, **rows}
-    alone = train(curve(3000), out="alone", **settings)
+    held_copy(curve(3000))
+    alone = train("data.h5", out="alone", **settings)
     train("data.h5", ranks=3, stop_after=4, code=PAUSED, **settings)
     actual, predicted = sample_of(alone)
     assert 400 < len(actual) < 600

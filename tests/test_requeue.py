@@ -10,7 +10,7 @@ import pytest
 
 from jobs import (assert_same_run, attempt, fault, job, paused, resume, the_error, write_data,
                   write_table)
-from runs import PAUSED, assert_identical, read_arrays, write_hdf5
+from runs import PAUSED, assert_identical, held_copy, read_arrays, write_hdf5
 
 KILL = int(signal.SIGKILL)
 
@@ -55,7 +55,7 @@ def test_the_lock_is_of_the_kind_that_nodes_share():
 @pytest.mark.parametrize("validation", [0, 0.1])
 @pytest.mark.parametrize("out", [None, "branch"])
 def test_a_finished_model_stays_until_the_run_finishes_again(validation, out):
-    finished = job(write_data(), validation=validation, test_data="data.h5")
+    finished = job(write_data(), validation=validation, test_data=held_copy("data.h5"))
     model, summary = read_arrays(finished.model), finished.summary
     longer = resume(epochs=20, stop_after=100, code=PAUSED, out=out)
     shutil.copytree(longer.folder, "spoilt")

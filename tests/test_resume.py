@@ -9,7 +9,7 @@ import pytest
 
 from jobs import (RECIPE, assert_same_run, contents, job, paused, read_record, resume,
                   the_error, write_data, write_table)
-from runs import PAUSED, assert_close, read_arrays, train, write_hdf5
+from runs import PAUSED, assert_close, held_copy, read_arrays, train, write_hdf5
 
 
 @pytest.mark.parametrize("changes", [
@@ -128,10 +128,10 @@ def test_a_finished_run_says_so_and_changes_nothing():
 
 
 def test_the_checkpoint_restores_the_other_files():
-    unbroken = job(write_data(), out="unbroken", test_data="data.h5")
+    unbroken = job(write_data(), out="unbroken", test_data=held_copy("data.h5"))
     for name in "model.h5", "metrics.csv", "summary.json", "settings.json":
-        (job("data.h5", test_data="data.h5").folder / name).unlink()
-    assert_same_run(job("data.h5", test_data="data.h5"), unbroken)
+        (job("data.h5", test_data="held-data.h5").folder / name).unlink()
+    assert_same_run(job("data.h5", test_data="held-data.h5"), unbroken)
 
 
 def test_a_diverged_run_stays_stopped_until_the_rate_is_lowered():
@@ -167,7 +167,7 @@ def test_fewer_epochs_than_are_done_end_the_run():
 
 
 def test_resume_scores_new_test_data():
-    job(write_data(), test_data="data.h5")
+    job(write_data(), test_data=held_copy("data.h5"))
     assert resume(test_data=write_data("new.h5", rows=50)).summary["test"]["rows"] == 50
     write_data("new.h5", rows=70)
     assert resume().summary["test"]["rows"] == 70

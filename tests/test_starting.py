@@ -136,8 +136,9 @@ def test_a_dry_run_leaves_an_old_run_alone():
 
 @pytest.mark.parametrize("write, settings", [
     (write_data, {}), (write_table, {"target": "answer", "bins": 4, "missing": "-1,none"}),
-    (write_data, {"validation": None, "validation_data": "data.h5", "preset": "plain"})])
+    (write_data, {"validation": None, "validation_data": "held.h5", "preset": "plain"})])
 def test_settings_json_repeats_the_run(write, settings):
+    write_data("held.h5")
     first = job(write(), out="first", **settings)
     second = train(config="first/settings.json")
     assert second.settings == first.settings
@@ -161,7 +162,8 @@ def test_the_command_line_s_validation_wins_over_the_config_s():
     held = write_data("held.h5", rows=33)
     by_file = job(write_data(), config=write_config(validation=0.5), validation=None,
                   validation_data=held, out="file")
-    by_share = job("data.h5", config=write_config(validation_data=held), validation=0.25)
+    by_share = job("data.h5", config=write_config(validation_data=held), validation=0.25,
+                   split="random")
     assert [r.summary["validation_rows"] for r in (by_file, by_share)] == [33, 100]
 
 
@@ -170,8 +172,9 @@ def test_the_command_line_s_validation_wins_over_the_config_s():
     ('{"epochs": 1.5}', "whole number"), ('[1]', "JSON object"), ("", "config.json"),
     ('{"lr": 1, "lr": 2}', "duplicate"), ('{"batch_size": 1, "batch-size": 2}', "twice"),
     ('{"lr": {}}', "cannot be an object"),
-    ('{"validation": 0.2, "validation-data": "data.h5"}', "not both")])
+    ('{"validation": 0.2, "validation-data": "held.h5"}', "not both")])
 def test_a_bad_config(text, words):
+    write_data("held.h5")
     Path("config.json").write_text(text)
     assert words in the_error(train(write_data(), config="config.json", code=2))
 

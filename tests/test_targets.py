@@ -78,11 +78,12 @@ def test_a_class_on_one_rank_only():
     np.testing.assert_array_equal(run.predict(path)["prediction"].ravel(), y)
 
 
-def test_a_label_that_training_never_saw_is_refused_before_training():
+def test_a_label_that_training_never_saw_is_told_of_before_training():
     path = cycle([0, 1])
     held = write_hdf5("held.h5", x=np.eye(2), y=[1, 5])
     for option in ["validation_data", "test_data"]:
-        assert "held.h5, row 2 (index 1): the label 5" in refusal(path, **{option: held})
+        warning = train(path, dry_run=True, **{option: held}).stderr
+        assert "held.h5 have a label unseen in training" in warning
 
 
 @pytest.mark.parametrize("settings", [{}, dict(output_activation="sigmoid"), dict(loss="poisson")])

@@ -66,13 +66,15 @@ static status score_rows(evaluation *e)
         e->scored += e->batch.count;
         e->batch.count = 0;
     }
-    return e->scored ? STATUS_OK : REFUSE("%s has no row with a target", e->paths.items[0]);
+    return holdout_check_labels(&e->model, e->paths.items[0], e->scored, e->batch.new_labels);
 }
 
 static void print_notes(const evaluation *e)
 {
     note_reading(&eval_command, e->dataset, e->batch.unusable);
     note_count(&eval_command, e->rows - e->scored, "row", "left out for a missing target");
+    note_count(&eval_command, e->batch.new_labels, "label",
+               "unseen in training, and counted as wrong");
     const char *trained = e->model.weight_name, *used = dataset_source(e->dataset)->weight_name;
     if (trained && !used)
         fprintf(stderr,
@@ -94,6 +96,9 @@ static status evaluate(evaluation *e, const choices *c, const names *operands)
     TRY(dataset_open_as(&e->paths, &c->reading, &e->model.schema, e->model.weight_name,
                         &e->dataset));
     e->batch.model = &e->model;
+    e->batch.takes_new_labels = true;
+    if (e->model.targets.task == TASK_CLASSIFICATION && e->model.targets.value_count == 1)
+        dataset_accept_new_labels(e->dataset);
     TRY(metrics_start(&e->metrics, &e->model.targets));
     TRY(score_rows(e));
     print_notes(e);

@@ -4,43 +4,9 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "cli/listing.h"
 
-enum { INDENT = 10, LINE_WIDTH = 100, MOST_LINES = 3, MOST_ARRAYS = 12 };
-
-/* A labelled list of items that wraps, and is cut short after a few lines. */
-typedef struct {
-    FILE *out;
-    const char *label;
-    int at, lines;
-    size_t shown, hidden;
-} listing;
-
-static void listing_add(listing *l, const char *name, const char *detail)
-{
-    int length = (int)(strlen(name) + strlen(detail));
-    bool wraps = l->shown && l->at + length + 3 > LINE_WIDTH;
-    if (l->hidden || (wraps && l->lines + 1 == MOST_LINES)) {
-        l->hidden++;
-        return;
-    }
-    if (wraps) {
-        l->at = fprintf(l->out, ",\n%*s", INDENT + 2, "") - 2;
-        l->lines++;
-    } else {
-        l->at +=
-            l->shown ? fprintf(l->out, ", ") : fprintf(l->out, "%*s%s: ", INDENT, "", l->label);
-    }
-    l->at += fprintf(l->out, "%s%s", name, detail);
-    l->shown++;
-}
-
-static void listing_end(const listing *l)
-{
-    if (l->hidden)
-        fprintf(l->out, " and %zu more", l->hidden);
-    if (l->shown)
-        fputc('\n', l->out);
-}
+enum { MOST_ARRAYS = 12 };
 
 static void list_column(listing *l, const column *c, bool with_kind)
 {
@@ -94,11 +60,11 @@ static void describe_left_out(const schema_scan *s, FILE *out)
 void schema_print(const schema_scan *s, FILE *out)
 {
     for (size_t i = 0; i < size_min(s->arrays.count, MOST_ARRAYS); i++)
-        fprintf(out, "%*s%s\n", INDENT, "", s->arrays.items[i]);
+        fprintf(out, "%*s%s\n", LISTING_INDENT, "", s->arrays.items[i]);
     if (s->arrays.count > MOST_ARRAYS)
-        fprintf(out, "%*sand %zu more arrays\n", INDENT, "", s->arrays.count - MOST_ARRAYS);
+        fprintf(out, "%*sand %zu more arrays\n", LISTING_INDENT, "", s->arrays.count - MOST_ARRAYS);
     describe_columns(&s->schema, out);
     if (s->weight)
-        fprintf(out, "%*sweight: %s\n", INDENT, "", s->weight);
+        fprintf(out, "%*sweight: %s\n", LISTING_INDENT, "", s->weight);
     describe_left_out(s, out);
 }

@@ -1,7 +1,9 @@
 /* Reads a list of files as one table, with one of them open at a time. */
 #include "data/dataset.h"
 
+#include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -28,6 +30,7 @@ typedef struct {
 struct dataset {
     row_source source;
     names paths;
+    char name[PATH_MAX]; /* of the files that the user knows */
     data_options options;
     schema_scan scan;
     bool is_scanned, with_targets;
@@ -283,10 +286,12 @@ static void seek_row(row_source *s, size_t row)
 
 static void describe_source(dataset *d)
 {
-    d->source = (row_source){d->paths.items[0], &d->scan.schema,
-                             d->scan.weight,    0,
-                             read_rows,         d->scan.file_rows ? seek_row : NULL,
-                             place_row,         d->key.name};
+    const names *files = d->options.origin ? d->options.origin : &d->paths;
+    snprintf(d->name, sizeof d->name, "%s%s", files->items[0],
+             files->count > 1 ? " and the files with it" : "");
+    d->source = (row_source){d->name,   &d->scan.schema, d->scan.weight,
+                             0,         read_rows,       d->scan.file_rows ? seek_row : NULL,
+                             place_row, d->key.name};
     for (size_t file = 0; d->scan.file_rows && file < d->paths.count; file++)
         d->source.rows += d->scan.file_rows[file];
 }
@@ -429,6 +434,7 @@ status dataset_leave_out(dataset *d, size_t input, const char *reason)
 void dataset_accept_new_labels(dataset *d)
 {
     d->targets.decoder.refuses_unknown = false;
+    d->targets.decoder.marks_unknown = true;
 }
 
 row_source *dataset_source(dataset *d)

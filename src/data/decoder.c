@@ -93,7 +93,10 @@ static status decode_boolean(const part *p, size_t row, double *value)
         return STATUS_OK;
     if (*value != 0 && *value != 1)
         *value = cell_read_boolean(text);
-    return isnan(*value) ? note_unknown(p, row) : STATUS_OK;
+    if (!isnan(*value))
+        return STATUS_OK;
+    *value = p->decoder->marks_unknown ? CATEGORY_UNKNOWN : NAN;
+    return note_unknown(p, row);
 }
 
 static status decode_number(const part *p, size_t row, double *value)

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     const missing_marks *marks;
     bool refuses_unknown; /* categories, as it must for labels */
+    bool marks_unknown;   /* booleans too, as CATEGORY_UNKNOWN and not as missing */
     size_t unknown_count;
     loose_levels *loose; /* for each column; made on demand */
     size_t column_count;

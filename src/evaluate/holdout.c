@@ -20,6 +20,19 @@ status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float
     return raw_rows_blame(rows, i, s);
 }
 
+/* A new label is encoded as the first class, and the metrics pass over the loss of that. */
+static status encode_scored_row(holdout *h, const raw_rows *rows, size_t i, float *encoded)
+{
+    const target_coder *t = &h->model->targets;
+    if (!h->takes_new_labels || t->task != TASK_CLASSIFICATION || t->value_count > 1 ||
+        targets_class(t, rows->targets + i) != NAME_ABSENT)
+        return encode_labelled_row(h->model, rows, i, encoded, &h->unusable);
+    h->new_labels += !rows->weights || rows->weights[i] != 0;
+    raw_rows relabelled = {rows->first + i, 1, rows->inputs + i * h->model->schema.inputs.width,
+                           t->classes, .source = rows->source};
+    return encode_labelled_row(h->model, &relabelled, 0, encoded, &h->unusable);
+}
+
 status holdout_add(holdout *h, const raw_rows *rows, size_t i)
 {
     size_t targets = h->model->targets.value_count,
@@ -30,10 +43,20 @@ status holdout_add(holdout *h, const raw_rows *rows, size_t i)
     TRY(RESERVE(h->truth, h->truth_capacity, (h->count + 1) * (targets + 1)));
     TRY(RESERVE(h->numbers, h->number_capacity, h->count + 1));
     h->numbers[h->count] = rows->first + i;
-    TRY(encode_labelled_row(h->model, rows, i, h->encoded + h->count * width, &h->unusable));
+    TRY(encode_scored_row(h, rows, i, h->encoded + h->count * width));
     double *truth = h->truth + h->count++ * (targets + 1);
     memcpy(truth, rows->targets + i * targets, targets * sizeof *truth);
     truth[targets] = rows->weights ? rows->weights[i] : 1;
+    return STATUS_OK;
+}
+
+status holdout_check_labels(const model *m, const char *name, size_t rows, size_t new_labels)
+{
+    if (!rows)
+        return REFUSE("%s has no row with a target", name);
+    if (new_labels == rows)
+        return REFUSE("no label in %s is one of the model's classes, which are: %s", name,
+                      names_describe(&m->targets.labels, 20).text);
     return STATUS_OK;
 }
 

@@ -8,7 +8,8 @@
 /* Zeroed but for its model, it is empty. */
 typedef struct {
     const model *model;
-    size_t count;
+    bool takes_new_labels; /* as errors, where it would refuse a class that the model lacks */
+    size_t count, new_labels;
     size_t unusable; /* values that had to be imputed (see featuriser_encode) */
     float *encoded;  /* rows in the model's layout, with no weight */
     double *truth;   /* [count][raw targets, then the weight] */
@@ -38,6 +39,9 @@ status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float
 
 /* Adds row `i` of `rows`, unless its target is missing. */
 status holdout_add(holdout *h, const raw_rows *rows, size_t i);
+
+/* Refuses a source none of whose labelled `rows` can be scored. */
+status holdout_check_labels(const model *m, const char *name, size_t rows, size_t new_labels);
 
 /* Adds some of the rows to the metrics. `parameters` may be NULL for the model's own. */
 status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters,

@@ -135,11 +135,26 @@ static void add_value(metrics *m, size_t target, double predicted, double truth,
         m->peaks[target] = error;
 }
 
+/* The model gave a class that it lacks no chance. */
+static void add_new_class(metrics *m, const double *probabilities, double weight)
+{
+    m->sums[ROWS] += 1;
+    m->sums[ANSWERS] += weight;
+    m->sums[LOSS_WEIGHT] += weight;
+    m->sums[LOSS] += weight * surprise(0);
+    m->sums[LOG_LOSS] += weight * surprise(0);
+    output_sums(m, likeliest_class(probabilities, m->targets->labels.count))[PREDICTED] += weight;
+}
+
 status metrics_add(metrics *m, const double *output, const double *truth, double weight,
                    double loss)
 {
     const target_coder *t = m->targets;
     size_t actual = t->task == TASK_CLASSIFICATION ? targets_class(t, truth) : 0;
+    if (actual == NAME_ABSENT) {
+        add_new_class(m, output, weight);
+        return STATUS_OK;
+    }
     double loss_weight = weight * t->class_weights[actual];
     m->sums[ROWS] += 1;
     m->sums[LOSS] += loss_weight * loss;

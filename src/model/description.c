@@ -27,6 +27,7 @@ static json_t *add_optional_parts(json_t *root, const model *m)
     for (size_t i = 0; outputs && i < m->targets.labels.count; i++)
         json_array_append_new(outputs, json_string(activation_names[m->objective.outputs[i]]));
     json_object_set_new(root, "parts", parts);
+    json_object_set_new(root, "training", json_from_names(&m->training));
     json_object_set_new(root, "output_activations", outputs);
     return root;
 }
@@ -189,7 +190,8 @@ static bool read_fields(model *m, json_t *root)
 static bool read_optional_parts(model *m, const json_t *root)
 {
     names parts = {0};
-    bool valid = read_optional_names(root, "parts", &parts);
+    bool valid = read_optional_names(root, "parts", &parts) &&
+                 read_optional_names(root, "training", &m->training);
     for (size_t i = 0; i < COUNT_OF(optional_parts); i++)
         *(bool *)((char *)m + optional_parts[i].offset) =
             names_find(&parts, optional_parts[i].name) != NAME_ABSENT;

@@ -97,6 +97,7 @@ void model_free(model *m)
 {
     schema_free(&m->schema);
     names_free(&m->targets.labels);
+    names_free(&m->training);
     pool_free(&m->memory);
     *m = (model){0};
 }

@@ -11,6 +11,7 @@ typedef struct {
     pool memory;
     schema schema;
     const char *weight_name; /* the column that weighted the training rows, or NULL */
+    names training;          /* settings that a run which starts from it keeps, as "name=value" */
     featuriser features;
     network network;
     objective objective; /* without label smoothing, which belongs to training */

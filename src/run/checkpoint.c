@@ -47,6 +47,9 @@ static const stored_member state_members[] = {
     {"finished",               MEMBER_FLAG,   STATE(finished)},
     {"calibration",            MEMBER_REAL,   STATE(calibration)},
     {"samples",                MEMBER_REAL,   STATE(samples), OPTIONAL},
+    {"later_rules",            MEMBER_FLAG,   STATE(has_later_rules), OPTIONAL},
+    {"refit_step",             MEMBER_COUNT,  STATE(refit_step), OPTIONAL},
+    {"validated_steps",        MEMBER_COUNT,  STATE(validated_steps), OPTIONAL},
     {"save_seconds",           MEMBER_REAL,   LOG(save_seconds), OPTIONAL},
     {0}};
 
@@ -56,6 +59,7 @@ static const stored_member note_members[] = {
     {"resumes",        MEMBER_JSON, LOG(resumes)},
     {"init_from",      MEMBER_TEXT, LOG(init_from), OPTIONAL},
     {"init_from_hash", MEMBER_TEXT, LOG(init_from_hash), OPTIONAL},
+    {"left_out",       MEMBER_JSON, LOG(left_out), OPTIONAL},
     {"converted",      MEMBER_TEXT, LOG(converted), OPTIONAL},
     {"test",           MEMBER_JSON, STATE(test_metrics), OPTIONAL},
     {"finished_model", MEMBER_JSON, LOG(finished_summary), OPTIONAL},
@@ -214,7 +218,7 @@ static status read_members(archive *a, checkpoint *c, const json_t *numbers, con
     TRY(allocate_arrays(s, json_object_get(numbers, "arrays")));
     if (is_whole && json_is_object(c->log.settings) && json_is_array(c->log.resumes) &&
         s->bf16_layers <= BF16_ALL && s->best_step <= s->recorded_step &&
-        s->recorded_step <= s->position.step &&
+        s->recorded_step <= s->position.step && s->refit_step <= s->recorded_step &&
         (s->best || (!s->best_metrics && s->calibration == 0)))
         return STATUS_OK;
     return archive_damaged(a, "its record of the run is incomplete or disagrees with itself");
@@ -293,6 +297,7 @@ void checkpoint_free(checkpoint *c)
     json_decref(c->log.settings);
     json_decref(c->log.requested);
     json_decref(c->log.resumes);
+    json_decref(c->log.left_out);
     json_decref(c->log.finished_summary);
     free(c->log.history);
     pool_free(&c->log.memory);

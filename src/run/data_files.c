@@ -7,7 +7,9 @@
 
 #include "base/sizes.h"
 #include "convert/convert.h"
+#include "run/column_review.h"
 #include "run/example.h"
+#include "run/held_out_files.h"
 
 /* Only these count when they are not set, so that a new option renames no stored conversion. */
 static bool is_digested(const settings *s, const option *o)
@@ -118,25 +120,49 @@ static status open_rows(data_files *d, const names *paths, const data_options *o
 {
     if (!c->log.init_from)
         return dataset_open(paths, options, p, &d->rows);
-    TRY(dataset_open_as(paths, options, &c->state.model.schema, NULL, &d->rows));
+    TRY(dataset_open_as(paths, options, &c->state.model.schema, c->state.model.weight_name,
+                        &d->rows));
     return dataset_count_rows(d->rows);
 }
 
-static status open_held_out(const data_files *d, char *path, const settings *s,
+/* A run that goes on has the columns that it began with, whatever a review would say now. */
+static status settle_columns(const data_files *d, settings *s, checkpoint *c)
+{
+    if (c->state.origin == ORIGIN_RUN) {
+        TRY(column_review_repeat(d->rows, c->log.left_out));
+    } else {
+        json_replace(&c->log.left_out, json_object());
+        TRY(column_review(d->rows, s, c->state.origin == ORIGIN_MODEL, c->log.left_out));
+    }
+    return column_review_bind_split(d->rows, s);
+}
+
+static bool may_be_classes(const settings *s, const columns *targets)
+{
+    return targets->width == 1 && (!settings_has(s, "task") || s->task == TASK_CLASSIFICATION) &&
+           (!settings_has(s, "loss") || s->loss.kind == LOSS_CROSS_ENTROPY);
+}
+
+static status open_held_out(const data_files *d, const names *paths, const settings *s,
                             const train_state *state, dataset **opened)
 {
     const row_source *rows = dataset_source(d->rows);
     const schema *columns = state->origin == ORIGIN_NOTHING ? rows->schema : &state->model.schema;
-    const names paths = {.items = &path, .count = 1};
-    return path ? dataset_open_as(&paths, &s->reading, columns, rows->weight_name, opened)
-                : STATUS_OK;
+    if (!paths->count)
+        return STATUS_OK;
+    TRY(dataset_open_as(paths, &s->reading, columns, rows->weight_name, opened));
+    if (may_be_classes(s, &columns->targets))
+        dataset_accept_new_labels(*opened);
+    return STATUS_OK;
 }
 
 status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
                        const progress *p)
 {
-    const settings *s = &asked->settings;
+    settings *s = place->settings;
     char path[PATH_MAX] = "";
+    if (c->state.origin != ORIGIN_RUN || c->state.has_later_rules)
+        TRY(held_out_files_exclude(s, asked->data_was_given, place->told));
     if (communicator_leads(place->ranks))
         TRY(convert(d, asked, place, &c->log, p, path));
     TRY(communicator_broadcast(place->ranks, path, sizeof path));
@@ -146,14 +172,16 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
         options.rules = READ_FOR_VERSION_1_RUN;
     options.origin = path[0] ? &s->data : NULL;
     TRY(open_rows(d, path[0] ? &converted : &s->data, &options, c, p));
-    TRY(open_held_out(d, s->validation_data, s, &c->state, &d->validation));
-    return communicator_agree(place->ranks, open_held_out(d, s->test_data, s, &c->state, &d->test));
+    TRY(settle_columns(d, s, c));
+    TRY(open_held_out(d, &s->validation_data, s, &c->state, &d->validation));
+    return communicator_agree(place->ranks,
+                              open_held_out(d, &s->test_data, s, &c->state, &d->test));
 }
 
 problem data_files_problem(const data_files *d)
 {
     return (problem){dataset_source(d->rows), dataset_source(d->validation),
-                     dataset_source(d->test)};
+                     dataset_source(d->test), .needs_checks = true};
 }
 
 void data_files_close(data_files *d)

@@ -9,6 +9,7 @@ typedef struct {
     const plan *plan;
     const train_state *state;
     const statistics *statistics;
+    const held_out *validation, *test;
     const schema_scan *columns;
     const machine *machine;
     size_t ranks;

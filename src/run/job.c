@@ -80,6 +80,8 @@ static void tell_plan(const job *j)
     briefing b = {.plan = &t->plan,
                   .state = t->state,
                   .statistics = &t->statistics,
+                  .validation = &t->validation,
+                  .test = &t->test,
                   .columns = dataset_scan(j->data.rows),
                   .machine = &t->at.machine,
                   .ranks = j->ranks->size,
@@ -147,13 +149,15 @@ static status plan_run(job *j)
     if (r->from && !schema_fits(&t->state->model.schema, t->problem.rows->schema))
         return REFUSE("%s is damaged: its model's columns are not its data's", r->from);
     TRY(trainer_plan(t));
-    if (has_changed(j, &log->validation_fingerprint, t->validation.totals.fingerprint))
+    bool validates_anew =
+        has_changed(j, &log->validation_fingerprint, t->validation.totals.fingerprint);
+    if (validates_anew && (t->problem.validation || !t->settings->resume))
         return resume_refuse(r,
                              "the validation data differs from the data that it was validated on");
     bool tests_anew = has_changed(j, &log->test_fingerprint, t->test.totals.fingerprint);
     if (tests_anew && !t->settings->resume)
         return resume_refuse(r, "the test data differs from the data that it was given");
-    r->has_changes |= tests_anew;
+    r->has_changes |= tests_anew || validates_anew;
     return STATUS_OK;
 }
 

@@ -15,16 +15,16 @@ static status describe_image(pool *memory, const byte_buffer *image, const char 
     return pool_format(memory, text, "%016" PRIx64, hash);
 }
 
-bool origin_is(const run_log *log, const char *model_path)
+bool origin_is(const run_log *log, const char *model_path, const char *own_model)
 {
-    if (log->init_from && strcmp(log->init_from, model_path) == 0)
-        return true;
+    bool is_same_path = log->init_from && strcmp(log->init_from, model_path) == 0;
     pool scratch = {0};
     const char *path = NULL, *hash = NULL;
     byte_buffer image;
-    bool same = log->init_from_hash && !model_locate(&scratch, model_path, &path) &&
-                !file_read(&scratch, path, &image) && !describe_image(&scratch, &image, &hash) &&
-                strcmp(hash, log->init_from_hash) == 0;
+    bool can_compare = log->init_from_hash && !model_locate(&scratch, model_path, &path) &&
+                       !file_same(path, own_model) && !file_read(&scratch, path, &image) &&
+                       !describe_image(&scratch, &image, &hash);
+    bool same = can_compare ? strcmp(hash, log->init_from_hash) == 0 : is_same_path;
     pool_free(&scratch);
     return same;
 }
@@ -56,5 +56,6 @@ status origin_begin_run(checkpoint *c, settings *s, communicator *ranks)
     pool_free(&scratch);
     TRY(result);
     TRY(inherit_network(s, &c->state.model));
+    TRY(inherit_recorded(s, &c->state.model));
     return inherit_columns(s, &c->state.model);
 }

@@ -7,5 +7,6 @@
  * gives the settings that this decides. */
 status origin_begin_run(checkpoint *c, settings *s, communicator *ranks);
 
-/* Whether a stored run began from this model, or from a copy of it. */
-bool origin_is(const run_log *log, const char *model_path);
+/* Whether a stored run began from this model, or from a copy of it. Where the model is gone, or
+ * the run has put `own_model` in its place, the path must do. */
+bool origin_is(const run_log *log, const char *model_path, const char *own_model);

@@ -46,7 +46,7 @@ static json_t *summarise(const trainer *t, const run_log *log, run_status now)
         "isa", isa_names[t->at.machine.kernels->isa],
         "precision", state->bf16_layers == BF16_NONE ? "fp32" : "bf16",
         "weights", (json_int_t)state->model.network.weight_count,
-        "train_rows", (json_int_t)p->order.rows,
+        "train_rows", (json_int_t)plan_training_rows(p),
         "validation_rows", (json_int_t)p->validation_rows,
         "samples_per_second", round(state_samples_per_second(state)),
         "seconds", seconds,
@@ -67,6 +67,14 @@ static status publish_model(const outputs *o)
     return write_json(sample, &sample_format, o->folder->files[FILE_SAMPLE]);
 }
 
+/* All that --config needs to repeat the run. */
+static json_t *describe_settings(const outputs *o)
+{
+    json_t *object = settings_to_json(o->trainer->settings);
+    json_object_set_new(object, "init-from", json_string(o->checkpoint->log.init_from));
+    return object;
+}
+
 status outputs_publish(outputs *o, run_status now)
 {
     const char *const *files = o->folder->files;
@@ -79,8 +87,7 @@ status outputs_publish(outputs *o, run_status now)
         TRY(publish_model(o));
     TRY(file_write(files[FILE_METRICS], log->history, log->history_length));
     if (!o->settings_are_written)
-        TRY(write_json(settings_to_json(o->trainer->settings), &settings_format,
-                       files[FILE_SETTINGS]));
+        TRY(write_json(describe_settings(o), &settings_format, files[FILE_SETTINGS]));
     o->settings_are_written = true;
     json_t *summary = summarise(o->trainer, log, now);
     json_object_update(summary, log->finished_summary);
@@ -140,6 +147,15 @@ status outputs_start_history(outputs *o)
     return run_log_add_history(log, "\n");
 }
 
+/* A history keeps the columns that it began with, whatever later jobs can measure. */
+static bool history_has_column(const run_log *log, metric m)
+{
+    char name[64];
+    size_t length = (size_t)snprintf(name, sizeof name, ",val_%s", metric_names[m]);
+    const char *found = memmem(log->history, strcspn(log->history, "\n"), name, length);
+    return found && strchr(",\n", found[length]);
+}
+
 status outputs_add_record(outputs *o)
 {
     const trainer *t = o->trainer;
@@ -150,7 +166,7 @@ status outputs_add_record(outputs *o)
              t->state->seconds[TIME_TOTAL], t->record.rate, t->record.train_loss);
     TRY(run_log_add_history(log, text));
     for (metric m = 0; m < METRIC_COUNT; m++)
-        if (has_column(o->trainer, m)) {
+        if (history_has_column(log, m)) {
             double value = t->record.values[m];
             snprintf(text, sizeof text, isfinite(value) ? ",%.9g" : ",", value);
             TRY(run_log_add_history(log, text));

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "run/held_out_files.h"
 #include "run/lead_files.h"
 
 #define DEFAULT_CONFIG "ffnn.json"
@@ -14,7 +15,7 @@
 /* The command line's way of getting validation rows wins over the file's other way. */
 static void drop_overruled_validation(const settings *s, json_t *config)
 {
-    if (s->validation_data)
+    if (s->validation_data.count)
         json_object_del(config, "validation");
     if (s->validation > 0) {
         json_object_del(config, "validation-data");
@@ -125,6 +126,9 @@ status request_read(request *r, communicator *ranks, const observer *told)
         TRY(choose_for_bare_command(r, ranks, told));
     if (s->config)
         TRY(load_config(s, ranks));
+    TRY(held_out_files_take_words(r));
+    TRY(check_ranks_agree(s, ranks));
+    TRY(held_out_files_expand(s, ranks));
     r->data_was_given = s->data.count > 0;
     if (!r->data_was_given && !s->resume)
         return REFUSE("no data: name a file, as in 'ffnn_train table.csv --target price', or a "

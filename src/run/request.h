@@ -7,6 +7,7 @@ typedef struct {
     /* Set by the caller, from the command line. */
     settings settings;
     const names *typed, *operands;
+    const names *further, *takers; /* the words after a held-out file, and the option of each */
 
     bool is_example, data_was_given;
 } request;

@@ -210,8 +210,9 @@ static status adopt_settings(resumption *r, const checkpoint *c)
     if (!agrees_with_itself(c))
         return REFUSE("%s is damaged: its settings are impossible, or disagree with its model",
                       r->from);
-    if (s->init_from && communicator_leads(r->ranks) && !origin_is(&c->log, s->init_from))
-        return resume_refuse(r, "it did not start from --init-from %s", s->init_from);
+    if (s->init_from && communicator_leads(r->ranks) &&
+        !origin_is(&c->log, s->init_from, r->folder->files[FILE_MODEL]))
+        return resume_refuse(r, "it did not start from the model that is now in %s", s->init_from);
     json_t *given = settings_to_json(s);
     status result = compare_settings(r, &c->log, given);
     json_decref(given);

@@ -58,7 +58,8 @@ static void add_rows(void *context, const holdout *h, range rows)
         for (size_t c = 0; c < outputs; c++)
             p[c] = safe_log(p[c]);
         size_t label = targets_class(t->targets, truth);
-        add_choice(t, p, outputs, p[label], weight * t->targets->class_weights[label]);
+        if (label != NAME_ABSENT)
+            add_choice(t, p, outputs, p[label], weight * t->targets->class_weights[label]);
     }
 }
 

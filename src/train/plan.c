@@ -3,8 +3,12 @@
 
 #include <math.h>
 
+#include "train/checks.h"
+#include "train/rows/split_bound.h"
+#include "train/rows/split_choice.h"
 #include "train/setup/defaults.h"
 #include "train/setup/fit_features.h"
+#include "train/setup/inherit.h"
 #include "train/setup/task.h"
 #include "train/setup/transforms.h"
 
@@ -53,22 +57,49 @@ static situation situation_of(const problem *data, state_origin origin)
     return (situation){data->rows, data->validation != NULL, origin == ORIGIN_MODEL};
 }
 
+static status settle_for_reading(settings *s, const problem *data, train_state *state)
+{
+    situation run = situation_of(data, state->origin);
+    state->has_later_rules = true;
+    if (state->origin == ORIGIN_MODEL && !data->validation)
+        TRY(inherit_validation(s, &state->model, data->rows->rows));
+    if (split_is_open(s, data->validation))
+        TRY(split_choose(s, data->rows));
+    return defaults_before_reading(s, &run);
+}
+
+static status check_split(const statistics *v, const settings *s)
+{
+    size_t labelled = v->row_count - v->rows[ROW_UNLABELLED];
+    if (s->validation == 0 || s->split.kind == SPLIT_RANDOM || v->rows[ROW_VALIDATES] ||
+        labelled < 2)
+        return STATUS_OK;
+    return REFUSE("--split %s holds out no row, as nearly all of them must stay together: choose "
+                  "another --split, or --validation 0",
+                  split_names[s->split.kind]);
+}
+
 /* A run that goes on gets no defaults, here or below. So a new default cannot change its course. */
-status plan_read_rows(statistics *v, settings *s, const problem *data, state_origin origin,
+status plan_read_rows(statistics *v, settings *s, const problem *data, train_state *state,
                       const workplace *at, const progress *loading)
 {
     const schema *columns = data->rows->schema;
-    situation run = situation_of(data, origin);
+    state_origin origin = state->origin;
     if (origin != ORIGIN_RUN)
-        TRY(defaults_before_reading(s, &run));
+        TRY(settle_for_reading(s, data, state));
     /* A float for each raw value is near enough to refuse far too many rows before reading them. */
     double row_bytes =
         (double)((columns->inputs.width + columns->targets.width + 1) * sizeof(float));
     TRY(check_data_fits(at, (double)data->rows->rows * row_bytes, 0));
-    v->split = split_plan(s, data->rows->rows);
+    TRY(split_plan(&v->split, s, data->rows));
+    v->split.skips_weightless = state->has_later_rules;
+    TRY(split_find_bound(&v->split, data->rows, at->ranks, loading));
     if (origin == ORIGIN_NOTHING)
         TRY(transforms_choose(v, s, columns));
     TRY(statistics_gather(v, data->rows, at->ranks, loading));
+    TRY(check_split(v, s));
+    if (data->needs_checks && origin != ORIGIN_RUN)
+        TRY(check_training_rows(&v->census, s, origin == ORIGIN_MODEL ? &state->model : NULL));
     return transforms_find_units(v);
 }
 
@@ -105,6 +136,8 @@ static status settle_model(train_state *state, settings *s, const problem *data,
     TRY(check_columns(m, data));
     if (state->origin != ORIGIN_RUN)
         TRY(task_set_objective(m, s, v));
+    if (state->origin != ORIGIN_RUN)
+        TRY(inherit_record(m, s));
     m->weight_name = NULL;
     return data->rows->weight_name
                ? pool_format(&m->memory, &m->weight_name, "%s", data->rows->weight_name)
@@ -141,10 +174,30 @@ static void plan_steps(plan *p, const model *m, size_t train_rows, const workpla
         threads_available(s->threads ? s->threads : size_clamp(worthwhile, 1, p->all_threads));
 }
 
+/* Where one class has nearly all the rows, accuracy says little. */
+static metric choose_telling_metric(const target_coder *t, const tally *classes)
+{
+    if (t->task == TASK_REGRESSION)
+        return metric_applies(METRIC_NRMSE, t) ? METRIC_NRMSE : METRIC_RMSE;
+    double total = 0;
+    const tally_entry *commonest = classes->entries;
+    for (const tally_entry *e = classes->entries; e < classes->entries + classes->count; e++) {
+        total += e->weight;
+        commonest = e->weight > commonest->weight ? e : commonest;
+    }
+    if (t->task != TASK_CLASSIFICATION || classes->count < 2 || commonest->weight < 0.9 * total)
+        return METRIC_ACCURACY;
+    if (!metric_applies(METRIC_AUC, t))
+        return METRIC_BALANCED_ACCURACY;
+    return commonest == classes->entries ? METRIC_AVERAGE_PRECISION : METRIC_AUC;
+}
+
 status plan_make(plan *p, settings *s, train_state *state, const problem *data, const statistics *v,
                  const workplace *at)
 {
     size_t train_rows = v->rows[ROW_TRAINS];
+    if (train_rows == 0 && v->weightless_rows)
+        return REFUSE("the training rows' weights must add up to more than 0");
     if (train_rows == 0)
         return REFUSE("no row is left to train on: of %zu, %zu have no target and %zu are held out",
                       v->row_count, (size_t)v->rows[ROW_UNLABELLED],
@@ -152,11 +205,14 @@ status plan_make(plan *p, settings *s, train_state *state, const problem *data, 
     p->settings = s;
     p->task_was_inferred = !settings_has(s, "task");
     s->batch_size = size_min(s->batch_size, train_rows);
+    p->lost_weight = data->rows->weight_name ? NULL : state->model.weight_name;
     TRY(settle_model(state, s, data, v));
+    p->telling_metric = choose_telling_metric(&state->model.targets, &v->class_rows);
     state->bf16_layers =
         choose_bf16_layers(s, state, &data->rows->schema->inputs, at->machine.kernels);
     plan_steps(p, &state->model, train_rows, at);
     p->validation_rows = v->rows[ROW_VALIDATES];
+    p->refits = p->validation_rows && split_learns(&v->split, ROW_VALIDATES);
     return communicator_agree(at->ranks, check_memory(p, state, data, v, at));
 }
 

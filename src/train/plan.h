@@ -10,6 +10,10 @@ typedef struct {
     const settings *settings;
     bool task_was_inferred;
     size_t validation_rows;
+    bool refits; /* they are among the order's rows, and are learnt at the end (refit.h) */
+    const char
+        *lost_weight; /* the column that weighted the starting model's rows, if these lack it */
+    metric telling_metric; /* the one to show, unless --monitor names another */
     batch_order order;
     schedule schedule;
     size_t record_period;             /* steps from one record to the next */
@@ -18,7 +22,7 @@ typedef struct {
 } plan;
 
 /* Collective. Settles what must be known first, and reads the rows for their statistics. */
-status plan_read_rows(statistics *v, settings *s, const problem *data, state_origin origin,
+status plan_read_rows(statistics *v, settings *s, const problem *data, train_state *state,
                       const workplace *at, const progress *loading);
 
 /* Collective. Settles the other settings, and the state's model but for its weights. */
@@ -27,6 +31,12 @@ status plan_make(plan *p, settings *s, train_state *state, const problem *data, 
 
 /* A stepper with all that its caller sets, but for its shard. */
 stepper plan_stepper(const plan *p, const train_state *state, const workplace *at);
+
+/* The rows that do not validate. */
+static inline size_t plan_training_rows(const plan *p)
+{
+    return p->order.rows - (p->refits ? p->validation_rows : 0);
+}
 
 static inline double plan_epochs(const plan *p, size_t step)
 {

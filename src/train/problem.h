@@ -10,6 +10,7 @@ typedef struct {
     row_source *rows;       /* it must be able to seek */
     row_source *validation; /* in place of some of `rows`; or NULL */
     row_source *test;       /* scored once, at the end; or NULL */
+    bool needs_checks;      /* the rows are as a user gave them, and not drawn from checked ones */
 } problem;
 
 typedef struct {

@@ -10,11 +10,14 @@ const float *state_current_parameters(const train_state *s)
                                                          : s->model.parameters;
 }
 
+static const float *uncalibrated_parameters(const train_state *s)
+{
+    return state_has_validated(s) && !s->refit_step ? s->best : state_current_parameters(s);
+}
+
 const float *state_best_parameters(const train_state *s)
 {
-    if (s->calibrated)
-        return s->calibrated;
-    return state_has_validated(s) ? s->best : state_current_parameters(s);
+    return s->calibrated ? s->calibrated : uncalibrated_parameters(s);
 }
 
 static void drop(train_state *s, float **array)
@@ -28,11 +31,17 @@ void state_drop_unused(train_state *s, const settings *chosen, bool validates)
     for (kept_array i = 0; i < KEPT_KINDS; i++)
         if (!optimiser_keeps(chosen, i))
             drop(s, &s->kept[i]);
-    if (!validates)
-        drop(s, &s->best);
+    if (validates)
+        return;
+    drop(s, &s->best);
+    if (s->best_metrics) { /* the validation files were dropped */
+        json_replace(&s->best_metrics, NULL);
+        s->best_step = s->stale = 0;
+        s->calibration = 0;
+    }
 }
 
-status state_calibrate(train_state *s)
+static status calibrate_weights(train_state *s, const float *weights)
 {
     const network *n = &s->model.network;
     if (s->calibration == 0)
@@ -43,9 +52,19 @@ status state_calibrate(train_state *s)
     range last = network_last_layer(n)->parameters;
     for (size_t i = 0; i < n->parameter_count; i++)
         scaled[i] =
-            i < last.begin || i >= last.end ? s->best[i] : s->best[i] * (float)s->calibration;
+            i < last.begin || i >= last.end ? weights[i] : weights[i] * (float)s->calibration;
     s->calibrated = scaled;
     return STATUS_OK;
+}
+
+status state_calibrate(train_state *s)
+{
+    return calibrate_weights(s, uncalibrated_parameters(s));
+}
+
+status state_calibrate_validated(train_state *s)
+{
+    return calibrate_weights(s, s->best);
 }
 
 void state_reopen(train_state *s)

@@ -29,6 +29,9 @@ typedef struct {
     state_origin origin;
     model model; /* with the current weights */
     bf16_layers bf16_layers;
+    /* Rows of weight zero take no place in a batch, no held-out file is trained on, and a plateau
+     * cannot begin in the warm-up. A run that ffnn 0.1.0 began goes on without these. */
+    bool has_later_rules;
 
     /* Laid out like the parameters, and NULL where a run has no use for one. */
     pool memory;
@@ -37,12 +40,14 @@ typedef struct {
     float *calibrated; /* `best`, with its last layer multiplied by `calibration` */
 
     position position;
-    size_t recorded_step; /* of the last record */
-    size_t best_step;     /* 0 until there is a record */
-    double best_score;    /* lower is better */
-    size_t stale;         /* records since an improvement, or since the rate last halved */
-    size_t halvings;      /* of the rate */
-    double calibration;   /* 0 for none */
+    size_t recorded_step;   /* of the last record */
+    size_t best_step;       /* 0 until there is a record, and while the starting model is best */
+    double best_score;      /* lower is better */
+    size_t stale;           /* records since an improvement, or since the rate last halved */
+    size_t halvings;        /* of the rate */
+    double calibration;     /* 0 for none */
+    size_t refit_step;      /* at which it began to learn from the validation rows, or 0 */
+    size_t validated_steps; /* that were planned before that */
     bool finished;
 
     /* From metrics_to_json, or NULL: of `best` and `calibrated` on the validation rows, and of the
@@ -55,13 +60,13 @@ typedef struct {
 /* The model as it stands: the weights, or their average. */
 const float *state_current_parameters(const train_state *s);
 
-/* The best model; with no validation so far, the current one. */
+/* The best model; with no validation so far, or in a refit, the current one. */
 const float *state_best_parameters(const train_state *s);
 
 /* Whether that best model was chosen on validation rows. */
 static inline bool state_has_validated(const train_state *s)
 {
-    return s->best && s->best_step;
+    return s->best && (s->best_step || s->best_metrics);
 }
 
 /* Its metrics on them, or NULL. */
@@ -75,6 +80,9 @@ void state_drop_unused(train_state *s, const settings *chosen, bool validates);
 
 /* Makes `calibrated`, if the state has a factor. */
 status state_calibrate(train_state *s);
+
+/* The same from `best`, which in a refit is the last model that validation can judge. */
+status state_calibrate_validated(train_state *s);
 
 /* Takes back what finishing did, so that the run can go on. */
 void state_reopen(train_state *s);

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "train/calibrate.h"
+#include "train/refit.h"
 
 /* Steps run this long before the caller gets a look at the clock and the progress. */
 static const double SLICE_SECONDS = 0.1;
@@ -21,12 +22,17 @@ static bool record_is_due(const trainer *t)
     return step > t->state->recorded_step && step >= next_record(t, step - 1);
 }
 
-bool trainer_is_over(const trainer *t)
+static bool schedule_is_over(const trainer *t)
 {
     const train_state *state = t->state;
-    size_t patience = t->settings->patience * t->plan.order.steps;
+    size_t patience = state->refit_step ? 0 : t->settings->patience * t->plan.order.steps;
     return !record_is_due(t) && (state->position.step >= t->plan.schedule.total_steps ||
                                  (patience && state->recorded_step - state->best_step >= patience));
+}
+
+bool trainer_is_over(const trainer *t)
+{
+    return schedule_is_over(t) && !refit_is_ahead(t);
 }
 
 static status diverge(trainer *t, const char *what)
@@ -113,7 +119,10 @@ static void judge_record(trainer *t)
 {
     train_state *state = t->state;
     double value = score_of_record(t);
-    if (isfinite(value) && (state->best_step == 0 || value < state->best_score)) {
+    bool is_first = state->best_step == 0 && !state->best_metrics;
+    bool is_warming =
+        state->has_later_rules && state->position.step <= t->plan.schedule.warmup_steps;
+    if (isfinite(value) && (is_first || value < state->best_score)) {
         state->best_step = state->position.step;
         state->best_score = value;
         state->stale = 0;
@@ -122,7 +131,8 @@ static void judge_record(trainer *t)
         memcpy(state->best, state_current_parameters(state),
                state->model.network.parameter_count * sizeof *state->best);
         json_replace(&state->best_metrics, metrics_to_json(&t->scorer.metrics));
-    } else if (t->settings->schedule == SCHEDULE_PLATEAU && ++state->stale >= PLATEAU_PATIENCE) {
+    } else if (t->settings->schedule == SCHEDULE_PLATEAU && !is_warming &&
+               ++state->stale >= PLATEAU_PATIENCE) {
         state->stale = 0;
         state->halvings++;
     }
@@ -135,7 +145,7 @@ static status make_record(trainer *t)
                 .rate = schedule_rate(&t->plan.schedule, at->step - 1, t->state->halvings)};
     for (metric m = 0; m < METRIC_COUNT; m++)
         r.values[m] = NAN;
-    if (t->plan.validation_rows) {
+    if (t->plan.validation_rows && !t->state->refit_step) {
         bool complete = false;
         TRY(score_rows(t, &t->validation, state_current_parameters(t->state), &complete));
         if (!complete)
@@ -145,12 +155,29 @@ static status make_record(trainer *t)
     t->record = r;
     *at = (position){.step = at->step};
     t->state->recorded_step = at->step;
+    if (!t->state->refit_step)
+        judge_record(t);
+    return STATUS_OK;
+}
+
+status trainer_score_start(trainer *t)
+{
+    bool complete = false;
+    if (t->state->origin != ORIGIN_MODEL || !t->plan.validation_rows)
+        return STATUS_OK;
+    TRY(score_rows(t, &t->validation, t->state->model.parameters, &complete));
+    if (!complete)
+        return communicator_check_loading(t->at.ranks);
+    t->record = (record){0};
+    metrics_compute(&t->scorer.metrics, t->record.values);
     judge_record(t);
     return STATUS_OK;
 }
 
 status trainer_advance(trainer *t, size_t limit)
 {
+    if (refit_is_ahead(t) && schedule_is_over(t))
+        refit_begin(t);
     if (!record_is_due(t))
         TRY(take_steps(t, limit));
     return record_is_due(t) ? make_record(t) : STATUS_OK;
@@ -164,12 +191,12 @@ static status calibrate(trainer *t, bool *complete)
                               &state->calibration));
     state->seconds[TIME_VALIDATION] += clock_seconds() - start;
     *complete = state->calibration != 0;
-    TRY(state_calibrate(state));
+    TRY(state_calibrate_validated(state));
     if (*complete)
         TRY(score_rows(t, &t->validation, state->calibrated, complete));
     if (*complete)
         json_replace(&state->calibrated_metrics, metrics_to_json(&t->scorer.metrics));
-    return STATUS_OK;
+    return state_calibrate(state);
 }
 
 status trainer_finish(trainer *t)

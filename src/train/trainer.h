@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     holdout mine;
     held_out_totals totals;
+    census census;
 } held_out;
 
 typedef struct {
@@ -49,6 +50,9 @@ status trainer_plan(trainer *t);
 
 /* Loads this rank's rows, and sets up the weights. */
 status trainer_load(trainer *t);
+
+/* The last part of trainer_load: makes a model that the run starts from the best so far. */
+status trainer_score_start(trainer *t);
 
 /* Whether the schedule has ended, or patience has run out. */
 bool trainer_is_over(const trainer *t);

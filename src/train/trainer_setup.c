@@ -1,4 +1,6 @@
 /* The trainer's stages before the first step. */
+#include "train/checks.h"
+#include "train/refit.h"
 #include "train/setup/fit_targets.h"
 #include "train/trainer.h"
 
@@ -15,18 +17,23 @@ status trainer_read(trainer *t)
         return REFUSE("the training rows must come from a source that can be read again");
     if (t->problem.validation && t->settings->validation > 0)
         return REFUSE("give --validation or --validation-data, not both");
-    return plan_read_rows(&t->statistics, t->settings, &t->problem, t->state->origin, &t->at,
+    return plan_read_rows(&t->statistics, t->settings, &t->problem, t->state, &t->at,
                           &(progress){report_loading, &t->at});
 }
 
 static status load_held_out(trainer *t, held_out *h, row_source *source)
 {
     h->mine.model = &t->state->model;
+    h->mine.takes_new_labels = source != NULL;
     if (!source)
         return STATUS_OK;
-    TRY(shard_load_holdout(&h->mine, source, t->at.ranks, &(progress){report_loading, &t->at},
-                           &h->totals));
-    return h->totals.rows ? STATUS_OK : REFUSE("%s has no row with a target", source->name);
+    TRY(shard_load_holdout(&h->mine, &h->census, source, t->at.ranks,
+                           &(progress){report_loading, &t->at}, &h->totals));
+    TRY(holdout_check_labels(h->mine.model, source->name, h->totals.rows, h->totals.new_labels));
+    bool is_checked = t->problem.needs_checks && t->state->origin != ORIGIN_RUN;
+    return is_checked
+               ? check_held_out_rows(&h->census, &t->statistics.census, t->settings, h->mine.model)
+               : STATUS_OK;
 }
 
 status trainer_plan(trainer *t)
@@ -34,6 +41,7 @@ status trainer_plan(trainer *t)
     TRY(plan_make(&t->plan, t->settings, t->state, &t->problem, &t->statistics, &t->at));
     TRY(load_held_out(t, &t->validation, t->problem.validation));
     t->plan.validation_rows += t->validation.totals.rows;
+    refit_restore_plan(t);
     state_drop_unused(t->state, t->settings, t->plan.validation_rows > 0);
     return load_held_out(t, &t->test, t->problem.test);
 }
@@ -62,9 +70,13 @@ status trainer_load(trainer *t)
     const model *m = &t->state->model;
     const progress loading = {report_loading, &t->at};
     range owned = t->plan.order.owned;
-    TRY(shard_allocate(&t->shard, m, range_length(owned), t->plan.all_threads, &loading));
-    TRY(shard_load(&t->shard, &t->validation.mine, t->problem.rows, &t->statistics, owned,
+    range scored =
+        range_part(t->statistics.rows[ROW_VALIDATES], 1, t->at.ranks->rank, t->at.ranks->size);
+    TRY(shard_allocate(&t->shard, m, t->plan.refits, range_length(owned), t->plan.all_threads,
+                       &loading));
+    TRY(shard_load(&t->shard, &t->validation.mine, t->problem.rows, &t->statistics, owned, scored,
                    &loading));
+    refit_restore_shard(t);
     t->stepper = plan_stepper(&t->plan, t->state, &t->at);
     t->stepper.shard = &t->shard;
     TRY(stepper_allocate(&t->stepper));
@@ -72,6 +84,7 @@ status trainer_load(trainer *t)
     statistics_free(&t->statistics);
     TRY(scorer_start(&t->scorer, m, &t->at, t->plan.all_threads,
                      size_max(t->validation.mine.count, t->test.mine.count)));
+    TRY(trainer_score_start(t));
     return communicator_agree(t->at.ranks, STATUS_OK);
 }
 
@@ -79,6 +92,8 @@ void trainer_free(trainer *t)
 {
     scorer_free(&t->scorer);
     stepper_free(&t->stepper);
+    census_free(&t->test.census);
+    census_free(&t->validation.census);
     holdout_free(&t->test.mine);
     holdout_free(&t->validation.mine);
     pool_free(&t->shard.memory);

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "cli/train/data_text.h"
+
 static void warn_of_idle_options(const briefing *b, const observer *to)
 {
     const settings *s = b->plan->settings;
@@ -20,6 +22,8 @@ static void warn_of_idle_options(const briefing *b, const observer *to)
         {"activation", is_linear, "--hidden none"},
         {"layer-norm", is_linear && s->layer_norm, "--hidden none"},
         {"dropout", is_linear && s->dropout > 0, "--hidden none"},
+        {"split", !b->statistics->rows[ROW_VALIDATES] && s->validation_data.count,
+         "--validation-data"},
         {"monitor", !b->plan->validation_rows && s->monitor != METRIC_LOSS, "no validation rows"},
     };
     for (size_t i = 0; i < COUNT_OF(options); i++)
@@ -112,6 +116,7 @@ static void hint_at_launch(const briefing *b, const observer *to)
 
 void advice_give(const briefing *b, const observer *to)
 {
+    data_warn(b, to);
     warn_of_idle_options(b, to);
     warn_of_inherited_options(b, to);
     if (b->state->origin == ORIGIN_NOTHING) { /* only then have the statistics seen --transform */

@@ -19,12 +19,18 @@ static bool draws_bar(const settings *s)
     return s->progress || (isatty(STDOUT_FILENO) && !getenv("OMPI_COMM_WORLD_SIZE"));
 }
 
+/* More than --epochs once a refit has begun. */
+static size_t all_epochs(const standing *now)
+{
+    return divide_up(now->plan->schedule.total_steps, now->plan->order.steps);
+}
+
 static void show_training(console *c, const standing *now)
 {
     const position *at = &now->state->position;
     char activity[128];
     snprintf(activity, sizeof activity, "epoch %.1f/%zu, loss %.4g, %s left",
-             plan_epochs(now->plan, at->step), c->settings->epochs,
+             plan_epochs(now->plan, at->step), all_epochs(now),
              at->rows > 0 ? at->loss_sum / at->rows : now->record->train_loss,
              clock_describe(now->seconds_left).text);
     meter_show(&c->meter, activity, (double)at->step / (double)now->plan->schedule.total_steps);
@@ -42,14 +48,12 @@ static void print_record(const standing *now)
     const settings *s = now->plan->settings;
     const record *r = now->record;
     size_t step = now->state->position.step;
-    metric shown = s->monitor;
-    if (shown == METRIC_LOSS)
-        shown = s->task == TASK_REGRESSION ? METRIC_RMSE : METRIC_ACCURACY;
-    if (s->monitor == METRIC_LOSS && metric_applies(METRIC_NRMSE, &now->state->model.targets))
-        shown = METRIC_NRMSE;
+    metric shown = s->monitor == METRIC_LOSS ? now->plan->telling_metric : s->monitor;
     printf("epoch %3.6g/%zu  loss %-9.4g", round(100 * plan_epochs(now->plan, step)) / 100,
-           s->epochs, r->train_loss);
-    if (now->plan->validation_rows)
+           all_epochs(now), r->train_loss);
+    if (now->state->refit_step)
+        printf("  learning from the validation rows too");
+    else if (now->plan->validation_rows)
         printf("  val_loss %-9.4g  val_%s %-9.5g%c", r->values[METRIC_LOSS], metric_names[shown],
                r->values[shown], now->state->best_step == step ? '*' : ' ');
     printf("  %.0f samples/s  %s left\n", state_samples_per_second(now->state),
@@ -70,7 +74,12 @@ static void print_ending(const standing *now)
     printf("Finished in %s", clock_describe(state->seconds[TIME_TOTAL]).text);
     if (state->position.step < now->plan->schedule.total_steps)
         printf(", early, after %zu epochs with no improvement", now->plan->settings->patience);
-    if (now->plan->validation_rows)
+    if (state->refit_step)
+        printf(". The best model, from epoch %g, went on to learn from all rows, and is",
+               plan_epochs(now->plan, state->best_step));
+    else if (now->plan->validation_rows && !state->best_step)
+        printf(". Nothing beat the starting weights, which are kept as");
+    else if (now->plan->validation_rows)
         printf(". The best model, from epoch %g, is", plan_epochs(now->plan, state->best_step));
     else
         printf(". The model is");

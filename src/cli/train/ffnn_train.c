@@ -29,7 +29,8 @@ int main(int argc, char **argv)
         return command_finish(&train_command, STATUS_OK);
     store_start();
     arguments a = {0};
-    request asked = {.typed = &a.given, .operands = &a.operands};
+    request asked = {
+        .typed = &a.given, .operands = &a.operands, .further = &a.further, .takers = &a.takers};
     console screen = {.settings = &asked.settings};
     observer told = console_observer(&screen);
     communicator world;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/schema_text.h"
+#include "cli/train/data_text.h"
 #include "train/settings/values.h"
 
 static const char *plural(size_t count)
@@ -14,16 +15,21 @@ static const char *plural(size_t count)
 static void print_data(const briefing *b)
 {
     const names *files = &b->plan->settings->data;
-    size_t unlabelled = b->statistics->rows[ROW_UNLABELLED];
+    size_t weightless = b->statistics->weightless_rows;
+    size_t unlabelled = b->statistics->rows[ROW_UNLABELLED] - weightless;
     printf("data      %s", strrchr(files->items[0], '/') + 1);
     if (files->count > 1)
         printf(" and %zu more", files->count - 1);
-    printf(": %zu training rows, %zu for validation", b->plan->order.rows,
+    printf(": %zu training rows, %zu for validation", plan_training_rows(b->plan),
            b->plan->validation_rows);
     if (unlabelled)
         printf(", %zu left out for a missing target", unlabelled);
+    if (weightless)
+        printf(", %zu left out for a weight of zero", weightless);
     putchar('\n');
     schema_print(b->columns, stdout);
+    data_print_values(b);
+    data_print_split(b);
 }
 
 static void print_task(const briefing *b)

@@ -1,31 +1,108 @@
-/* Which rows train and which validate. */
+/* Which rows train and which validate. Stored runs rely on every hash here staying as it is. */
 #include "train/rows/split.h"
 
 #include <math.h>
+#include <strings.h>
 
-split split_plan(const settings *s, size_t rows)
+static size_t find_input(const columns *inputs, const char *name)
 {
-    size_t picks = (size_t)round(s->validation * (double)rows);
+    size_t value = 0;
+    for (const column *c = inputs->items; c < inputs->items + inputs->count; value += c++->width)
+        if (c->width == 1 && strcasecmp(c->name, name) == 0)
+            return value;
+    return NAME_ABSENT;
+}
+
+status split_plan(split *planned, const settings *s, const row_source *source)
+{
+    size_t rows = source->rows, picks = (size_t)round(s->validation * (double)rows);
     if (s->validation > 0 && rows > 1)
         picks = size_clamp(picks, 1, rows - 1);
-    return (split){.validating = {random_key(s->split_seed, RANDOM_SPLIT), picks, rows},
-                   .takes_partial_targets = settings_take_partial_targets(s)};
+    const char *name = s->split.column;
+    *planned = (split){.kind = s->split.kind,
+                       .share = s->validation,
+                       .validating = {random_key(s->split_seed, RANDOM_SPLIT), picks, rows},
+                       .bound = s->split.kind == SPLIT_LAST ? -INFINITY : s->validation,
+                       .input = *name ? find_input(&source->schema->inputs, name) : NAME_ABSENT,
+                       .takes_partial_targets = settings_take_partial_targets(s)};
+    if (*name && s->validation > 0 && !source->key_name && planned->input == NAME_ABSENT)
+        return REFUSE("%s has no column '%s' for --split", source->name, name);
+    return STATUS_OK;
+}
+
+/* A category counts by its text, since a new level changes the others' codes. */
+uint64_t split_content(const raw_rows *rows, size_t i)
+{
+    enum { AT_ONCE = 64 };
+    const columns *inputs = &rows->source->schema->inputs;
+    const double *value = rows->inputs + i * inputs->width;
+    double words[AT_ONCE];
+    uint64_t hash = 0;
+    size_t count = 0;
+    for (const column *c = inputs->items; c < inputs->items + inputs->count; c++)
+        for (const double *end = value + c->width; value < end; value++) {
+            if (c->kind == COLUMN_CATEGORY && *value >= 0)
+                words[count++] = (double)(hash_text(0, c->levels.items[(size_t)*value]) >> 11);
+            else
+                words[count++] = isnan(*value) ? INFINITY : *value + 0.0; /* -0 is 0 */
+            if (count == AT_ONCE) {
+                hash = hash_words(hash, words, count);
+                count = 0;
+            }
+        }
+    return hash_words(hash, words, count);
+}
+
+/* The row's value in the column that --split names, or else its number. */
+static double named_value(const split *s, const raw_rows *rows, size_t i)
+{
+    if (rows->keys)
+        return rows->keys[i] + 0.0;
+    return s->input == NAME_ABSENT
+               ? (double)(rows->first + i)
+               : rows->inputs[i * rows->source->schema->inputs.width + s->input] + 0.0;
+}
+
+/* A row with no group goes with its copies. */
+static uint64_t identity(const split *s, const raw_rows *rows, size_t i)
+{
+    if (s->kind == SPLIT_RANDOM || s->kind == SPLIT_LAST)
+        return rows->first + i;
+    double group = s->kind == SPLIT_GROUP ? named_value(s, rows, i) : NAN;
+    return isnan(group) ? split_content(rows, i) : hash_words(0, &group, 1);
+}
+
+double split_place(const split *s, const raw_rows *rows, size_t i)
+{
+    if (s->kind != SPLIT_LAST)
+        return random_unit(s->validating.key, identity(s, rows, i));
+    double time = named_value(s, rows, i);
+    return isnan(time) ? INFINITY : -time;
+}
+
+bool split_has_label(const split *s, const raw_rows *rows, size_t i)
+{
+    size_t targets = rows->source->schema->targets.width;
+    return !targets_leave_out(rows->targets + i * targets, targets, s->takes_partial_targets);
 }
 
 row_role split_role(const split *s, const raw_rows *rows, size_t i)
 {
-    size_t targets = rows->source->schema->targets.width, run = 0;
-    if (targets_leave_out(rows->targets + i * targets, targets, s->takes_partial_targets))
+    size_t run = 0;
+    if (!split_has_label(s, rows, i) ||
+        (s->skips_weightless && rows->weights && rows->weights[i] == 0))
         return ROW_UNLABELLED;
-    return random_chooses(&s->validating, rows->first + i, &run) ? ROW_VALIDATES : ROW_TRAINS;
+    bool validates = s->kind == SPLIT_RANDOM ? random_chooses(&s->validating, rows->first + i, &run)
+                                             : s->share > 0 && split_place(s, rows, i) <= s->bound;
+    return validates ? ROW_VALIDATES : ROW_TRAINS;
 }
 
 uint64_t split_key(const split *s, const raw_rows *rows, size_t i)
 {
-    return random_at(~s->validating.key, rows->first + i);
+    return random_at(~s->validating.key, identity(s, rows, i));
 }
 
 bool split_is_ordered(const split *s)
 {
-    return s->is_ordered;
+    return s->kind == SPLIT_LAST;
 }

@@ -5,16 +5,29 @@
 #include "data/row_source.h"
 #include "train/settings/settings.h"
 
+/* A row of weight zero counts as unlabelled, if the split skips those. */
 typedef enum { ROW_TRAINS, ROW_VALIDATES, ROW_UNLABELLED, ROW_ROLES } row_role;
 
 typedef struct {
-    random_choice validating;
-    bool is_ordered;
-    bool takes_partial_targets;
+    split_kind kind;
+    double share;             /* of the rows that should validate */
+    random_choice validating; /* the choice by row number; its key seeds the other kinds too */
+    double bound;             /* under those, a row validates if its place is no greater */
+    size_t input;             /* the value that --split names, or NAME_ABSENT */
+    bool takes_partial_targets, skips_weightless;
 } split;
 
-split split_plan(const settings *s, size_t rows);
+/* All but the bound, where split_find_bound must find that. */
+status split_plan(split *planned, const settings *s, const row_source *source);
+
 row_role split_role(const split *s, const raw_rows *rows, size_t i);
+bool split_has_label(const split *s, const raw_rows *rows, size_t i);
+
+/* Rows are held out from the lowest place up. */
+double split_place(const split *s, const raw_rows *rows, size_t i);
+
+/* A hash of a row's inputs, which no other row of the table has any effect on. */
+uint64_t split_content(const raw_rows *rows, size_t i);
 
 /* A well-mixed hash, equal for rows that must fall on the same side. It says nothing of a row's
  * role, so it can draw samples and folds from either side, and does so with no validation too. */
@@ -22,3 +35,9 @@ uint64_t split_key(const split *s, const raw_rows *rows, size_t i);
 
 /* Whether the validation rows are the latest, so that folds by key would see the future. */
 bool split_is_ordered(const split *s);
+
+/* Whether a row is learnt from in the end. The latest rows are, once they have validated. */
+static inline bool split_learns(const split *s, row_role role)
+{
+    return role == ROW_TRAINS || (role == ROW_VALIDATES && split_is_ordered(s));
+}

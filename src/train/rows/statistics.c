@@ -7,6 +7,9 @@
 /* These two bound the doubles in the segments' moments and in the quantile rows. */
 enum { SEGMENT_VALUES = 1 << 18, QUANTILE_VALUES = 1 << 20 };
 
+/* A target with fractions and more values than this is a quantity, and not worth counting. */
+enum { MOST_COUNTED_FRACTIONS = 100 };
+
 /* What only the reading needs. */
 typedef struct {
     statistics *statistics;
@@ -60,8 +63,10 @@ static status note_targets(statistics *s, const double *targets, double weight)
         s->saw[SAW_NOT_ONE_HOT] = 1;
     if (s->target_count > 1 && s->saw[SAW_NOT_ONE_HOT] != 0)
         return STATUS_OK;
-    return tally_add(&s->classes, s->target_count > 1 ? position : targets[0], weight,
-                     MOST_CLASSES);
+    double label = s->target_count > 1 ? position : targets[0];
+    if (s->saw[SAW_FRACTION] == 0 || s->class_rows.count <= MOST_COUNTED_FRACTIONS)
+        TRY(tally_add(&s->class_rows, label, 1, MOST_CLASSES));
+    return tally_add(&s->classes, label, weight, MOST_CLASSES);
 }
 
 static status refuse_logarithm(const reader *r, size_t value)
@@ -108,24 +113,29 @@ static status read_row(const reader *r, size_t segment, const raw_rows *rows, si
 {
     statistics *s = r->statistics;
     row_role role = split_role(&s->split, rows, i);
+    bool is_learnt = split_learns(&s->split, role);
     s->rows[role]++;
+    s->rows[ROW_TRAINS] += role == ROW_VALIDATES && is_learnt;
+    s->weightless_rows += role == ROW_UNLABELLED && split_has_label(&s->split, rows, i);
+    s->segment_validation_rows[segment] += role == ROW_VALIDATES;
     s->fingerprint += raw_rows_fingerprint(rows, i);
     if (role != ROW_UNLABELLED) {
+        census_add(&s->census, rows, i);
         TRY(take_values(r, rows, i));
         TRY(note_targets(s, rows->targets + i * s->target_count,
-                         role == ROW_TRAINS ? r->row[statistics_weight_index(s)] : 0));
+                         is_learnt ? r->row[statistics_weight_index(s)] : 0));
     }
     size_t place = 0;
     if (random_chooses(&r->quantile_choice, rows->first + i, &place))
         for (size_t v = 0; v < statistics_weight_index(s); v++)
-            *statistics_sampled(s, place, v) = role == ROW_TRAINS ? r->row[v] : NAN;
+            *statistics_sampled(s, place, v) = is_learnt ? r->row[v] : NAN;
     for (size_t v = 0; role == ROW_VALIDATES && v < r->width; v++) {
         s->least_validated[v] =
             r->row[v] < s->least_validated[v] ? r->row[v] : s->least_validated[v];
         s->greatest_validated[v] =
             r->row[v] > s->greatest_validated[v] ? r->row[v] : s->greatest_validated[v];
     }
-    if (role == ROW_TRAINS) {
+    if (is_learnt) {
         moments m = moments_in(r->segment_moments + segment * MOMENT_ARRAYS * r->width, r->width);
         moments_add(&m, r->row, s->least, s->greatest);
         count_levels(r);
@@ -173,7 +183,8 @@ static status start(statistics *s, reader *r, pool *scratch)
     TRY(ALLOCATE(scratch, r->row, r->width));
     TRY(ALLOCATE(scratch, r->segment_moments, s->segment_count * MOMENT_ARRAYS * r->width));
     TRY(ALLOCATE(&s->memory, block, MOMENT_ARRAYS * r->width));
-    TRY(ALLOCATE(&s->memory, s->segment_rows, s->segment_count));
+    TRY(ALLOCATE(&s->memory, s->segment_rows, 2 * s->segment_count));
+    s->segment_validation_rows = s->segment_rows + s->segment_count;
     TRY(ALLOCATE(&s->memory, s->least, 2 * r->width));
     TRY(ALLOCATE(&s->memory, s->greatest, 2 * r->width));
     s->least_validated = s->least + r->width;
@@ -187,15 +198,14 @@ static status start(statistics *s, reader *r, pool *scratch)
     return STATUS_OK;
 }
 
-static status merge_classes(statistics *s, communicator *ranks, pool *scratch)
+static status merge_tally(tally *t, communicator *ranks, pool *scratch)
 {
     byte_buffer all;
-    TRY(communicator_join(ranks, scratch, s->classes.entries, s->classes.count, sizeof(tally_entry),
-                          &all));
+    TRY(communicator_join(ranks, scratch, t->entries, t->count, sizeof(tally_entry), &all));
     const tally_entry *entries = (const void *)all.bytes;
-    s->classes.count = 0;
+    t->count = 0;
     for (size_t i = 0; i < all.size / sizeof *entries; i++)
-        TRY(tally_add(&s->classes, entries[i].value, entries[i].weight, MOST_CLASSES));
+        TRY(tally_add(t, entries[i].value, entries[i].weight, MOST_CLASSES));
     return STATUS_OK;
 }
 
@@ -214,12 +224,15 @@ static status merge(statistics *s, const reader *r, pool *scratch)
     TRY(communicator_least(r->ranks, s->least, 2 * r->width));
     TRY(communicator_greatest(r->ranks, s->greatest, 2 * r->width));
     TRY(communicator_greatest(r->ranks, s->saw, SIGHTINGS));
-    TRY(communicator_sum_words(r->ranks, s->segment_rows, s->segment_count));
+    TRY(communicator_sum_words(r->ranks, s->segment_rows, 2 * s->segment_count));
+    TRY(communicator_sum_words(r->ranks, &s->weightless_rows, 1));
+    TRY(census_merge(&s->census, r->ranks));
     TRY(communicator_sum_words(r->ranks, s->rows, COUNT_OF(s->rows)));
     TRY(communicator_sum_words(r->ranks, &s->fingerprint, 1));
     s->fingerprint = columns_fingerprint(s->fingerprint, &r->schema->inputs);
     s->fingerprint = columns_fingerprint(s->fingerprint, &r->schema->targets);
-    return merge_classes(s, r->ranks, scratch);
+    TRY(merge_tally(&s->class_rows, r->ranks, scratch));
+    return merge_tally(&s->classes, r->ranks, scratch);
 }
 
 status statistics_gather(statistics *s, row_source *source, communicator *ranks, const progress *p)
@@ -227,6 +240,7 @@ status statistics_gather(statistics *s, row_source *source, communicator *ranks,
     pool scratch = {0};
     reader r = {.statistics = s, .schema = source->schema, .ranks = ranks};
     s->row_count = source->rows;
+    TRY(census_start(&s->census, source));
     status result = start(s, &r, &scratch);
     if (result == STATUS_OK)
         result = read_segments(&r, source, p);
@@ -239,6 +253,8 @@ status statistics_gather(statistics *s, row_source *source, communicator *ranks,
 void statistics_free(statistics *s)
 {
     tally_free(&s->classes);
+    tally_free(&s->class_rows);
+    census_free(&s->census);
     pool_free(&s->memory);
     *s = (statistics){0};
 }

@@ -6,6 +6,7 @@
 
 #include "base/progress.h"
 #include "cluster/communicator.h"
+#include "train/rows/census.h"
 #include "train/rows/moments.h"
 #include "train/rows/split.h"
 
@@ -21,9 +22,10 @@ typedef struct {
 
     pool memory;
     size_t row_count, target_count, segment_count;
-    uint64_t *segment_rows; /* training rows in each segment */
-    uint64_t rows[ROW_ROLES];
-    uint64_t fingerprint; /* of the columns and every value */
+    uint64_t *segment_rows, *segment_validation_rows; /* in each segment */
+    uint64_t rows[ROW_ROLES]; /* those that validate and are then learnt count as both */
+    uint64_t weightless_rows; /* among the unlabelled */
+    uint64_t fingerprint;     /* of the columns and every value */
 
     moments moments;
     double *least, *greatest;
@@ -34,6 +36,8 @@ typedef struct {
     size_t quantile_row_count;
     double *level_counts; /* for each level of each input category, in order */
     tally classes;        /* of a lone target's raw values, or of one-hot positions */
+    tally class_rows;     /* the same, counting each labelled row once */
+    census census;        /* of the labelled rows */
     double saw[SIGHTINGS];
 } statistics;
 

@@ -6,6 +6,7 @@
 const char *const preset_names[] = {"default", "surrogate", "plain", NULL};
 const char *const optimiser_names[] = {"sgd", "adamw", "muon", NULL};
 const char *const schedule_names[] = {"constant", "cosine", "linear", "plateau", NULL};
+const char *const split_names[] = {"random", "content", "group", "last", NULL};
 const char *const precision_names[] = {"auto", "fp32", "bf16", NULL};
 
 #define AT(field) offsetof(settings, field)
@@ -110,8 +111,12 @@ static const option feature_group[] = {
 static const option validation_group[] = {
     {"validation", "FRACTION", "The share of rows held out to choose the best model.",
      .type = OPTION_REAL, AT(validation), 0, 0.99},
-    {"validation-data", "FILE", "Validate on this file instead.",
-     .type = OPTION_TEXT, AT(validation_data), FILES},
+    {"validation-data", "FILE...", "Validate on these files instead.",
+     .type = OPTION_LIST, AT(validation_data), FILES, .takes_many = true},
+    {"split", "random|content|group:NAME|last[:NAME]", "Which rows are held out: by row number; so "
+     "that copies stay together; whole groups; or the latest, which are then learnt too. By "
+     "default it is chosen from the data, and printed.",
+     .type = OPTION_CUSTOM, AT(split), CUSTOM(split)},
     {"split-seed", "N", "Decides which rows are held out. --seed leaves that alone.",
      .type = OPTION_COUNT, AT(split_seed), 0, LARGE},
     {"validate-every", "STEPS", "By default, or with 0, after each epoch.",
@@ -120,8 +125,8 @@ static const option validation_group[] = {
      "balanced_accuracy, f1_macro, log_loss, auc, average_precision, rmse, mae, r2, "
      "max_error or nrmse.",
      .type = OPTION_CHOICE, AT(monitor), .choices = metric_names},
-    {"test-data", "FILE", "Scored once, at the end.",
-     .type = OPTION_TEXT, AT(test_data), FILES, MAY_CHANGE},
+    {"test-data", "FILE...", "Scored once, at the end. On a resume, none drops them.",
+     .type = OPTION_LIST, AT(test_data), FILES, .takes_many = true, MAY_CHANGE},
     {0}};
 
 static const option machine_group[] = {

@@ -33,6 +33,16 @@ typedef struct {
     double quantile;
 } loss_choice;
 
+typedef enum { SPLIT_RANDOM, SPLIT_CONTENT, SPLIT_GROUP, SPLIT_LAST } split_kind;
+
+extern const char *const split_names[];
+
+typedef struct {
+    split_kind kind;
+    char column[512];   /* of the groups or the times, or empty */
+    const char *reason; /* why this job chose it, or NULL; it is not stored */
+} split_choice;
+
 /* One of the two is set. */
 typedef struct {
     double seconds;
@@ -74,7 +84,8 @@ typedef struct {
     names transform;
 
     double validation;
-    char *validation_data, *test_data;
+    split_choice split;
+    names validation_data, test_data;
     size_t split_seed, validate_every;
     metric monitor;
 

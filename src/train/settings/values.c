@@ -77,6 +77,29 @@ void loss_format(const void *field, char text[OPTION_TEXT_SIZE])
         snprintf(text, OPTION_TEXT_SIZE, "%s", loss_names[l->kind]);
 }
 
+status split_parse(const char *text, void *field)
+{
+    split_choice *c = field;
+    size_t length = strcspn(text, ":");
+    const char *name = text + length + (text[length] == ':');
+    *c = (split_choice){0};
+    snprintf(c->column, sizeof c->column, "%s", name);
+    bool is_named = text[length] == ':', fits = strlen(name) < sizeof c->column;
+    for (; split_names[c->kind] && fits && is_named == (*name != '\0'); c->kind++)
+        if (strlen(split_names[c->kind]) == length &&
+            strncasecmp(text, split_names[c->kind], length) == 0 &&
+            (c->kind == SPLIT_LAST || is_named == (c->kind == SPLIT_GROUP)))
+            return STATUS_OK;
+    return REFUSE("random, content, group:NAME, last or last:NAME");
+}
+
+void split_format(const void *field, char text[OPTION_TEXT_SIZE])
+{
+    const split_choice *c = field;
+    snprintf(text, OPTION_TEXT_SIZE, "%s%s%s", split_names[c->kind], *c->column ? ":" : "",
+             c->column);
+}
+
 status betas_parse(const char *text, void *field)
 {
     double *betas = field;

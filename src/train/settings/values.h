@@ -11,6 +11,10 @@ void hidden_format(const void *field, char text[OPTION_TEXT_SIZE]);
 status loss_parse(const char *text, void *field);
 void loss_format(const void *field, char text[OPTION_TEXT_SIZE]);
 
+/* split_choice: "random", "content", "group:NAME", "last" or "last:NAME". */
+status split_parse(const char *text, void *field);
+void split_format(const void *field, char text[OPTION_TEXT_SIZE]);
+
 /* double[2]: "0.9,0.999". */
 status betas_parse(const char *text, void *field);
 void betas_format(const void *field, char text[OPTION_TEXT_SIZE]);

@@ -78,13 +78,25 @@ status task_choose(settings *s, const statistics *v, const columns *targets)
     return settings_suggest(s, "task", "%s", task_names[t]);
 }
 
+/* Whether the classes are all of a column's levels. One that only rows of weight zero have is none.
+ */
+static bool takes_every_level(const column *c, const statistics *v)
+{
+    return c->levels.count && !(c->kind == COLUMN_CATEGORY && v->weightless_rows);
+}
+
 static status name_classes(target_coder *t, const columns *targets, const statistics *v)
 {
     const column *c = targets->items;
     if (targets->count > 1)
         return columns_name_values(targets, &t->labels);
-    if (c->width == 1 && c->levels.count)
+    if (c->width == 1 && takes_every_level(c, v))
         return names_add_all(&t->labels, &c->levels);
+    if (c->kind == COLUMN_CATEGORY) {
+        for (size_t i = 0; i < v->classes.count; i++)
+            TRY(names_add(&t->labels, c->levels.items[(size_t)v->classes.entries[i].value]));
+        return STATUS_OK;
+    }
     for (size_t i = 0; i < (c->width > 1 ? c->width : v->classes.count); i++)
         TRY(names_add(
             &t->labels,
@@ -112,7 +124,8 @@ status task_fit_targets(model *m, const settings *s, const statistics *v)
                 t->labels.items[i]);
     if (t->task == TASK_REGRESSION)
         TRY(fit_regression_targets(m, s, v));
-    if (t->task == TASK_CLASSIFICATION && t->value_count == 1 && !targets->items->levels.count)
+    if (t->task == TASK_CLASSIFICATION && t->value_count == 1 &&
+        !takes_every_level(targets->items, v))
         for (size_t i = 0; i < t->labels.count; i++)
             t->classes[i] = v->classes.entries[i].value;
     return STATUS_OK;

@@ -220,7 +220,7 @@ static void run_steps(void *context, size_t thread)
         }
         double rows = (double)s->order.counts[at.step % s->order.steps];
         w.step = at.step;
-        w.rule = optimiser_rule(s->settings, at.step,
+        w.rule = optimiser_rule(s->settings, at.step - s->schedule.first_step,
                                 schedule_rate(&s->schedule, at.step, e->far.halvings));
 
         step_gradient(&w);

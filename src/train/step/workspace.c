@@ -14,7 +14,7 @@ static status allocate_crew(stepper *s, crew *c, const weight_copies *copies)
                      .purpose = PASS_TRAIN,
                      .capacity = s->division.pass_rows,
                      .width = pass_panel_width(s->kernels, s->division.pass_rows),
-                     .layout = shard_layout(s->model),
+                     .layout = s->shard ? s->shard->layout : shard_layout(s->model),
                      .copies = copies,
                      .dropout = (float)s->settings->dropout};
     TRY(pass_allocate(&c->pass, &c->memory));

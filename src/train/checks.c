@@ -1,0 +1,71 @@
+/* Refusals of rows that would give a wrong model or a wrong score. */
+#include "train/checks.h"
+
+#include <math.h>
+
+static status check_markers(const census *c, const census *also, const settings *s)
+{
+    names real = {0};
+    status result = names_add_all(&real, &c->schema->not_missing);
+    if (result == STATUS_OK)
+        result = names_add_all(&real, &s->reading.not_missing);
+    if (result == STATUS_OK)
+        result = census_refuse_markers(c, also, &real);
+    names_free(&real);
+    return result;
+}
+
+static status check_logarithms(const census *c, const model *m)
+{
+    for (size_t v = 0; v < m->schema.inputs.width; v++) {
+        double least = census_least(c, v);
+        if (isfinite(least) && isnan(scaling_transform(&m->features.scaling, v, least)))
+            return REFUSE("in %s, '%s' goes down to %.15g, which has no logarithm, and the model "
+                          "takes its log: mend those rows, or train anew with --transform %s=asinh",
+                          c->name, census_column(c, v)->name, least, census_column(c, v)->name);
+    }
+    return STATUS_OK;
+}
+
+static status check_counts(const census *c, const settings *s)
+{
+    for (size_t v = c->schema->inputs.width; s->loss.kind == LOSS_POISSON && v < c->width; v++)
+        if (census_least(c, v) < 0)
+            return REFUSE("--loss poisson is for counts, and in %s the target %s goes down to %g",
+                          c->name, census_column(c, v)->name, census_least(c, v));
+    return STATUS_OK;
+}
+
+/* `usual` is the share of rows that are blank in training too. */
+static status check_inputs_are_usable(const census *c, double usual)
+{
+    if (c->blank_rows <= c->rows * (1 + usual) / 2)
+        return STATUS_OK;
+    return REFUSE("in %.0f of the %.0f rows of %s, every input is missing or a category unseen in "
+                  "training: check that it has the training data's columns and spellings",
+                  c->blank_rows, c->rows, c->name);
+}
+
+status check_training_rows(const census *rows, const settings *s, const model *start)
+{
+    TRY(check_markers(rows, NULL, s));
+    if (start) {
+        TRY(check_logarithms(rows, start));
+        TRY(check_inputs_are_usable(rows, 0));
+    }
+    if (rows->rows < 2 || s->preset == PRESET_PLAIN) /* which may be fitting just a bias */
+        return STATUS_OK;
+    for (size_t v = 0; v < rows->schema->inputs.width; v++)
+        if (!census_is_constant(rows, v))
+            return STATUS_OK;
+    return REFUSE("every input column is constant, so there is nothing to learn from");
+}
+
+status check_held_out_rows(const census *held, const census *training, const settings *s,
+                           const model *m)
+{
+    TRY(check_markers(held, training, s));
+    TRY(check_logarithms(held, m));
+    TRY(check_counts(held, s));
+    return check_inputs_are_usable(held, training->blank_rows / training->rows);
+}

@@ -1,0 +1,88 @@
+/* Where a split parts the validation rows from the others. */
+#include "train/rows/split_bound.h"
+
+#include <math.h>
+
+#include "train/rows/moments.h"
+
+/* Rows whose places are ranked; and the values in a table so large that its contents' hashes are
+ * surely even. */
+enum { MOST_PLACES = 1 << 18, SURELY_EVEN = 1 << 20 };
+
+typedef struct {
+    double *items;
+    size_t count;
+} places;
+
+/* The places of this rank's part of some rows, which are drawn from all over the table. */
+static status read_places(const split *s, row_source *source, range mine, const progress *p,
+                          places *found)
+{
+    random_choice drawn = {random_key(0, RANDOM_SPLIT), size_min(source->rows, MOST_PLACES),
+                           source->rows};
+    source->seek(source, mine.begin);
+    for (size_t row = mine.begin, run = 0; row < mine.end;) {
+        raw_rows rows;
+        TRY(source->read(source, mine.end - row, &rows));
+        for (size_t i = 0; i < rows.count; i++, row++)
+            if (random_chooses(&drawn, row, &run) && split_role(s, &rows, i) != ROW_UNLABELLED)
+                found->items[found->count++] = split_place(s, &rows, i);
+        TRY(progress_report(p, "splitting the rows",
+                            (double)(row - mine.begin) / (double)range_length(mine)));
+    }
+    return STATUS_OK;
+}
+
+/* The place that holds out nearest to the share and leaves some rows, or else -infinity. */
+static double nearest_bound(places sorted, double share)
+{
+    double wanted = share * (double)sorted.count, bound = -INFINITY, miss = INFINITY;
+    for (size_t held = 1; held < sorted.count; held++)
+        if (sorted.items[held - 1] < sorted.items[held] && fabs((double)held - wanted) < miss) {
+            miss = fabs((double)held - wanted);
+            bound = sorted.items[held - 1];
+        }
+    return bound;
+}
+
+/* A bound that is fixed keeps every row on its side as the table grows. With few rows or groups,
+ * though, chance can leave a side far too small. */
+static bool is_near_enough(const split *s, places all)
+{
+    double held = 0, count = (double)all.count;
+    for (size_t i = 0; i < all.count; i++)
+        held += all.items[i] <= s->bound;
+    return held >= s->share * count / 2 && held <= 2 * s->share * count &&
+           count - held >= (1 - s->share) * count / 2;
+}
+
+static status find_bound(split *s, row_source *source, communicator *ranks, const progress *p,
+                         pool *scratch)
+{
+    range mine = range_part(source->rows, 1, ranks->rank, ranks->size);
+    places found = {0};
+    byte_buffer joined;
+    double *spare = NULL;
+    TRY(ALLOCATE(scratch, found.items, size_min(range_length(mine), MOST_PLACES) + 1));
+    TRY(read_places(s, source, mine, p, &found));
+    TRY(communicator_join(ranks, scratch, found.items, found.count, sizeof(double), &joined));
+    places all = {(double *)(void *)joined.bytes, joined.size / sizeof(double)};
+    if (s->kind != SPLIT_LAST && is_near_enough(s, all))
+        return STATUS_OK;
+    TRY(ALLOCATE(scratch, spare, all.count + 1));
+    sort_present(all.items, spare, all.count);
+    s->bound = nearest_bound(all, s->share);
+    return STATUS_OK;
+}
+
+status split_find_bound(split *s, row_source *source, communicator *ranks, const progress *p)
+{
+    bool is_large =
+        source->rows > 10000 && source->rows * source->schema->inputs.width > SURELY_EVEN;
+    if (s->share == 0 || s->kind == SPLIT_RANDOM || (s->kind == SPLIT_CONTENT && is_large))
+        return STATUS_OK;
+    pool scratch = {0};
+    status result = find_bound(s, source, ranks, p, &scratch);
+    pool_free(&scratch);
+    return result;
+}
