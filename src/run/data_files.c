@@ -7,6 +7,7 @@
 
 #include "base/sizes.h"
 #include "convert/convert.h"
+#include "formats/text/remembered.h"
 #include "run/column_review.h"
 #include "run/example.h"
 #include "run/held_out_files.h"
@@ -77,10 +78,33 @@ static const char *scratch_folder(const communicator *ranks)
     return ranks->size > 1 || access(".", W_OK) == 0 ? "." : temporary ? temporary : "/tmp";
 }
 
+static data_options reading_for(const settings *s, const train_state *state)
+{
+    data_options options = s->reading;
+    if (state->origin == ORIGIN_RUN && state->model.schema.is_version_1)
+        options.rules = READ_FOR_VERSION_1_RUN;
+    return options;
+}
+
+/* Text for a model that exists is read as that model's text was. */
+static status convert_for(const train_state *state, const settings *s, const char *path,
+                          const progress *p)
+{
+    data_options given = reading_for(s, state), options = {0};
+    status result = data_options_copy(&options, &given);
+    if (result == STATUS_OK && state->origin != ORIGIN_NOTHING)
+        result = remembered_apply(&state->model.schema, &options);
+    if (result == STATUS_OK)
+        result = convert_files(&s->data, &options, true, path, p);
+    data_options_free(&options);
+    return result;
+}
+
 /* The lead's part. Leaves `path` empty if the files can be read as they are. */
-static status convert(data_files *d, const request *asked, const resumption *place, run_log *log,
+static status convert(data_files *d, const request *asked, const resumption *place, checkpoint *c,
                       const progress *p, char path[PATH_MAX])
 {
+    run_log *log = &c->log;
     const settings *s = &asked->settings;
     if (asked->is_example) {
         TRY(folder_claim(place->folder));
@@ -108,20 +132,26 @@ static status convert(data_files *d, const request *asked, const resumption *pla
                  log->converted);
     else
         TRY(folder_claim(place->folder));
-    TRY(convert_files(&s->data, &s->reading, true, path, p));
+    TRY(convert_for(&c->state, s, path, p));
     if (!exists || s->dry_run) /* or else an older run's checkpoint may name it */
         memcpy(d->new_conversion, path, PATH_MAX);
     return STATUS_OK;
 }
 
-/* A run that began from a model reads its rows as that model's columns. */
+/* A run that began from a model reads its rows as that model's columns. So does one whose columns
+ * were found by older rules, if today's find others. */
 static status open_rows(data_files *d, const names *paths, const data_options *options,
                         const checkpoint *c, const progress *p)
 {
-    if (!c->log.init_from)
-        return dataset_open(paths, options, p, &d->rows);
-    TRY(dataset_open_as(paths, options, &c->state.model.schema, c->state.model.weight_name,
-                        &d->rows));
+    const model *m = &c->state.model;
+    if (!c->log.init_from) {
+        TRY(dataset_open(paths, options, p, &d->rows));
+        if (options->rules != READ_FOR_VERSION_1_RUN ||
+            schema_fits(&m->schema, dataset_source(d->rows)->schema))
+            return STATUS_OK;
+        dataset_close(d->rows);
+    }
+    TRY(dataset_open_as(paths, options, &m->schema, m->weight_name, &d->rows));
     return dataset_count_rows(d->rows);
 }
 
@@ -148,9 +178,10 @@ static status open_held_out(const data_files *d, const names *paths, const setti
 {
     const row_source *rows = dataset_source(d->rows);
     const schema *columns = state->origin == ORIGIN_NOTHING ? rows->schema : &state->model.schema;
+    const data_options options = reading_for(s, state);
     if (!paths->count)
         return STATUS_OK;
-    TRY(dataset_open_as(paths, &s->reading, columns, rows->weight_name, opened));
+    TRY(dataset_open_as(paths, &options, columns, rows->weight_name, opened));
     if (may_be_classes(s, &columns->targets))
         dataset_accept_new_labels(*opened);
     return STATUS_OK;
@@ -164,12 +195,10 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
     if (c->state.origin != ORIGIN_RUN || c->state.has_later_rules)
         TRY(held_out_files_exclude(s, asked->data_was_given, place->told));
     if (communicator_leads(place->ranks))
-        TRY(convert(d, asked, place, &c->log, p, path));
+        TRY(convert(d, asked, place, c, p, path));
     TRY(communicator_broadcast(place->ranks, path, sizeof path));
     const names converted = {.items = (char *[]){path}, .count = 1};
-    data_options options = s->reading;
-    if (c->state.origin == ORIGIN_RUN && c->state.model.schema.is_version_1)
-        options.rules = READ_FOR_VERSION_1_RUN;
+    data_options options = reading_for(s, &c->state);
     options.origin = path[0] ? &s->data : NULL;
     TRY(open_rows(d, path[0] ? &converted : &s->data, &options, c, p));
     TRY(settle_columns(d, s, c));
