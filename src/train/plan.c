@@ -28,7 +28,7 @@ static status check_data_fits(const workplace *at, double bytes, double other_by
                   bytes / 1e9, here / 1e9, room / 1e9, ceil(bytes / room), room / here);
 }
 
-static status check_memory(plan *p, const train_state *state, const problem *data,
+static status check_memory(const plan *p, const train_state *state, const problem *data,
                            const statistics *v, const workplace *at)
 {
     const model *m = &state->model;
@@ -48,7 +48,6 @@ static status check_memory(plan *p, const train_state *state, const problem *dat
             (double)m->network.weight_count * room / network);
     double rows = (double)v->rows[ROW_TRAINS] * (double)(shard_layout(m).stride * sizeof(float)) +
                   (double)v->rows[ROW_VALIDATES] * (double)holdout_row_bytes(m);
-    p->rank_bytes = network + rows / (double)at->ranks->size;
     return check_data_fits(at, rows, network);
 }
 

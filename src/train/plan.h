@@ -18,7 +18,7 @@ typedef struct {
     schedule schedule;
     size_t record_period;             /* steps from one record to the next */
     size_t step_threads, all_threads; /* that are worth using in a step, and that this rank has */
-    double rank_bytes;
+    double rank_bytes; /* for whoever prints the plan to set, from footprint_estimate */
 } plan;
 
 /* Collective. Settles what must be known first, and reads the rows for their statistics. */

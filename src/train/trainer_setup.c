@@ -60,7 +60,8 @@ static status start_weights(trainer *t)
         if (optimiser_keeps(t->settings, i))
             TRY(stepper_place(&t->stepper, &state->memory, &state->kept[i]));
     if (t->plan.validation_rows && !state->best)
-        TRY(parameters_allocate(&m->network, &state->memory, &state->best));
+        TRY(stepper_place(&t->stepper, &state->memory, &state->best));
+    TRY(stepper_allocate(&t->stepper)); /* only now, since moving an array needs room for two */
     stepper_start(&t->stepper, m->parameters, state->kept);
     return STATUS_OK;
 }
@@ -79,7 +80,6 @@ status trainer_load(trainer *t)
     refit_restore_shard(t);
     t->stepper = plan_stepper(&t->plan, t->state, &t->at);
     t->stepper.shard = &t->shard;
-    TRY(stepper_allocate(&t->stepper));
     TRY(start_weights(t));
     statistics_free(&t->statistics);
     TRY(scorer_start(&t->scorer, m, &t->at, t->plan.all_threads,
