@@ -28,7 +28,9 @@ status footprint_estimate(const trainer *t, double *bytes)
     const model *m = &t->state->model;
     size_t split_off = divide_up(t->statistics.rows[ROW_VALIDATES], t->at.ranks->size);
     size_t scored = size_max(split_off + t->validation.mine.count, t->test.mine.count);
-    size_t shard_floats = range_length(t->plan.order.owned) * shard_layout(m).stride;
+    size_t row_floats =
+        t->plan.refits ? model_row_layout(m, true).stride + 1 : shard_layout(m).stride;
+    size_t shard_floats = range_length(t->plan.order.owned) * row_floats;
     size_t stepping = 0, scoring = 0;
     stepper planned = plan_stepper(&t->plan, t->state, &t->at);
     TRY(stepper_measure(&planned, &stepping));
