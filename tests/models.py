@@ -33,6 +33,9 @@ CASES = {
     "softplus": dict(target="positive", output_activation="softplus", hidden="none"),
     "bounded": dict(target="hot", task="regression", output_activation="tanh", scale="none"),
     "categories": dict(features=["metal", "site"], target="y"),
+    "looked-up": dict(features=["plain", "shop", "metal", "day", "street", "wild"], target="y,hot",
+                      task="regression", output_activation="hot=sigmoid", soft_clip="off", bins=4,
+                      missing="-999.9"),
     "far": dict(features=["plain", "offset"], target="far"),
 }
 
@@ -56,6 +59,10 @@ def table(count, seed):
         flag=rng.integers(2, size=count), metal=rng.choice(["iron", "tin", "zinc", ""], count),
         site=np.array([f"s{n:03}" for n in rng.geometric(0.15, count)]),
         y=y, far=1e9 + y, positive=np.exp(y / 2), hot=1 * (y > 1), cold=1 * (plain < 0),
+        shop=np.array([f"p{n}" if n else "" for n in rng.integers(300, size=count)]),
+        street=np.array([f"t{n}" for n in rng.integers(400, size=count)]),
+        day=rng.integers(-2e9, 4e9, count),
+        wild=np.select([np.arange(count) == 7, np.arange(count) % 9 == 0], [1e7, -999.9], noise),
         grade=np.array(["low", "mid", "high"])[np.digitize(y, [-1, 1])])
 
 
@@ -65,7 +72,7 @@ def write_table(path, columns):
             return ["false", "true"][value]
         if value != value:
             return ""
-        return np.datetime64(int(value), "s") if name == "when" else value
+        return np.datetime64(int(value), "s") if name in ("when", "day") else value
     return write_csv(path, **{name: [cell(name, value) for value in values.tolist()]
                               for name, values in columns.items()})
 
@@ -77,7 +84,9 @@ def trained(case):
                     soft_clip="on", epochs=4, batch_size=32, lr=0.01, optimizer="adamw", threads=1)
     settings.update(CASES[case])
     settings["features"] = ",".join(settings["features"])
-    return train(write_table(folder / "table.csv", table(300, 0)), out=folder / case, **settings)
+    rows = 2000 if case == "looked-up" else 300
+    return train(write_table(folder / "table.csv", table(rows, 0)), out=folder / case,
+                 **settings)
 
 
 def probes(model, count=60):

@@ -25,6 +25,7 @@ OPERATORS = dict(
     Where=np.where, MatMul=np.matmul, LayerNormalization=layer_norm, Softmax=softmax,
     Concat=lambda *parts, axis: np.concatenate(parts, axis),
     Erf=lambda x: np.vectorize(math.erf, [x.dtype])(x),
+    Flatten=lambda x: x.reshape(len(x), math.prod(x.shape[1:])), Max=np.maximum, Min=np.minimum,
     Gather=lambda x, indices, axis=0: np.take(x, indices, axis),
     Gemm=lambda x, w, c, transB: x @ (w.T if transB else w) + c,
     LeakyRelu=lambda x, alpha: np.where(x > 0, x, alpha * x),

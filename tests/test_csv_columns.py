@@ -94,13 +94,13 @@ def test_identifiers_and_free_text_are_left_out_unless_named():
 
 
 def test_text_past_the_limit_of_categories_is_kept_as_text():
-    names = [f"k{i}" for i in range(70_000)]
+    names = [f"k{i}" for i in range(2**20 + 9)]
     text = table(name=names, y=[1] * len(names))
     assert "left out (identifier): name" in summary(text)
     assert prepared_columns()["name"] == names
-    assert "limit of 65536 categories" in train("data.h5", "--target", "name", code=2).stderr
+    assert "limit of 1048576 categories" in train("data.h5", "--target", "name", code=2).stderr
     Path("data.h5").unlink()
-    assert "line 65538" in refusal(text, "--categorical", "name")
+    assert "line 1048578" in refusal(text, "--categorical", "name")
 
 
 def test_globs_letter_case_and_recorded_choices():

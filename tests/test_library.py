@@ -77,6 +77,7 @@ def test_the_jacobian_matches_finite_differences_in_double_precision(case):
     """Of the exported graph, which can take steps too short to cross a kink."""
     model = trained(case)
     rows = probes(model, 20)
+    rows[rows == -999.9] = np.nan  # a step away from a marker is a number
     run("ffnn_export", model.folder, "-o", "model.onnx", "--type", "float64")
     steps = [{"category": 0, "date": 0.1}.get(c["kind"], 1e-6) for c in model.description["inputs"]]
     expected = central_differences(lambda x: onnx_numpy.evaluate("model.onnx", x, np.float64), rows,

@@ -9,7 +9,7 @@ module ffnn
 
   public :: ffnn_model_load, ffnn_model_free, ffnn_model_inputs, ffnn_model_outputs
   public :: ffnn_model_input_name, ffnn_model_output_name, ffnn_model_category_code
-  public :: ffnn_model_predict, ffnn_model_jacobian, ffnn_last_error
+  public :: ffnn_model_input_range, ffnn_model_predict, ffnn_model_jacobian, ffnn_last_error
 
   integer, parameter, public :: FFNN_OK = 0, FFNN_FAILED = 1, FFNN_BAD_INPUT = 2, FFNN_BAD_ROW = 3
 
@@ -62,6 +62,14 @@ module ffnn
       import
       type(c_ptr), value :: model
       integer(c_size_t), value :: output
+    end function
+
+    integer(c_int) function c_input_range(model, input, least, greatest) &
+        bind(c, name="ffnn_model_input_range")
+      import
+      type(c_ptr), value :: model
+      integer(c_size_t), value :: input
+      real(c_double), intent(out) :: least, greatest
     end function
 
     integer(c_int) function c_category_code(model, input, category, code) &
@@ -168,6 +176,13 @@ contains
     integer, intent(in) :: output
     character(len=length_of(c_output_name(model%handle, output - 1_c_size_t))) :: name
     call copy_text(c_output_name(model%handle, output - 1_c_size_t), name)
+  end function
+
+  integer function ffnn_model_input_range(model, input, least, greatest) result(status)
+    type(ffnn_model), intent(in) :: model
+    integer, intent(in) :: input
+    real(c_double), intent(out) :: least, greatest
+    status = c_input_range(model%handle, input - 1_c_size_t, least, greatest)
   end function
 
   integer function ffnn_model_category_code(model, input, category, code) result(status)

@@ -35,17 +35,23 @@ FFNN_API size_t ffnn_model_outputs(const ffnn_model *model);
 FFNN_API const char *ffnn_model_input_name(const ffnn_model *model, size_t input);
 FFNN_API const char *ffnn_model_output_name(const ffnn_model *model, size_t output);
 
+/* The least and the greatest value that an input had in training, strays left out; for a category,
+ * its first and last codes. A model from ffnn 0.1.0 has no ranges, and is FFNN_BAD_INPUT. */
+FFNN_API ffnn_status ffnn_model_input_range(const ffnn_model *model, size_t input, double *least,
+                                            double *greatest);
+
 /* The value that stands for a category of an input. A category that training did not see gets the
- * code -1, which the model takes as unknown. An input that has no categories is FFNN_BAD_INPUT. */
+ * code -1, which the model takes as unknown, and a text that --missing named gets NaN.
+ * An input that has no categories is FFNN_BAD_INPUT. */
 FFNN_API ffnn_status ffnn_model_category_code(const ffnn_model *model, size_t input,
                                               const char *category, double *code);
 
 /* From rows[count][inputs] to out[count][outputs]: probabilities, or values in the targets' units.
  *
  * Rows are raw: numbers in their own units, booleans as 0 or 1, dates as seconds since 1970 UTC,
- * categories as their codes. NaN is a missing value where training had some. NaN anywhere else,
- * infinity, or a value outside its transform's range makes that row's outputs NaN. Then, and if an
- * output overflows, the status is FFNN_BAD_ROW.
+ * categories as their codes. A missing value is NaN, a number that --missing named, or a fill value
+ * of the training files. One where training had none, infinity, or a value outside its transform's
+ * range makes that row's outputs NaN. Then, and if an output overflows, the status is FFNN_BAD_ROW.
  *
  * A call with a few rows allocates nothing and starts no thread. One with many uses OpenMP's
  * threads, unless it is made inside a parallel region. The results are the same either way. */

@@ -44,6 +44,7 @@ typedef struct {
     names paths;
     dataset *dataset;
     predictor predictor;
+    range_watch ranges;
     holdout batch;
     metrics metrics;
     size_t rows, scored;
@@ -56,6 +57,7 @@ static status score_rows(evaluation *e)
         TRY(source->read(source, BATCH_ROWS, &rows));
         for (size_t i = 0; i < rows.count; i++)
             TRY(holdout_add(&e->batch, &rows, i));
+        range_watch_add(&e->ranges, rows.inputs, rows.count);
         e->rows += rows.count;
         if (rows.count && e->batch.count < BATCH_ROWS)
             continue;
@@ -75,6 +77,7 @@ static void print_notes(const evaluation *e)
     note_count(&eval_command, e->rows - e->scored, "row", "left out for a missing target");
     note_count(&eval_command, e->batch.new_labels, "label",
                "unseen in training, and counted as wrong");
+    note_ranges(&eval_command, &e->ranges);
     const char *trained = e->model.weight_name, *used = dataset_source(e->dataset)->weight_name;
     if (trained && !used)
         fprintf(stderr,
@@ -95,6 +98,7 @@ static status evaluate(evaluation *e, const choices *c, const names *operands)
         TRY(names_add(&e->paths, operands->items[i]));
     TRY(dataset_open_as(&e->paths, &c->reading, &e->model.schema, e->model.weight_name,
                         &e->dataset));
+    TRY(range_watch_start(&e->ranges, &e->model));
     e->batch.model = &e->model;
     e->batch.takes_new_labels = true;
     if (e->model.targets.task == TASK_CLASSIFICATION && e->model.targets.value_count == 1)
@@ -119,6 +123,7 @@ static status run(void *values, const arguments *a)
     status s = evaluate(&e, values, &a->operands);
     metrics_free(&e.metrics);
     holdout_free(&e.batch);
+    range_watch_free(&e.ranges);
     predictor_free(&e.predictor);
     dataset_close(e.dataset);
     names_free(&e.paths);

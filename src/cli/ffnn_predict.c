@@ -54,6 +54,7 @@ typedef struct {
     model model;
     dataset *data;
     predictor predictor;
+    range_watch ranges;
     predictions *writer;
     meter meter;
     size_t most_rows, imputed, overflowed;
@@ -83,6 +84,7 @@ static status start(forecast *f, const names *operands)
     data_options reading = s->data;
     reading.needs_grid = predictions_need_grid(s->output);
     TRY(dataset_open_keeping(&f->paths, &reading, &f->model.schema, &s->keep, &f->data));
+    TRY(range_watch_start(&f->ranges, &f->model));
     size_t width = f->model.targets.labels.count;
     f->most_rows = size_clamp(OUTPUTS_AT_ONCE / width, 1, MOST_ROWS_AT_ONCE);
     TRY(ALLOCATE(&f->memory, f->outputs, f->most_rows * width));
@@ -102,6 +104,7 @@ static status predict_all(forecast *f)
         if (!rows.count)
             return predictions_commit(f->writer);
         prediction batch = {.count = rows.count, .raw = rows.inputs, .outputs = f->outputs};
+        range_watch_add(&f->ranges, rows.inputs, rows.count);
         f->imputed += predictor_run(&f->predictor, &batch);
         for (size_t i = 0; i < rows.count * f->model.targets.labels.count; i++)
             f->overflowed += !isfinite(f->outputs[i]);
@@ -113,6 +116,7 @@ static status predict_all(forecast *f)
 static void print_notes(const forecast *f)
 {
     note_reading(&predict, f->data, f->imputed);
+    note_ranges(&predict, &f->ranges);
     note_count(&predict, f->overflowed, "value",
                "not finite in the output: look for inputs far outside the training data");
 }
@@ -134,6 +138,7 @@ static status run(void *values, const arguments *a)
     if (result == STATUS_OK)
         print_notes(&f);
     predictions_close(f.writer);
+    range_watch_free(&f.ranges);
     predictor_free(&f.predictor);
     dataset_close(f.data);
     model_free(&f.model);

@@ -18,3 +18,43 @@ void note_reading(const command *c, const dataset *d, size_t imputed)
     note_count(c, imputed, "value",
                "missing or out of range where training had none such, and imputed");
 }
+
+static void print_outside(const range_watch *w, size_t value)
+{
+    const featuriser *f = &w->model->features;
+    const column *c = w->model->schema.inputs.items;
+    size_t index = value;
+    for (; index >= c->width; c++)
+        index -= c->width;
+    fputs(c->name, stderr);
+    if (c->width > 1)
+        fprintf(stderr, "[%zu]", index);
+    if (c->kind == COLUMN_DATE)
+        fprintf(stderr, " in %zu", w->counts[value]);
+    else
+        fprintf(stderr, " (%.6g to %.6g) in %zu", f->least[value], f->greatest[value],
+                w->counts[value]);
+}
+
+void note_ranges(const command *c, const range_watch *w)
+{
+    enum { MOST_NAMED = 8 };
+    if (!w->model->features.has_ranges)
+        fprintf(stderr,
+                "%s: note: this model is from ffnn 0.1.0, which kept no range of its inputs, so "
+                "rows far outside it go unnoticed\n",
+                c->name);
+    if (w->rows == 0)
+        return;
+    fprintf(stderr, "%s: note: %zu %s far outside the training range, where the model only guesses",
+            c->name, w->rows, w->rows == 1 ? "row was" : "rows were");
+    size_t found = 0;
+    for (size_t value = 0; value < w->model->features.value_count; value++)
+        if (w->counts[value] && found++ < MOST_NAMED) {
+            fputs(found == 1 ? ": " : ", ", stderr);
+            print_outside(w, value);
+        }
+    if (found > MOST_NAMED)
+        fprintf(stderr, " and %zu more inputs", found - MOST_NAMED);
+    fputc('\n', stderr);
+}

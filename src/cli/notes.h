@@ -3,9 +3,13 @@
 
 #include "cli/command.h"
 #include "data/dataset.h"
+#include "evaluate/range_watch.h"
 
 /* Prints, say, "2 rows were" and `what`. A count of 0 prints nothing. */
 void note_count(const command *c, size_t count, const char *thing, const char *what);
 
 /* The rows that were skipped and the values that were replaced, in a dataset read to its end. */
 void note_reading(const command *c, const dataset *d, size_t imputed);
+
+/* How many rows were far outside the training range, and in which inputs. */
+void note_ranges(const command *c, const range_watch *w);

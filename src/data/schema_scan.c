@@ -22,6 +22,8 @@ typedef struct {
     bool is_bytes, is_boolean;
     bool may_count_rows; /* a number named like an identifier, whose first values are in `levels` */
     level_set levels;
+    double fills[MOST_COLUMN_FILLS]; /* of all the files so far */
+    size_t fill_count;
 } candidate;
 
 typedef struct {
@@ -73,6 +75,19 @@ static field_kind broad_kind(const field *f)
     return f->kind == FIELD_BOOLEANS ? FIELD_NUMBERS : f->kind;
 }
 
+/* As they come out of unpacking, which is how a caller of the model would have them. */
+static void note_fills(candidate *c, const packing *p)
+{
+    for (size_t i = 0; p && i < p->fill_count && c->fill_count < MOST_COLUMN_FILLS; i++) {
+        double fill = p->fills[i] * p->scale + p->offset;
+        bool is_new = isfinite(fill);
+        for (size_t known = 0; known < c->fill_count; known++)
+            is_new &= c->fills[known] != fill;
+        if (is_new)
+            c->fills[c->fill_count++] = fill;
+    }
+}
+
 static status find_in_current(scanner *s, candidate *c)
 {
     static const char *const kinds[] = {"numbers", "booleans", "dates", "text"};
@@ -91,6 +106,7 @@ static status find_in_current(scanner *s, candidate *c)
                       name, kinds[c->field->kind], s->first->path, kinds[f->kind], t->path, name);
     s->scan->has_wide_integers |=
         c->use.role == ROLE_TARGET && !has_levels(c) && element_unsigned(f->type) == ELEMENT_UINT64;
+    note_fills(c, f->packing);
     c->is_bytes &= f->kind == FIELD_NUMBERS && f->type <= ELEMENT_UINT8;
     c->is_boolean &= f->kind == FIELD_BOOLEANS;
     return STATUS_OK;
@@ -270,6 +286,8 @@ static status add_column(const scanner *s, const candidate *c, column_kind kind)
                       s->first->path, MOST_ROW_VALUES);
     TRY(layout_describe(s->first, (size_t)(c->field - s->first->fields),
                         &list->items[list->count - 1].layout));
+    memcpy(list->items[list->count - 1].fills, c->fills, sizeof c->fills);
+    list->items[list->count - 1].fill_count = is_number ? c->fill_count : 0;
     names *levels = &list->items[list->count - 1].levels;
     if (kind == COLUMN_BOOLEAN)
         return spell_booleans(&c->levels, levels);
@@ -323,6 +341,9 @@ static status scan_files(scanner *s, const names *paths, bool needs_target)
         TRY(scan_file(s, &found->file_rows[i]));
         close_current(s);
     }
+    for (size_t i = 0; s->options->rules == READ_FOR_VERSION_1_RUN && i < s->count; i++)
+        s->candidates[i].levels.overflowed |=
+            s->candidates[i].levels.texts.count > MOST_LEVELS_IN_VERSION_1;
     for (role r = ROLE_INPUT; r <= ROLE_WEIGHT; r++)
         for (size_t i = 0; i < s->count; i++)
             if (s->candidates[i].use.role == r)

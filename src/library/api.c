@@ -2,6 +2,7 @@
 #include "ffnn/ffnn.h"
 
 #include <fenv.h>
+#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -71,6 +72,21 @@ const char *ffnn_model_output_name(const ffnn_model *model, size_t output)
     return output < ffnn_model_outputs(model) ? model->model.targets.labels.items[output] : NULL;
 }
 
+ffnn_status ffnn_model_input_range(const ffnn_model *model, size_t input, double *least,
+                                   double *greatest)
+{
+    if (input >= ffnn_model_inputs(model) || !least || !greatest)
+        return (ffnn_status)REFUSE("ffnn_model_input_range needs a model, one of its inputs, and "
+                                   "places for both ends");
+    const featuriser *f = &model->model.features;
+    if (!f->has_ranges)
+        return (ffnn_status)REFUSE("the model is from ffnn 0.1.0, which kept no range of its "
+                                   "inputs: train it again to have one");
+    *least = f->least[input];
+    *greatest = f->greatest[input];
+    return FFNN_OK;
+}
+
 ffnn_status ffnn_model_category_code(const ffnn_model *model, size_t input, const char *category,
                                      double *code)
 {
@@ -84,6 +100,10 @@ ffnn_status ffnn_model_category_code(const ffnn_model *model, size_t input, cons
     size_t level = names_find(&c->levels, category);
     for (size_t i = 0; c->kind == COLUMN_BOOLEAN && i < c->levels.count; i++)
         level = strcasecmp(category, c->levels.items[i]) == 0 ? i : level;
+    if (level == NAME_ABSENT && names_find(&model->model.schema.missing, category) != NAME_ABSENT) {
+        *code = NAN;
+        return FFNN_OK;
+    }
     if (level == NAME_ABSENT && c->kind == COLUMN_BOOLEAN)
         return (ffnn_status)REFUSE("the input %s is a boolean: give it 0 or 1", c->name);
     *code = level == NAME_ABSENT ? CATEGORY_UNKNOWN : (double)level;

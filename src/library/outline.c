@@ -1,9 +1,11 @@
 /* All that a model computes, spelt out. */
 #include "library/outline.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "store/json.h"
 
 static json_t *list_numbers(const double *values, size_t count)
@@ -20,11 +22,51 @@ static json_t *outline_scaling(const scaling *s, size_t i)
                      "unit", s->unit[i], "centre", s->centre[i], "spread", s->spread[i]);
 }
 
+/* As texts, since JSON has no infinity. */
+static json_t *outline_markers(const featuriser *f, size_t value)
+{
+    json_t *list = json_array();
+    for (size_t m = 0; m < f->marker_count; m++) {
+        double marker = f->markers[m * f->value_count + value];
+        if (!isnan(marker))
+            json_array_append_new(list, json_string(isfinite(marker) ? number_describe(marker).text
+                                                    : marker > 0     ? "inf"
+                                                                     : "-inf"));
+    }
+    return list;
+}
+
 static json_t *outline_value(const featuriser *f, const column *c, size_t value, const char *name)
 {
-    return json_pack("{s:s, s:s, s:b, s:f, s:o}", "name", name, "kind", column_kind_names[c->kind],
-                     "has_missing", f->has_missing[value] != 0, "fill", f->fill[value], "scaling",
-                     outline_scaling(&f->scaling, value));
+    // clang-format off
+    return json_pack("{s:s, s:s, s:b, s:f, s:o, s:o, s:b, s:o*, s:o*}",
+        "name", name,
+        "kind", column_kind_names[c->kind],
+        "has_missing", f->has_missing[value] != 0,
+        "fill", f->fill[value],
+        "scaling", outline_scaling(&f->scaling, value),
+        "markers", outline_markers(f, value),
+        "calendar", f->has_calendar[value] != 0,
+        "hold", f->has_holds ? json_pack("[f, f]", f->hold_low[value], f->hold_high[value]) : NULL,
+        "range", f->has_ranges ? json_pack("[f, f]", f->least[value], f->greatest[value]) : NULL);
+    // clang-format on
+}
+
+static void outline_categories(const model *m, const encodings *list, const char *key,
+                               json_t *inputs)
+{
+    const featuriser *f = &m->features;
+    for (const encoding *e = list->items; e < list->items + list->count; e++)
+        // clang-format off
+        json_object_set_new(json_array_get(inputs, e->value), key, json_pack(
+            "{s:I, s:o*, s:o, s:o, s:f, s:f}",
+            "first", (json_int_t)e->input,
+            "first_row", list == &f->embedded ? json_integer((json_int_t)e->first_row) : NULL,
+            "levels", json_from_names(&columns_holding(&m->schema.inputs, e->value)->levels),
+            "codes", list_numbers(f->level_codes + e->table, e->levels),
+            "other", f->other_code[e->value],
+            "missing", f->missing_code[e->value]));
+    // clang-format on
 }
 
 static json_t *outline_inputs(const model *m, const names *input_names)
@@ -38,26 +80,15 @@ static json_t *outline_inputs(const model *m, const names *input_names)
     for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++)
         json_object_set_new(json_array_get(list, e->value), "knots",
                             list_numbers(f->knots + e->table, e->count + 1));
-    for (const encoding *e = f->categories.items; e < f->categories.items + f->categories.count;
-         e++) {
-        const names *levels = &columns_holding(&m->schema.inputs, e->value)->levels;
-        // clang-format off
-        json_object_set_new(json_array_get(list, e->value), "one_hot", json_pack(
-            "{s:I, s:o, s:o, s:f, s:f}",
-            "first", (json_int_t)e->input,
-            "levels", json_from_names(levels),
-            "codes", list_numbers(f->level_codes + e->table, levels->count),
-            "other", f->other_code[e->value],
-            "missing", f->missing_code[e->value]));
-        // clang-format on
-    }
+    outline_categories(m, &f->categories, "one_hot", list);
+    outline_categories(m, &f->embedded, "embedding", list);
     return list;
 }
 
 static json_t *outline_tensor(const tensor *t)
 {
     json_t *shape = json_pack("[I]", (json_int_t)t->rows);
-    if (t->role == TENSOR_MATRIX)
+    if (!tensor_is_vector(t))
         json_array_append_new(shape, json_integer((json_int_t)t->columns));
     return json_pack("{s:s, s:o}", "name", tensor_describe(t).text, "shape", shape);
 }
@@ -91,13 +122,16 @@ static json_t *outline_outputs(const model *m)
 status outline_write(const model *m, const names *input_names, char *text, size_t size,
                      size_t *length)
 {
+    const network *n = &m->network;
     // clang-format off
-    json_t *outline = json_pack("{s:s, s:o, s:b, s:o, s:o, s:o}",
+    json_t *outline = json_pack("{s:s, s:o, s:b, s:b, s:o?, s:o, s:o, s:o}",
         "task", task_names[m->targets.task],
         "inputs", outline_inputs(m, input_names),
         "soft_clip", m->features.soft_clip,
+        "bins_continue", m->features.bins_continue,
+        "embeddings", n->table_rows ? outline_tensor(&n->tensors[n->tensor_count - 1]) : NULL,
         "date_periods", list_numbers(date_periods, COUNT_OF(date_periods)),
-        "operations", outline_operations(&m->network),
+        "operations", outline_operations(n),
         "outputs", outline_outputs(m));
     // clang-format on
     pool scratch = {0};

@@ -16,6 +16,12 @@ static const struct {
     {"partial-targets", offsetof(model, targets.may_be_partial)},
     {"held-targets", offsetof(model, targets.holds_strays)},
     {"target-weights", offsetof(model, weighs_targets)},
+    {"open-bins", offsetof(model, features.bins_continue)},
+    {"holds", offsetof(model, features.has_holds)},
+    {"calendars", offsetof(model, features.has_calendars)},
+    {"embeddings", offsetof(model, features.has_embeddings)},
+    {"ranges", offsetof(model, features.has_ranges)},
+    {"fill-values", offsetof(model, features.has_fill_values)},
 };
 
 static json_t *add_optional_parts(json_t *root, const model *m)

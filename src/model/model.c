@@ -34,9 +34,12 @@ status model_exchange(model *m, archive *a)
 {
     TRY(exchange_description(m, a));
     TRY(archive_check_room(a, (double)m->network.weight_count + (double)m->schema.inputs.width));
-    TRY(featuriser_exchange(&m->features, a, &m->memory, &m->schema.inputs));
+    TRY(featuriser_exchange(&m->features, a, &m->memory, &m->schema));
     if (m->features.input_count != m->network.layers[0].inputs)
         return archive_damaged(a, "its features do not fit its first layer");
+    TRY(archive_check_room(a, (double)m->features.table_rows * EMBEDDING_WIDTH));
+    if (!archive_is_writing(a))
+        network_add_table(&m->network, m->features.table_rows);
     TRY(targets_exchange(&m->targets, a, &m->memory));
     TRY(exchange_target_weights(m, a));
     if (!archive_is_writing(a))

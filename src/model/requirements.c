@@ -31,6 +31,32 @@ static bool has_bins(const model *m)
     return m->features.binned.count > 0;
 }
 
+static bool has_open_bins(const model *m)
+{
+    return m->features.bins_continue;
+}
+
+static bool has_holds(const model *m)
+{
+    return m->features.has_holds;
+}
+
+static bool has_calendars(const model *m)
+{
+    return m->features.has_calendars;
+}
+
+static bool has_embeddings(const model *m)
+{
+    return m->features.has_embeddings;
+}
+
+/* The programs of ffnn 0.1.0 apply --missing, but its library does not. */
+static bool has_markers(const model *m)
+{
+    return m->features.marker_count > 0;
+}
+
 static bool has_mixed_outputs(const model *m)
 {
     return m->objective.outputs;
@@ -40,11 +66,11 @@ static bool has_mixed_outputs(const model *m)
 static const struct {
     const char *name;
     bool (*is_in)(const model *m);
-} abilities[] = {{"transform", has_transform},
-                 {"soft-clip", has_soft_clip},
-                 {"missing-flags", has_missing_flags},
-                 {"bins", has_bins},
-                 {"mixed-outputs", has_mixed_outputs}};
+} abilities[] = {{"transform", has_transform},         {"soft-clip", has_soft_clip},
+                 {"missing-flags", has_missing_flags}, {"bins", has_bins},
+                 {"open-bins", has_open_bins},         {"holds", has_holds},
+                 {"calendars", has_calendars},         {"embeddings", has_embeddings},
+                 {"missing-markers", has_markers},     {"mixed-outputs", has_mixed_outputs}};
 
 static bool is_listed(const char *const *list, const char *name)
 {

@@ -95,8 +95,9 @@ static size_t run_pass(const predictor *all, size_t thread, const prediction *jo
             unusable += bad;
         }
     }
-    pass_gather(p, job->losses != NULL, &whole);
-    pass_forward(p, job->parameters ? job->parameters : m->parameters, &whole);
+    const float *parameters = job->parameters ? job->parameters : m->parameters;
+    pass_gather(p, parameters, job->losses != NULL, &whole);
+    pass_forward(p, parameters, &whole);
     finish_pass(m, p, job, rows, rejected, all->wide[thread]);
     return unusable;
 }

@@ -146,7 +146,8 @@ bool single_forward(const single_predictor *p, const double *raw, row_scratch *s
     if (featuriser_encode(&m->features, raw, s->slots))
         return false;
     if (m->features.expands)
-        featuriser_expand(&m->features, s->slots, s->value);
+        featuriser_expand(&m->features, s->slots, m->parameters + network_table_offset(n),
+                          s->value);
     const float *from = m->features.expands ? s->value : s->slots;
     for (const operation *o = n->operations; o < n->operations + n->operation_count; o++) {
         const layer *l = &n->layers[o->layer];

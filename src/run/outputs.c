@@ -45,7 +45,7 @@ static json_t *summarise(const trainer *t, const run_log *log, run_status now)
         "threads", (json_int_t)p->step_threads,
         "isa", isa_names[t->at.machine.kernels->isa],
         "precision", state->bf16_layers == BF16_NONE ? "fp32" : "bf16",
-        "weights", (json_int_t)state->model.network.weight_count,
+        "weights", (json_int_t)network_all_weights(&state->model.network),
         "train_rows", (json_int_t)plan_training_rows(p),
         "validation_rows", (json_int_t)p->validation_rows,
         "samples_per_second", round(state_samples_per_second(state)),

@@ -133,6 +133,8 @@ static status settle_model(train_state *state, settings *s, const problem *data,
     if (state->origin == ORIGIN_MODEL)
         TRY(defaults_from_statistics(s, &run, v));
     TRY(check_columns(m, data));
+    if (state->origin == ORIGIN_MODEL)
+        fit_widen_ranges(&m->features, v);
     if (state->origin != ORIGIN_RUN)
         TRY(task_set_objective(m, s, v));
     if (state->origin != ORIGIN_RUN)

@@ -5,6 +5,7 @@ program predict
   implicit none
   type(ffnn_model) :: model
   real(real64), allocatable :: x(:, :), y(:, :), jacobian(:, :, :), one(:), slopes(:, :)
+  real(real64) :: least, greatest
   real(real32), allocatable :: y32(:, :), one32(:)
   character(len=4096) :: word
   integer :: inputs, outputs, rows, bytes, unit, status, row
@@ -40,6 +41,9 @@ program predict
   call check(same(y(:, 1), y(:, 2)) .and. same(y(:, 3), y(:, 4)))
 
   call check(ffnn_model_input_name(model, 1) // '|' == 'plain|')
+  call check(ffnn_model_input_range(model, 1, least, greatest) == FFNN_OK)
+  call check(least > -5 .and. least < -2 .and. greatest > 2 .and. greatest < 5)
+  call check(ffnn_model_input_range(model, 0, least, greatest) == FFNN_BAD_INPUT)
   call check(len(ffnn_model_input_name(model, 0)) + len(ffnn_model_output_name(model, 99)) == 0)
   call check(ffnn_model_predict(model, transpose(x), y) == FFNN_BAD_INPUT)
   call check(index(ffnn_last_error(), 'the model has 8 inputs') == 1)

@@ -8,7 +8,7 @@ import onnx
 from onnx import helper
 
 from ffnn_tools.errors import Refusal
-from ffnn_tools.export.featuriser import embed_categories, encode_numbers
+from ffnn_tools.export.featuriser import encode_numbers, look_up, mark_missing
 from ffnn_tools.export.graph import ELEMENT_TYPES, Graph, Tensor
 from ffnn_tools.export.model import Array, Model, Operation, Scaling
 from ffnn_tools.export.scaling import Function, unscale
@@ -53,13 +53,20 @@ def needing_float64(model: Model) -> list[str]:
 def first_layer(rows: Tensor, model: Model) -> tuple[Tensor, list[Tensor]]:
     """Its z, and the alarms for rows with unusable values."""
     f, (weight, bias) = model.features, model.operations[0].tensors
-    numbers, categories = (np.flatnonzero(is_one)
-                           for is_one in (f.kinds != "category", f.kinds == "category"))
-    dense = f.first_input[categories[0]] if categories.size else weight.shape[1]
+    numbers, embedded = np.flatnonzero(f.kinds != "category"), np.flatnonzero(f.first_row >= 0)
+    one_hot = np.flatnonzero((f.kinds == "category") & (f.first_row < 0))
+    sparse_end = f.first_input[embedded[0]] if embedded.size else weight.shape[1]
+    dense = f.first_input[one_hot[0]] if one_hot.size else sparse_end
     z, alarms = rows.graph.constant(bias, "float32"), []
-    if categories.size:
-        embedded, alarm = embed_categories(rows, f, categories, weight[:, dense:])
-        z, alarms = z + embedded, [alarm]
+    if one_hot.size:  # their product with the weights is a sum of some of the weights' columns
+        chosen, alarm = look_up(rows, f, one_hot, f.first_input[one_hot] - dense,
+                                weight[:, dense:sparse_end].T)
+        axis = rows.graph.constant(np.array([1]), "int64")
+        z, alarms = z + chosen.apply("ReduceSum", axis, keepdims=0), [alarm]
+    if model.embeddings is not None:
+        chosen, alarm = look_up(rows, f, embedded, f.first_row[embedded], model.embeddings)
+        z = chosen.apply("Flatten").apply("Gemm", weight[:, sparse_end:], z, transB=1)
+        alarms.append(alarm)
     if numbers.size:
         inputs, alarm = encode_numbers(rows, f, numbers)
         z, alarms = inputs.apply("Gemm", weight[:, :dense], z, transB=1), [*alarms, alarm]
@@ -84,7 +91,7 @@ def activate_outputs(z: Tensor, kinds: Array) -> Tensor:
 
 def forward(rows: Tensor, model: Model) -> Tensor:
     """Scaling is done in the type of the rows, and the layers in float32."""
-    z, alarms = first_layer(rows, model)
+    z, alarms = first_layer(mark_missing(rows, model.features), model)
     for operation in model.operations[1:]:
         z = operate(z, operation)
     outputs = activate_outputs(z, model.output_activations).cast(rows.dtype)

@@ -1,5 +1,7 @@
 """src/model/features/featuriser.c as ONNX."""
 
+import itertools
+
 import numpy as np
 
 from ffnn_tools.export.graph import Tensor
@@ -27,16 +29,48 @@ def date_parts(rows: Tensor, f: Features, dates: Array) -> Tensor:
     return parts.replace(seconds.is_nan(), 0)
 
 
-def bins(slots: Tensor, knots: list[Array]) -> Tensor:
-    x = slots.columns(np.repeat(np.arange(len(knots)), [len(k[1:]) for k in knots]))
+def calendars(rows: Tensor, dates: Array) -> Tensor:
+    """Each date's month and day of the month, one-hot. NaN equals nothing, and so gives zeros."""
+    def whole(x: Tensor, divisor: int) -> Tensor:
+        return (x / divisor).apply("Floor")
+
+    day = whole(rows.columns(dates), 86400) + 719468
+    day = day - whole(day, 146097) * 146097
+    year = whole(day - whole(day, 1460) + whole(day, 36524) - whole(day, 146096), 365)
+    day = day - (year * 365 + whole(year, 4) - whole(year, 100))
+    from_march = whole(day * 5 + 2, 153)
+    day = day - whole(from_march * 153 + 2, 5)
+    sources = np.arange(len(dates))[:, None] + np.repeat([0, len(dates)], [12, 31])
+    meanings = np.tile([*(np.arange(12) + 10) % 12, *range(31)], len(dates))
+    both = from_march.apply("Concat", day, axis=1)
+    return both.columns(sources.ravel()).compare("Equal", meanings).cast("float32")
+
+
+def bins(slots: Tensor, knots: list[Array], go_on: bool) -> Tensor:
+    counts = np.array([len(k[1:]) for k in knots])
+    x = slots.columns(np.repeat(np.arange(len(knots)), counts))
     widths = np.concatenate([np.diff(k) for k in knots])
     factors = np.divide(1, widths, np.zeros_like(widths), where=widths > 0)
     rise: Tensor = (x - np.concatenate([k[:-1] for k in knots])) * factors
-    return rise.apply("Clip", 0, 1) - 0.5
+    if not go_on:
+        return rise.apply("Clip", 0, 1) - 0.5
+    low, high, ends = np.zeros(len(widths)), np.ones(len(widths)), np.cumsum(counts[counts > 0])
+    low[ends - counts[counts > 0]], high[ends - 1] = -np.inf, np.inf
+    return rise.apply("Max", low).apply("Min", high) - 0.5
+
+
+def mark_missing(rows: Tensor, f: Features) -> Tensor:
+    """NaN in place of each number that stands for it."""
+    largest = float(np.finfo(rows.dtype).max)
+    for layer in itertools.zip_longest(*f.markers, fillvalue=np.nan):
+        markers = np.array(layer)
+        markers[np.isfinite(markers) & (np.abs(markers) > largest)] = np.nan
+        rows = rows.replace(rows.compare("Equal", markers), np.nan)
+    return rows
 
 
 def encode_numbers(rows: Tensor, f: Features, values: Array) -> tuple[Tensor, Tensor]:
-    """The network's inputs before the one-hot ones, and the alarm for unusable values."""
+    """The network's inputs before the categories', and the alarm for unusable values."""
     raw = rows if len(values) == len(f.kinds) else rows.columns(values)
     optional, knots = f.has_missing[values], [f.knots[value] for value in values]
     dates = np.flatnonzero(f.kinds == "date")
@@ -46,6 +80,8 @@ def encode_numbers(rows: Tensor, f: Features, values: Array) -> tuple[Tensor, Te
         scaled = scaled.replace(missing, 0)
     single = scaled.cast("float32")
     slots = soft_clip(single) if f.soft_clip else single
+    if f.holds is not None:
+        slots = slots.apply("Max", f.holds[values, 0]).apply("Min", f.holds[values, 1])
     if missing:
         slots = slots.replace(missing, f.fill[values])
     more = []
@@ -54,18 +90,19 @@ def encode_numbers(rows: Tensor, f: Features, values: Array) -> tuple[Tensor, Te
     if missing:
         more.append(missing.cast("float32").columns(np.flatnonzero(optional)))
     if any(k.size for k in knots):
-        more.append(bins(slots, knots))
+        more.append(bins(slots, knots, f.bins_continue))
+    if f.has_calendar.any():
+        more.append(calendars(rows, np.flatnonzero(f.has_calendar)))
     return (slots.apply("Concat", *more, axis=1) if more else slots,
             alarm(scaled if f.soft_clip else single, len(values)))
 
 
-def embed_categories(rows: Tensor, f: Features, values: Array,
-                     weight: Array) -> tuple[Tensor, Tensor]:
-    """The product of the one-hot inputs with their `weight`, made by looking its columns up so that
-    thousands of categories cost no memory; and the alarm."""
+def look_up(rows: Tensor, f: Features, values: Array, firsts: Array,
+            table: Array) -> tuple[Tensor, Tensor]:
+    """[batch, values, width]: each category's row of a table, in which its own start at `firsts`,
+    or zeros if it has none; and the alarm."""
     codes = [f.codes[value] for value in values]
-    firsts, zeros = f.first_input[values] - f.first_input[values[0]], weight.shape[1]
-    table = np.concatenate([np.where(c < 0, zeros, c + at) for c, at in zip(codes, firsts)])
+    places = np.concatenate([np.where(c < 0, len(table), c + at) for c, at in zip(codes, firsts)])
     sizes = np.array([len(c) for c in codes])
     other, missing = sizes - 2, sizes - 1
 
@@ -74,8 +111,8 @@ def embed_categories(rows: Tensor, f: Features, values: Array,
         "And", level.compare("Less", other))
     absent = level.is_nan()
     entry = level.replace(listed.apply("Not"), other).replace(absent, missing).cast("int64")
-    chosen = entry.lift(table).apply("Gather", entry + (np.cumsum(sizes) - sizes))
-    vectors = rows.graph.constant(np.vstack([weight.T, np.zeros(len(weight))]), "float32")
-    return (vectors.apply("Gather", chosen).apply("ReduceSum", entry.lift(np.array([1])),
-                                                  keepdims=0),
+    chosen = entry.lift(places).apply("Gather", entry + (np.cumsum(sizes) - sizes))
+    vectors = rows.graph.constant(np.vstack([table, np.zeros_like(table, shape=table.shape[1])]),
+                                  "float32")
+    return (vectors.apply("Gather", chosen),
             alarm(level.replace(absent.apply("And", f.has_missing[values]), 0), len(values)))

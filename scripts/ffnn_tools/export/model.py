@@ -41,8 +41,13 @@ class Features:
     fill: Array
     has_missing: Array
     knots: list[Array]  # empty for a value with no bins
-    codes: list[Array]  # a category's one-hot input for each level, then for other and missing
-    first_input: Array  # where a category's one-hot inputs start among the network's
+    bins_continue: bool
+    markers: list[list[float]]  # the numbers that mean missing
+    holds: Optional[Array]  # the least and the greatest scaled value
+    has_calendar: Array
+    codes: list[Array]  # a category's code for each level, then for other and missing; -1 for none
+    first_input: Array  # where a category's inputs start among the network's
+    first_row: Array  # where its embeddings start in the table; -1 if it has none
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ class Model:
     labels: list[str]
     features: Features
     operations: list[Operation]
+    embeddings: Optional[Array]
     output_activations: Array  # one for each output
     targets: Optional[Scaling]  # of a regression
 
@@ -103,16 +109,25 @@ def scaling_of(values: list[Json]) -> Scaling:
     return Scaling(*(each(scalings, key) for key in ("transform", "unit", "centre", "spread")))
 
 
+def category_of(value: Json) -> Json:
+    return dict(value.get("one_hot") or value.get("embedding") or {})
+
+
 def features_of(outline: Json) -> Features:
     inputs = outline["inputs"]
-    one_hots = [value.get("one_hot") for value in inputs]
+    categories = [category_of(value) for value in inputs]
     return Features(
         each(inputs, "kind"), scaling_of(inputs), outline["soft_clip"], outline["date_periods"],
         each(inputs, "fill"), each(inputs, "has_missing"),
         knots=[np.array(value.get("knots", [])) for value in inputs],
+        bins_continue=outline["bins_continue"],
+        markers=[[float(text) for text in value["markers"]] for value in inputs],
+        holds=each(inputs, "hold") if "hold" in inputs[0] else None,
+        has_calendar=each(inputs, "calendar"),
         codes=[np.array([*c["codes"], c["other"], c["missing"]] if c else [], int)
-               for c in one_hots],
-        first_input=np.array([c["first"] if c else -1 for c in one_hots]))
+               for c in categories],
+        first_input=np.array([c.get("first", -1) for c in categories]),
+        first_row=np.array([c.get("first_row", -1) for c in categories]))
 
 
 def locate(path: Path) -> Path:
@@ -125,15 +140,17 @@ def load(library: Path, path: Path) -> Model:
         outline = loaded.outline()
         operations = [Operation(o["kind"], [loaded.tensor(**tensor) for tensor in o["tensors"]])
                       for o in outline["operations"]]
+        embeddings = outline["embeddings"] and loaded.tensor(**outline["embeddings"])
     finally:
         loaded.close()
     inputs, outputs = outline["inputs"], outline["outputs"]
     return Model(
         task=outline["task"],
         input_names=[value["name"] for value in inputs],
-        categories={v["name"]: v["one_hot"]["levels"] for v in inputs if "one_hot" in v},
+        categories={v["name"]: category_of(v)["levels"] for v in inputs if v["kind"] == "category"},
         labels=[value["name"] for value in outputs],
         features=features_of(outline),
         operations=operations,
+        embeddings=embeddings,
         output_activations=each(outputs, "activation"),
         targets=scaling_of(outputs) if outline["task"] == "regression" else None)

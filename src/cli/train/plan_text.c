@@ -59,6 +59,8 @@ static void print_features(const briefing *b)
         printf(", imputing and a missing flag for %zu", f->indicators.count);
     if (f->categories.count)
         printf(", one-hot for %zu", f->categories.count);
+    if (f->embedded.count)
+        printf(", embeddings for %zu", f->embedded.count);
     putchar('\n');
 }
 
@@ -71,7 +73,7 @@ static void print_network(const briefing *b)
     if (n->layer_count > 1)
         printf(", %s%s, dropout %g", activation_names[n->activation],
                n->layer_norm ? ", layer norm" : "", b->plan->settings->dropout);
-    printf(", %zu weights\n", n->weight_count);
+    printf(", %zu weights\n", network_all_weights(n));
 }
 
 static void print_training(const briefing *b)

@@ -17,6 +17,7 @@ status hdf5_table_add(hdf5_table *h, field f, const variable *v, size_t element)
     f.notation.order = h->date_order;
     f.obstacle = v->obstacle;
     f.units = v->units[0] && !h->catalog.options.as_version_1 ? v->units : NULL;
+    f.packing = &v->packing;
     f.type = packing_unpacked_type(&v->packing, v->type);
     f.original = v->has_aliases ? v->original + 1 : 0;
     f.alias = v->has_aliases ? (size_t)(v - h->catalog.variables) + 1 : 0;

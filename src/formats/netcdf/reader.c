@@ -99,6 +99,7 @@ static status add_variable(netcdf_table *n, netcdf_variable *v, size_t rows)
                .obstacle = v->obstacle,
                .unsuited = v->unsuited,
                .units = v->units,
+               .packing = &v->packing,
                .type = packing_unpacked_type(&v->packing, v->type),
                .width = array_row_elements(&v->array),
                .rows = rows,

@@ -5,6 +5,7 @@
 #include "formats/text/cell.h"
 #include "formats/text/date.h"
 #include "store/element.h"
+#include "store/packing.h"
 
 /* A column with no name gets this and its position from 0, as in pandas. */
 #define UNNAMED "Unnamed: "
@@ -21,11 +22,12 @@ typedef enum { FIELD_NUMBERS, FIELD_BOOLEANS, FIELD_DATES, FIELD_TEXT } field_ki
 
 typedef struct {
     const char *name;
-    const char *path;     /* in an HDF5 file, or NULL; its last parts name the field too */
-    const char *shape;    /* of the array that it is, or NULL */
-    const char *obstacle; /* why it cannot be read, to follow its name; or NULL */
-    const char *unsuited; /* why it is an input only if it is asked for, or NULL */
-    const char *units;    /* or NULL */
+    const char *path;       /* in an HDF5 file, or NULL; its last parts name the field too */
+    const char *shape;      /* of the array that it is, or NULL */
+    const char *obstacle;   /* why it cannot be read, to follow its name; or NULL */
+    const char *unsuited;   /* why it is an input only if it is asked for, or NULL */
+    const char *units;      /* or NULL */
+    const packing *packing; /* or NULL */
     field_kind kind;
     element_type type; /* that holds its numbers exactly */
     size_t width;      /* values in a row; text has one */

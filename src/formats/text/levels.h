@@ -4,7 +4,8 @@
 #include "formats/text/cell.h"
 
 enum {
-    MOST_LEVELS = 65536,
+    MOST_LEVELS = 1 << 20,
+    MOST_LEVELS_IN_VERSION_1 = 65536, /* a run that ffnn 0.1.0 began left out larger columns */
     LONGEST_LEVEL = 256,
     MOST_NUMBER_CODES = 10, /* more different numbers than this are measurements */
     FEWEST_CODES = 5,       /* fewer different ones among numbers may be slips of the hand */

@@ -22,22 +22,41 @@ static double soft_clip_slope(double z)
     return 1 / (square * sqrt(square));
 }
 
+static inline float hold(const featuriser *f, size_t value, float z)
+{
+    float low = (float)f->hold_low[value], high = (float)f->hold_high[value];
+    z = z < low ? low : z;
+    return z > high ? high : z;
+}
+
 float featuriser_slot(const featuriser *f, size_t value, double transformed)
 {
     float z = (float)((transformed - f->scaling.centre[value]) * f->scaling.factor[value]);
-    return f->soft_clip ? soft_clip(z) : z;
+    return f->soft_clip ? soft_clip(z) : f->has_holds ? hold(f, value, z) : z;
 }
 
-static size_t impute_unusable(const featuriser *f, const number_run *r, const double *raw,
+bool featuriser_is_missing(const featuriser *f, size_t value, double raw)
+{
+    bool is_missing = isnan(raw);
+    for (size_t m = 0; m < f->marker_count; m++)
+        is_missing |= raw == f->markers[m * f->value_count + value];
+    return is_missing;
+}
+
+/* Leaves NaN for a value that may be missing, and the fill for one that is unusable. */
+static size_t settle_suspects(const featuriser *f, const number_run *r, const double *raw,
                               float *slots)
 {
     size_t unusable = 0;
-    for (size_t value = r->value, slot = r->slot; slot < r->slot + r->count; value++, slot++)
-        if (isnan(raw[value]) ? f->has_missing[value] == 0
-                              : isinf(raw[value]) || !isfinite(slots[slot])) {
+    for (size_t value = r->value, slot = r->slot; slot < r->slot + r->count; value++, slot++) {
+        bool is_missing = featuriser_is_missing(f, value, raw[value]);
+        if (is_missing && f->has_missing[value] != 0) {
+            slots[slot] = NAN;
+        } else if (is_missing || isinf(raw[value]) || !isfinite(slots[slot])) {
             slots[slot] = f->slot_fill[slot];
             unusable++;
         }
+    }
     return unusable;
 }
 
@@ -49,10 +68,16 @@ static size_t encode_numbers(const featuriser *f, const number_run *r, const dou
     int suspect = 0;
     for (size_t i = 0; i < r->count; i++)
         suspect |= !(fabsf(z[i]) < INFINITY);
+    for (size_t m = 0; m < f->marker_count; m++)
+        for (size_t value = r->value; value < r->value + r->count; value++)
+            suspect |= raw[value] == f->markers[m * f->value_count + value];
     if (f->soft_clip)
         for (size_t i = 0; i < r->count; i++)
             z[i] = soft_clip(z[i]);
-    return suspect ? impute_unusable(f, r, raw, slots) : 0;
+    else if (f->has_holds)
+        for (size_t i = 0; i < r->count; i++)
+            z[i] = isinf(z[i]) ? z[i] : hold(f, r->value + i, z[i]);
+    return suspect ? settle_suspects(f, r, raw, slots) : 0;
 }
 
 /* The sine and cosine of a date's angle in each period; nothing for a missing or constant date. */
@@ -66,17 +91,28 @@ static void date_parts(const featuriser *f, const encoding *e, const double *raw
     }
 }
 
-size_t featuriser_encode(const featuriser *f, const double *raw, float *slots)
+/* MONTH_DAYS * month + day, both from 0; or -1. The Gregorian calendar repeats every 146,097 days,
+ * and is counted here from 1 March of the year 0, so that a leap day ends its year. */
+static float calendar_code(double seconds)
+{
+    if (!(fabs(seconds) < 1e15))
+        return -1;
+    int64_t day = ((int64_t)floor(seconds / 86400) + 719468) % 146097;
+    day += day < 0 ? 146097 : 0;
+    int64_t year = (day - day / 1460 + day / 36524 - day / 146096) / 365;
+    day -= 365 * year + year / 4 - year / 100;
+    int64_t from_march = (5 * day + 2) / 153;
+    day -= (153 * from_march + 2) / 5;
+    return (float)(MONTH_DAYS * ((from_march + 2) % MONTHS) + day);
+}
+
+static size_t encode_categories(const featuriser *f, const encodings *list, const double *raw,
+                                float *slots)
 {
     size_t unusable = 0;
-    for (size_t r = 0; r < f->run_count; r++)
-        unusable += encode_numbers(f, &f->runs[r], raw, slots);
-    for (const encoding *e = f->dates.items; e < f->dates.items + f->dates.count; e++)
-        date_parts(f, e, raw, slots + e->input);
-    for (size_t c = 0; c < f->categories.count; c++) {
-        const encoding *e = &f->categories.items[c];
+    for (const encoding *e = list->items; e < list->items + list->count; e++) {
         double level = raw[e->value];
-        bool listed = level >= 0 && level < (double)f->level_counts[c] && level == floor(level);
+        bool listed = level >= 0 && level < (double)e->levels && level == floor(level);
         slots[e->slot] = (float)(listed         ? f->level_codes[e->table + (size_t)level]
                                  : isnan(level) ? f->missing_code[e->value]
                                                 : f->other_code[e->value]);
@@ -85,7 +121,60 @@ size_t featuriser_encode(const featuriser *f, const double *raw, float *slots)
     return unusable;
 }
 
-void featuriser_expand(const featuriser *f, const float *restrict slots, float *restrict inputs)
+size_t featuriser_encode(const featuriser *f, const double *raw, float *slots)
+{
+    size_t unusable = 0;
+    for (size_t r = 0; r < f->run_count; r++)
+        unusable += encode_numbers(f, &f->runs[r], raw, slots);
+    for (const encoding *e = f->dates.items; e < f->dates.items + f->dates.count; e++)
+        date_parts(f, e, raw, slots + e->input);
+    for (const encoding *e = f->calendars.items; e < f->calendars.items + f->calendars.count; e++)
+        slots[e->slot] = calendar_code(raw[e->value]);
+    return unusable + encode_categories(f, &f->categories, raw, slots) +
+           encode_categories(f, &f->embedded, raw, slots);
+}
+
+/* Each bin rises from -1/2 to 1/2 as the value crosses it. */
+static void expand_bins(const featuriser *f, const encoding *e, float x, float *restrict bins)
+{
+    const float *start = f->bin_start + e->table, *factor = f->bin_factor + e->table;
+    for (size_t b = 0; b < e->count; b++) {
+        float rise = (x - start[b]) * factor[b];
+        rise = rise > 0 ? rise : 0;
+        bins[b] = (rise < 1 ? rise : 1) - 0.5F;
+    }
+    size_t last = e->count - 1;
+    if (f->bins_continue && x < start[0])
+        bins[0] = (x - start[0]) * factor[0] - 0.5F;
+    if (f->bins_continue && x > start[last])
+        bins[last] = (x - start[last]) * factor[last] - 0.5F;
+}
+
+static void expand_codes(const featuriser *f, const float *restrict slots, const float *table,
+                         float *restrict inputs)
+{
+    size_t first = f->calendars.count    ? f->calendars.items->input
+                   : f->categories.count ? f->categories.items->input
+                                         : f->embedded.items->input;
+    memset(inputs + first, 0, (f->input_count - first) * sizeof *inputs);
+    for (const encoding *e = f->calendars.items; e < f->calendars.items + f->calendars.count; e++)
+        if (slots[e->slot] >= 0) {
+            inputs[e->input + (size_t)slots[e->slot] / MONTH_DAYS] = 1;
+            inputs[e->input + MONTHS + (size_t)slots[e->slot] % MONTH_DAYS] = 1;
+        }
+    for (const encoding *e = f->categories.items; e < f->categories.items + f->categories.count;
+         e++)
+        if (slots[e->slot] >= 0 && e->count)
+            inputs[e->input + (size_t)slots[e->slot]] = 1;
+    for (const encoding *e = f->embedded.items; e < f->embedded.items + f->embedded.count; e++)
+        if (slots[e->slot] >= 0)
+            memcpy(inputs + e->input,
+                   table + (e->first_row + (size_t)slots[e->slot]) * EMBEDDING_WIDTH,
+                   EMBEDDING_WIDTH * sizeof *inputs);
+}
+
+void featuriser_expand(const featuriser *f, const float *restrict slots, const float *table,
+                       float *restrict inputs)
 {
     for (size_t i = 0; i < f->dense_count; i++) {
         float fill = f->slot_fill[i];
@@ -93,24 +182,17 @@ void featuriser_expand(const featuriser *f, const float *restrict slots, float *
     }
     for (size_t i = 0; i < f->indicators.count; i++)
         inputs[f->dense_count + i] = isnan(slots[f->indicators.items[i].slot]) ? 1 : 0;
-    /* Each bin rises from -1/2 to 1/2 as the value crosses it. */
-    for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++) {
-        const float *start = f->bin_start + e->table, *factor = f->bin_factor + e->table;
-        float x = inputs[e->slot], *bins = inputs + e->input;
-        for (size_t b = 0; b < e->count; b++) {
-            float rise = (x - start[b]) * factor[b];
-            rise = rise > 0 ? rise : 0;
-            bins[b] = (rise < 1 ? rise : 1) - 0.5F;
-        }
-    }
-    if (f->categories.count == 0)
-        return;
-    size_t first = f->categories.items[0].input;
-    memset(inputs + first, 0, (f->input_count - first) * sizeof *inputs);
-    for (const encoding *e = f->categories.items; e < f->categories.items + f->categories.count;
-         e++)
-        if (slots[e->slot] >= 0 && e->count)
-            inputs[e->input + (size_t)slots[e->slot]] = 1;
+    for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++)
+        expand_bins(f, e, inputs[e->slot], inputs + e->input);
+    if (f->slot_count > f->dense_count)
+        expand_codes(f, slots, table, inputs);
+}
+
+static bool bin_rises_at(const featuriser *f, const encoding *e, size_t bin, float x)
+{
+    const float *start = f->bin_start + e->table + bin;
+    return (x >= start[0] || (f->bins_continue && bin == 0)) &&
+           (x < start[1] || (f->bins_continue && bin + 1 == e->count));
 }
 
 /* The gradient by each number's slot, which the bins add to. */
@@ -123,8 +205,7 @@ static void differentiate_slots(const featuriser *f, const float *slots, const f
             by_raw[r->value + i] = by_input[r->slot + i];
     for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++)
         for (size_t b = 0; b < e->count; b++)
-            if (slots[e->slot] >= f->bin_start[e->table + b] &&
-                slots[e->slot] < f->bin_start[e->table + b + 1])
+            if (bin_rises_at(f, e, b, slots[e->slot]))
                 by_raw[e->value] += (double)by_input[e->input + b] * f->bin_factor[e->table + b];
 }
 
@@ -138,7 +219,9 @@ void featuriser_differentiate(const featuriser *f, const double *raw, const floa
             scaling_apply(&f->scaling, value, 1, raw, &z);
             double slope = scaling_slope(&f->scaling, value, raw[value]) *
                            (f->soft_clip ? soft_clip_slope(z) : 1);
-            by_raw[value] = isnan(z) ? 0 : by_raw[value] * slope;
+            bool is_flat = isnan(z) || featuriser_is_missing(f, value, raw[value]) ||
+                           (f->has_holds && hold(f, value, z) != z);
+            by_raw[value] = is_flat ? 0 : by_raw[value] * slope;
         }
     for (const encoding *e = f->dates.items; e < f->dates.items + f->dates.count; e++)
         for (size_t i = 0; i < COUNT_OF(date_periods); i++) {

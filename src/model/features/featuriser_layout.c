@@ -1,9 +1,11 @@
 /* Where a featuriser puts each value among the slots and the inputs, and its stored form. */
 #include "model/features/featuriser.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/sizes.h"
+#include "model/features/markers.h"
 
 status featuriser_allocate(featuriser *f, pool *memory, const columns *inputs)
 {
@@ -12,10 +14,13 @@ status featuriser_allocate(featuriser *f, pool *memory, const columns *inputs)
     for (const column *c = inputs->items; c < inputs->items + inputs->count; c++)
         f->level_count += c->kind == COLUMN_CATEGORY ? c->levels.count : 0;
     TRY(scaling_allocate(&f->scaling, memory, f->value_count));
-    double **arrays[] = {&f->fill, &f->has_missing, &f->bin_count, &f->other_code,
-                         &f->missing_code};
+    double **arrays[] = {&f->fill,         &f->has_missing, &f->bin_count, &f->other_code,
+                         &f->missing_code, &f->hold_low,    &f->hold_high, &f->has_calendar,
+                         &f->is_embedded,  &f->least,       &f->greatest};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         TRY(ALLOCATE(memory, *arrays[i], f->value_count));
+    for (size_t v = 0; v < f->value_count; v++)
+        f->hold_low[v] = -(f->hold_high[v] = FLT_MAX);
     return ALLOCATE(memory, f->level_codes, f->level_count);
 }
 
@@ -38,6 +43,8 @@ static void list_number(featuriser *f, const column *c, size_t value, size_t *kn
     f->slot_fill[slot] = (float)f->fill[value];
     if (c->kind == COLUMN_DATE)
         f->dates.items[f->dates.count++] = (encoding){value, slot, .count = DATE_PARTS};
+    if (f->has_calendar[value] != 0)
+        f->calendars.items[f->calendars.count++] = (encoding){value, .count = MONTHS + MONTH_DAYS};
     if (f->has_missing[value] != 0)
         f->indicators.items[f->indicators.count++] = (encoding){value, slot, .count = 1};
     if (bins) {
@@ -51,9 +58,14 @@ static void list_category(featuriser *f, const column *c, size_t value, size_t *
     double last = fmax(f->other_code[value], f->missing_code[value]);
     for (size_t i = 0; i < c->levels.count; i++)
         last = fmax(last, f->level_codes[*level + i]);
-    f->level_counts[f->categories.count] = c->levels.count;
-    f->categories.items[f->categories.count++] =
-        (encoding){value, .count = (size_t)(last + 1), .table = *level};
+    encoding e = {value, .count = (size_t)(last + 1), .table = *level, .levels = c->levels.count};
+    encodings *list = f->is_embedded[value] != 0 ? &f->embedded : &f->categories;
+    if (list == &f->embedded) {
+        e.first_row = f->table_rows;
+        f->table_rows += size_max(e.count, 1);
+        e.count = EMBEDDING_WIDTH;
+    }
+    list->items[list->count++] = e;
     *level += c->levels.count;
 }
 
@@ -63,6 +75,12 @@ static void place_inputs(featuriser *f, const encodings *list)
         e->input = f->input_count;
         f->input_count += e->count;
     }
+}
+
+static void place_codes(featuriser *f, const encodings *list)
+{
+    for (encoding *e = list->items; e < list->items + list->count; e++)
+        e->slot = f->slot_count++;
 }
 
 static status prepare_bins(featuriser *f, pool *memory, size_t knots)
@@ -77,13 +95,14 @@ static status prepare_bins(featuriser *f, pool *memory, size_t knots)
     return STATUS_OK;
 }
 
-status featuriser_prepare(featuriser *f, pool *memory, const columns *inputs)
+status featuriser_prepare(featuriser *f, pool *memory, const schema *s)
 {
-    encodings *lists[] = {&f->dates, &f->indicators, &f->binned, &f->categories};
+    const columns *inputs = &s->inputs;
+    encodings *lists[] = {&f->dates,     &f->indicators, &f->binned,
+                          &f->calendars, &f->categories, &f->embedded};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         TRY(ALLOCATE(memory, lists[i]->items, f->value_count));
     TRY(ALLOCATE(memory, f->runs, inputs->count));
-    TRY(ALLOCATE(memory, f->level_counts, inputs->count));
     TRY(ALLOCATE(memory, f->slot_fill, f->value_count * (1 + DATE_PARTS)));
     size_t value = 0, knot = 0, level = 0;
     for (const column *c = inputs->items; c < inputs->items + inputs->count; c++)
@@ -97,10 +116,12 @@ status featuriser_prepare(featuriser *f, pool *memory, const columns *inputs)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         place_inputs(f, lists[i]);
     f->slot_count = f->dense_count += f->dates.count * DATE_PARTS;
-    for (size_t c = 0; c < f->categories.count; c++)
-        f->categories.items[c].slot = f->slot_count++;
+    place_codes(f, &f->calendars);
+    place_codes(f, &f->categories);
+    place_codes(f, &f->embedded);
     f->expands = f->input_count > f->dense_count || f->categories.count > 0;
     scaling_prepare(&f->scaling);
+    TRY(markers_prepare(f, memory, s));
     return prepare_bins(f, memory, knot);
 }
 
@@ -114,8 +135,27 @@ static status exchange_whole(archive *a, const char *name, double *values, size_
     return STATUS_OK;
 }
 
-status featuriser_exchange(featuriser *f, archive *a, pool *memory, const columns *inputs)
+static status exchange_optional(featuriser *f, archive *a, pool *memory)
 {
+    size_t count = f->value_count;
+    if (f->has_holds) {
+        TRY(archive_doubles(a, "/features/hold_low", f->hold_low, count));
+        TRY(archive_doubles(a, "/features/hold_high", f->hold_high, count));
+    }
+    if (f->has_ranges) {
+        TRY(archive_doubles(a, "/features/least", f->least, count));
+        TRY(archive_doubles(a, "/features/greatest", f->greatest, count));
+    }
+    if (f->has_calendars)
+        TRY(exchange_whole(a, "/features/has_calendar", f->has_calendar, count, 0, 1));
+    if (f->has_embeddings)
+        TRY(exchange_whole(a, "/features/is_embedded", f->is_embedded, count, 0, 1));
+    return f->has_fill_values ? markers_exchange(f, a, memory) : STATUS_OK;
+}
+
+status featuriser_exchange(featuriser *f, archive *a, pool *memory, const schema *s)
+{
+    const columns *inputs = &s->inputs;
     bool reading = !archive_is_writing(a);
     size_t count = inputs->width;
     if (reading)
@@ -133,5 +173,6 @@ status featuriser_exchange(featuriser *f, archive *a, pool *memory, const column
     if (reading)
         TRY(ALLOCATE(memory, f->knots, knots));
     TRY(archive_doubles(a, "/features/knots", f->knots, knots));
-    return reading ? featuriser_prepare(f, memory, inputs) : STATUS_OK;
+    TRY(exchange_optional(f, a, memory));
+    return reading ? featuriser_prepare(f, memory, s) : STATUS_OK;
 }

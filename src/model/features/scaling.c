@@ -53,12 +53,16 @@ void scaling_apply(const scaling *s, size_t first, size_t count, const double *r
             scaled[i] = (float)((raw[i] - centre[i]) * factor[i]);
 }
 
+double scaling_untransform(const scaling *s, size_t i, double transformed)
+{
+    if (s->transform[i] == TRANSFORM_NONE)
+        return transformed;
+    return s->unit[i] * (s->transform[i] == TRANSFORM_LOG ? exp(transformed) : sinh(transformed));
+}
+
 double scaling_undo(const scaling *s, size_t i, double scaled)
 {
-    double x = s->centre[i] + scaled * s->spread[i];
-    if (s->transform[i] == TRANSFORM_NONE)
-        return x;
-    return s->unit[i] * (s->transform[i] == TRANSFORM_LOG ? exp(x) : sinh(x));
+    return scaling_untransform(s, i, s->centre[i] + scaled * s->spread[i]);
 }
 
 double scaling_slope(const scaling *s, size_t i, double raw)

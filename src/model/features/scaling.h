@@ -26,6 +26,7 @@ void scaling_set_spread(scaling *s, size_t i, double spread);
 
 /* NaN where the transform is undefined. */
 double scaling_transform(const scaling *s, size_t i, double raw);
+double scaling_untransform(const scaling *s, size_t i, double transformed);
 
 /* Scales raw[first] and the values after it into `scaled`. NaN stays NaN. */
 void scaling_apply(const scaling *s, size_t first, size_t count, const double *raw, float *scaled);

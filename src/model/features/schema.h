@@ -17,7 +17,7 @@ typedef enum {
 
 extern const char *const column_kind_names[];
 
-enum { CATEGORY_UNKNOWN = -1 };
+enum { CATEGORY_UNKNOWN = -1, MOST_COLUMN_FILLS = 8 };
 
 typedef struct {
     char *name; /* UTF-8, as are the levels */
@@ -27,6 +27,9 @@ typedef struct {
     bool is_labels; /* numbers that name classes however many they are, as IDX labels do */
     names levels;   /* sorted: by value if all are numbers, else by bytes */
     json_t *layout; /* its units and dimensions, if its file had any; shared, and never changed */
+    /* Finite numbers that its files mark a missing value with. A model's are in its featuriser. */
+    double fills[MOST_COLUMN_FILLS];
+    size_t fill_count;
 } column;
 
 /* A block of bytes, large enough to be a picture rather than a few small measurements. */

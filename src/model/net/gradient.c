@@ -41,6 +41,7 @@ void gradient_of_vectors(const pass *p, size_t layer_index, range rows, float *g
         float *to = gradient + p->network->tensors[i].offset;
         switch (p->network->tensors[i].role) {
         case TENSOR_MATRIX:
+        case TENSOR_TABLE:
             break;
         case TENSOR_BIAS:
             sum_samples(p, to, &above->value, NULL, rows, accumulate);
@@ -53,4 +54,19 @@ void gradient_of_vectors(const pass *p, size_t layer_index, range rows, float *g
             break;
         }
     }
+}
+
+/* It is in fp32 whatever the layer's products are, since it is a small part of the work. */
+void gradient_of_embeddings(const pass *p, const float *parameters, range samples)
+{
+    const tensor *w = network_matrix(p->network, 0);
+    size_t first = p->features->embedded.items->input;
+    p->kernels->multiply(&(product){
+        .out = matrix_from(p->by_embeddings, 0, samples.begin),
+        .left = matrix_by_columns(parameters + w->offset + first, w->stride),
+        .right = matrix_from(p->stages[1].value, 0, samples.begin),
+        .rows = w->columns - first,
+        .depth = w->rows,
+        .columns = range_length(samples),
+    });
 }

@@ -5,7 +5,8 @@ const char *const activation_names[] = {"identity", "relu",    "leaky-relu", "si
                                         "tanh",     "gelu",    "silu",       "softplus",
                                         "exp",      "softmax", NULL};
 const char *const operation_names[] = {"dense", "norm", "activation", NULL};
-const char *const tensor_names[] = {"weight", "bias", "norm_weight", "norm_bias", NULL};
+const char *const tensor_names[] = {"weight",    "bias",       "norm_weight",
+                                    "norm_bias", "embeddings", NULL};
 
 size_t padded_stride(size_t columns)
 {
@@ -58,4 +59,14 @@ network network_shape(const size_t *sizes, size_t layer_count, activation a, boo
         add_operation(&n, OPERATION_ACTIVATION);
     }
     return n;
+}
+
+void network_add_table(network *n, size_t rows)
+{
+    if (rows == 0)
+        return;
+    n->tensors[n->tensor_count++] =
+        (tensor){TENSOR_TABLE, 0, n->parameter_count, rows, EMBEDDING_WIDTH, EMBEDDING_WIDTH};
+    n->table_rows = rows;
+    n->parameter_count += rows * EMBEDDING_WIDTH;
 }

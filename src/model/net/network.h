@@ -5,13 +5,15 @@
 
 #include "base/memory.h"
 #include "kernels/kernels.h"
+#include "model/features/embedding.h"
 
 enum { MOST_HIDDEN_LAYERS = 64, MOST_LAYERS = MOST_HIDDEN_LAYERS + 1, MOST_UNITS = 1 << 24 };
 
-typedef enum { TENSOR_MATRIX, TENSOR_BIAS, TENSOR_GAIN, TENSOR_SHIFT } tensor_role;
+typedef enum { TENSOR_MATRIX, TENSOR_BIAS, TENSOR_GAIN, TENSOR_SHIFT, TENSOR_TABLE } tensor_role;
 
 /* Some parameters, and where they lie in the flat array of all, or in any array laid out like it.
- * There is a row for each of the layer's outputs. All but a matrix are vectors, of one column. */
+ * There is a row for each of the layer's outputs. All but a matrix are vectors, of one column.
+ * The table is apart from the layers: it has a row for each embedding, and comes last. */
 typedef struct {
     tensor_role role;
     size_t layer;
@@ -46,7 +48,8 @@ typedef struct {
     tensor tensors[4 * MOST_LAYERS];
     size_t parameter_count; /* padding included, which stays zero */
     size_t unit_count;      /* inputs and every layer's outputs */
-    size_t weight_count;    /* as a person would count them */
+    size_t weight_count;    /* the layers', as a person would count them */
+    size_t table_rows;
 } network;
 
 /* Indexed by `activation`, `operation_kind` and `tensor_role`. */
@@ -64,12 +67,31 @@ enum {
 /* `sizes` has the inputs, each hidden width and the outputs: layer_count + 1 in all. */
 network network_shape(const size_t *sizes, size_t layer_count, activation a, bool layer_norm);
 
+/* Adds a table of embeddings, unless it would have no rows. They are the last of the inputs. */
+void network_add_table(network *n, size_t rows);
+
 /* The floats from one row of a matrix to the next, chosen so that rows share no cache sets. */
 size_t padded_stride(size_t columns);
 
 static inline const layer *network_last_layer(const network *n)
 {
     return &n->layers[n->layer_count - 1];
+}
+
+/* Where the layers' parameters end, and the table starts if there is one. */
+static inline size_t network_table_offset(const network *n)
+{
+    return network_last_layer(n)->parameters.end;
+}
+
+static inline size_t network_all_weights(const network *n)
+{
+    return n->weight_count + n->table_rows * EMBEDDING_WIDTH;
+}
+
+static inline bool tensor_is_vector(const tensor *t)
+{
+    return t->role != TENSOR_MATRIX && t->role != TENSOR_TABLE;
 }
 
 static inline size_t network_outputs(const network *n)

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/random.h"
 
@@ -30,7 +31,8 @@ static void initialise_row(const layer *l, const tensor *t, uint64_t key, float 
         *values = 1;
         break;
     case TENSOR_SHIFT:
-        *values = 0;
+    case TENSOR_TABLE:
+        memset(values, 0, t->columns * sizeof *values);
         break;
     }
 }
@@ -58,9 +60,8 @@ status parameters_exchange(const network *n, archive *a, const char *group, floa
         char path[128];
         snprintf(path, sizeof path, "%s/%s", group, tensor_describe(t).text);
         float *values = array + t->offset;
-        TRY(t->role == TENSOR_MATRIX
-                ? archive_matrix(a, path, values, t->rows, t->columns, t->stride)
-                : archive_floats(a, path, values, t->rows));
+        TRY(tensor_is_vector(t) ? archive_floats(a, path, values, t->rows)
+                                : archive_matrix(a, path, values, t->rows, t->columns, t->stride));
     }
     return STATUS_OK;
 }

@@ -7,7 +7,7 @@
 /* Zeros, in pages that no thread has touched yet if they are many. */
 status parameters_allocate(const network *n, pool *memory, float **array);
 
-/* Weights and biases start uniform in +-1/sqrt(inputs), and gains at 1. */
+/* Weights and biases start uniform in +-1/sqrt(inputs), gains at 1, and embeddings at 0. */
 void parameters_initialise(const network *n, float *parameters, uint64_t seed);
 
 /* Such as "0/weight". */

@@ -71,6 +71,9 @@ status pass_allocate(pass *p, pool *memory)
     TRY(ALLOCATE(memory, p->losses, p->capacity));
     TRY(ALLOCATE(memory, p->dropout_keys, p->capacity));
     TRY(ALLOCATE(memory, p->blank_row, p->layout.stride + PADDING));
+    if (p->purpose == PASS_TRAIN && p->features->embedded.count)
+        TRY(panels_allocate(&p->by_embeddings, memory,
+                            p->features->embedded.count * EMBEDDING_WIDTH, p->capacity, p->width));
     if (p->features->expands)
         TRY(ALLOCATE(memory, p->expanded, p->capacity * network_matrix(p->network, 0)->stride));
     return STATUS_OK;
@@ -108,10 +111,11 @@ static void prefetch_rows(const pass *p, range samples)
             __builtin_prefetch((const char *)p->rows[i] + at);
 }
 
-void pass_gather(const pass *p, bool with_targets, const share *s)
+void pass_gather(const pass *p, const float *parameters, bool with_targets, const share *s)
 {
     const kernels *k = p->kernels;
     const stage *in = &p->stages[0];
+    const float *table = parameters + network_table_offset(p->network);
     range mine = share_samples(s, k->lanes);
     for (size_t first = mine.begin; first < mine.end; first += k->lanes) {
         prefetch_rows(p, (range){first + k->lanes, size_min(first + 2 * k->lanes, mine.end)});
@@ -119,7 +123,7 @@ void pass_gather(const pass *p, bool with_targets, const share *s)
         const float *expanded[PADDING];
         for (size_t i = 0; p->expanded && i < k->lanes; i++) {
             float *inputs = p->expanded + (mine.begin + i) * network_matrix(p->network, 0)->stride;
-            featuriser_expand(p->features, rows[i], inputs);
+            featuriser_expand(p->features, rows[i], table, inputs);
             expanded[i] = inputs;
         }
         k->gather(&in->value, in->by_sample.data ? &in->by_sample : NULL, pass_is_bf16(p, 0),
@@ -288,7 +292,7 @@ static void normalise_backward(const pass *p, const float *parameters, size_t i,
     }
 }
 
-/* The first operation is left out, since nothing needs a gradient by the inputs. */
+/* The first operation is left out, since only embeddings need a gradient by the inputs. */
 void pass_backward(const pass *p, const float *parameters, const share *s)
 {
     const network *n = p->network;

@@ -41,6 +41,7 @@ typedef struct {
     const float *blank_row; /* for the samples that only fill a panel */
     float *expanded;
     matrix targets;
+    matrix by_embeddings; /* the gradient by the inputs that were looked up */
     stage stages[MOST_LAYERS + 1];
 } pass;
 
@@ -76,7 +77,7 @@ static inline const stage *pass_output(const pass *p)
 panel pass_panel(const pass *p, const stage *s, size_t sample);
 
 /* From `rows` to the first stage, and to `targets` if the rows have them. */
-void pass_gather(const pass *p, bool with_targets, const share *s);
+void pass_gather(const pass *p, const float *parameters, bool with_targets, const share *s);
 
 /* From the first stage to the last layer's z. */
 void pass_forward(const pass *p, const float *parameters, const share *s);

@@ -18,7 +18,8 @@ bool optimiser_keeps(const settings *s, kept_array array)
 status optimiser_allocate(optimiser *o, pool *memory)
 {
     const optimiser_method *method = methods[o->settings->optimiser];
-    TRY(ALLOCATE(memory, o->row_squares, divide_up(o->network->parameter_count, NORM_ROW)));
+    TRY(ALLOCATE(memory, o->row_squares, o->gradient_count / NORM_ROW));
+    TRY(lookups_allocate(&o->lookups, memory, o->network->table_rows));
     return method->allocate ? method->allocate(o, memory) : STATUS_OK;
 }
 
@@ -107,10 +108,22 @@ void optimiser_update_block(const optimiser *o, const update_rule *r, size_t lay
     finish_block(o, r, layer_index, block);
 }
 
+static void update_merged_lookups(const optimiser *o, const update_rule *r, member me)
+{
+    update_block table = rectangle(o, network_table_offset(o->network), 0, 0, 0);
+    lookups_update(&o->lookups, o->kernels, *r, table, me);
+}
+
+void optimiser_update_table(const optimiser *o, const update_rule *r, member me)
+{
+    lookups_merge(&o->lookups, me);
+    update_merged_lookups(o, r, me);
+}
+
 /* What brings the whole gradient's length down to --clip-norm, or 1. */
 static float clipping_scale(const optimiser *o, member me)
 {
-    size_t count = divide_up(o->network->parameter_count, NORM_ROW);
+    size_t count = o->gradient_count / NORM_ROW;
     range rows = range_part(count, 1, me.index, me.count);
     matrix mine = matrix_by_rows(o->gradient + rows.begin * NORM_ROW, NORM_ROW);
     memset(o->row_squares + rows.begin, 0, range_length(rows) * sizeof *o->row_squares);
@@ -127,8 +140,12 @@ void optimiser_update(const optimiser *o, update_rule r, const weight_block *blo
 {
     const optimiser_method *method = methods[o->settings->optimiser];
     size_t layers = o->network->layer_count, by_method = method->update_hidden ? layers - 1 : 0;
+    lookups_merge(&o->lookups, me);
+    if (o->settings->clip_norm > 0 && o->network->table_rows)
+        member_wait(me);
     if (o->settings->clip_norm > 0)
         r.gradient_scale = clipping_scale(o, me);
+    update_merged_lookups(o, &r, me);
     if (by_method) {
         method->update_hidden(o, &r, me);
         member_wait(me);

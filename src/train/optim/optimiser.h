@@ -4,6 +4,7 @@
 
 #include "base/threads.h"
 #include "model/net/weight_copies.h"
+#include "train/optim/lookups.h"
 #include "train/settings/settings.h"
 
 /* What updates keep from step to step, besides the parameters. */
@@ -29,7 +30,9 @@ typedef struct {
     const weight_copies *copies;
     float *parameters;
     float *kept[KEPT_KINDS]; /* NULL unless optimiser_keeps it */
-    float *gradient;         /* with zeros up to a whole NORM_ROW */
+    float *gradient;         /* the layers', and then that of the lookups, in whole NORM_ROWs */
+    size_t gradient_count;
+    lookups lookups;
 
     float *row_squares;
     void *room; /* the method's own */
@@ -60,6 +63,9 @@ update_rule optimiser_rule(const settings *s, size_t step, double rate);
 /* Updates a block from `gradient`, whose first element is the block's. */
 void optimiser_update_block(const optimiser *o, const update_rule *r, size_t layer_index,
                             weight_block block, const matrix *gradient);
+
+/* For a step whose blocks were updated one by one: what is left. Every thread calls this. */
+void optimiser_update_table(const optimiser *o, const update_rule *r, member me);
 
 /* Updates everything from the whole gradient. Every thread calls this, with a block of each layer.
  */

@@ -66,6 +66,36 @@ static void choose_rows(const worker *w, range strata, range samples)
     }
 }
 
+/* Gives each sample's embeddings their entries. Sample 0 is from the first stratum. */
+static void note_lookups(const worker *w, range strata, const share *s)
+{
+    const pass *p = w->pass;
+    const lookups *l = &w->stepper->optimiser.lookups;
+    range mine = share_samples(s, p->width);
+    member_wait(s->in_group);
+    gradient_of_embeddings(p, w->stepper->optimiser.parameters, mine);
+    for (size_t i = mine.begin; i < mine.end && strata.begin + i < strata.end; i++)
+        for (size_t c = 0; c < l->categories->count; c++) {
+            size_t entry = (strata.begin + i) * l->categories->count + c;
+            float code = p->row_weights[i] != 0 ? p->rows[i][l->categories->items[c].slot] : -1;
+            const float *gradient = matrix_at(&p->by_embeddings, c * EMBEDDING_WIDTH, i);
+            l->codes[entry] = code + 1;
+            for (size_t j = 0; j < EMBEDDING_WIDTH; j++)
+                l->gradients[entry * EMBEDDING_WIDTH + j] = code < 0 ? 0 : gradient[j * p->width];
+        }
+}
+
+/* The last step's sum left the other ranks' entries here. */
+static void clear_other_lookups(const worker *w)
+{
+    const stepper *s = w->stepper;
+    range mine = range_part(s->order.size, 1, w->in_rank.index, w->in_rank.count);
+    size_t before = size_clamp(s->order.strata.begin, mine.begin, mine.end);
+    size_t after = size_clamp(s->order.strata.end, mine.begin, mine.end);
+    lookups_clear(&s->optimiser.lookups, (range){mine.begin, before});
+    lookups_clear(&s->optimiser.lookups, (range){after, mine.end});
+}
+
 /* A pass's first phase. */
 static void propagate(const worker *w, range strata)
 {
@@ -77,10 +107,12 @@ static void propagate(const worker *w, range strata)
         share mine = {range_part(p->capacity, p->width, w->group * rounds + round, groups * rounds),
                       w->in_group};
         choose_rows(w, strata, share_samples(&mine, p->kernels->lanes));
-        pass_gather(p, true, &mine);
+        pass_gather(p, parameters, true, &mine);
         pass_forward(p, parameters, &mine);
         pass_loss(p, &w->stepper->objective, &mine);
         pass_backward(p, parameters, &mine);
+        if (p->network->table_rows)
+            note_lookups(w, strata, &mine);
     }
 }
 
@@ -159,6 +191,8 @@ static void add_partials(const stepper *s, range part)
 static void step_gradient(const worker *w)
 {
     const stepper *s = w->stepper;
+    if (w->pass->network->table_rows)
+        clear_other_lookups(w);
     for (size_t partial = w->crew; partial < s->division.partials; partial += s->crew_count)
         sum_partial_batch(w, partial);
     if (s->division.partials == 1)
@@ -182,8 +216,7 @@ static void step_reduce(const worker *w, double *seconds)
         return;
     if (w->in_rank.index == 0) {
         double start = clock_seconds();
-        communicator_sum_gradient(s->ranks, s->total,
-                                  SUM_GRADIENT + w->pass->network->parameter_count);
+        communicator_sum_gradient(s->ranks, s->total, s->exchanged_count);
         *seconds = clock_seconds() - start;
     }
     member_wait(w->in_rank);
@@ -191,9 +224,13 @@ static void step_reduce(const worker *w, double *seconds)
 
 static void step_update(const worker *w)
 {
-    if (w->updates_at_once) /* step_gradient did it */
+    const optimiser *o = &w->stepper->optimiser;
+    if (!w->updates_at_once)
+        optimiser_update(o, w->rule, w->updated, w->in_rank);
+    else if (o->network->table_rows) /* step_gradient updated the layers */
+        optimiser_update_table(o, &w->rule, w->in_rank);
+    else
         return;
-    optimiser_update(&w->stepper->optimiser, w->rule, w->updated, w->in_rank);
     member_wait(w->in_rank);
 }
 

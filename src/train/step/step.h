@@ -8,7 +8,7 @@
 #include "train/step/division.h"
 
 /* What is summed over partial batches and ranks: a few numbers about the step, then the gradient.
- */
+ * In the total, the gradients and the codes of the embeddings that were looked up follow. */
 enum { SUM_LOSS, SUM_INTERRUPT, SUM_GRADIENT = PADDING };
 
 /* A gradient is summed one small block at a time, which is then still in cache for its update. */
@@ -46,7 +46,7 @@ typedef struct {
     objective objective;
     float *sums;  /* [partials][sum_count] */
     float *total; /* over the partial batches; the same array as `sums` if there is just one */
-    size_t sum_count;
+    size_t sum_count, exchanged_count;
     float *cached_blocks; /* one for each thread */
     size_t shuffled_epoch;
     double *exchange_seconds; /* of each step in the last run */

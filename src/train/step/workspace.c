@@ -28,8 +28,15 @@ static status allocate_crew(stepper *s, crew *c, const weight_copies *copies)
 
 static status allocate_sums(stepper *s)
 {
-    s->sum_count = SUM_GRADIENT + round_up(s->model->network.parameter_count, NORM_ROW);
-    TRY(ALLOCATE(&s->memory, s->total, s->sum_count));
+    optimiser *o = &s->optimiser;
+    size_t layers = network_table_offset(o->network), entries = lookups_count(&o->lookups);
+    s->sum_count = SUM_GRADIENT + round_up(layers, NORM_ROW);
+    o->gradient_count = round_up(layers, NORM_ROW) + round_up(entries * EMBEDDING_WIDTH, NORM_ROW);
+    s->exchanged_count = SUM_GRADIENT + (entries ? o->gradient_count + entries : layers);
+    TRY(ALLOCATE(&s->memory, s->total, SUM_GRADIENT + o->gradient_count + entries));
+    o->gradient = s->total + SUM_GRADIENT;
+    o->lookups.gradients = s->total + s->sum_count;
+    o->lookups.codes = o->gradient + o->gradient_count;
     s->sums = s->total;
     if (s->division.partials > 1)
         TRY(ALLOCATE(&s->memory, s->sums, s->division.partials * s->sum_count));
@@ -54,9 +61,9 @@ status stepper_allocate(stepper *s)
         TRY(allocate_crew(s, &s->crews[i], copies));
     TRY(batch_order_allocate(&s->order, &s->memory));
     TRY(ALLOCATE(&s->memory, s->exchange_seconds, MOST_STEPS_AT_ONCE));
+    s->optimiser = (optimiser){s->settings, s->kernels, n, copies,
+                               .lookups = {&s->model->features.embedded, .strata = s->order.size}};
     TRY(allocate_sums(s));
-    s->optimiser =
-        (optimiser){s->settings, s->kernels, n, copies, .gradient = s->total + SUM_GRADIENT};
     return optimiser_allocate(&s->optimiser, &s->memory);
 }
 
@@ -104,17 +111,35 @@ typedef struct {
     float *from; /* NULL for zeros */
 } moving;
 
+static void move_part(const moving *m, range part)
+{
+    if (m->from)
+        move_range(m->to, m->from, part);
+    else
+        clear_range(m->to, part);
+}
+
+static void move_own_layers(const moving *m, size_t thread)
+{
+    const network *n = &m->stepper->model->network;
+    for (size_t i = 0; i < n->layer_count; i++)
+        move_part(m, division_parameters(n, i, (member){thread, m->stepper->threads, NULL}));
+}
+
+/* A thread's part of the table of embeddings, as a range of the parameters. */
+static range own_table(const stepper *s, size_t thread)
+{
+    const network *n = &s->model->network;
+    size_t first = network_table_offset(n);
+    range part = range_part(n->parameter_count - first, PADDING, thread, s->threads);
+    return (range){first + part.begin, first + part.end};
+}
+
 static void move_own_parameters(void *context, size_t thread)
 {
     const moving *m = context;
-    const network *n = &m->stepper->model->network;
-    for (size_t i = 0; i < n->layer_count; i++) {
-        range own = division_parameters(n, i, (member){thread, m->stepper->threads, NULL});
-        if (m->from)
-            move_range(m->to, m->from, own);
-        else
-            clear_range(m->to, own);
-    }
+    move_own_layers(m, thread);
+    move_part(m, own_table(m->stepper, thread));
 }
 
 status stepper_place(const stepper *s, pool *owner, float **array)
@@ -139,7 +164,11 @@ static void prepare_thread(void *context, size_t thread)
         clear_range(s->sums + i * s->sum_count,
                     range_part(s->sum_count, PADDING, place, crew_size));
     if (uses_whole_gradient(s))
-        move_own_parameters(&(moving){s, s->optimiser.gradient, NULL}, thread);
+        move_own_layers(&(moving){s, s->optimiser.gradient, NULL}, thread);
+    range table = own_table(s, thread);
+    if (s->optimiser.kept[KEPT_AVERAGE]) /* the table is its own average */
+        memcpy(s->optimiser.kept[KEPT_AVERAGE] + table.begin, s->optimiser.parameters + table.begin,
+               range_length(table) * sizeof(float));
     for (size_t i = 0; i < n->layer_count; i++)
         weight_copies_renew(&c->pass.copies[i], s->kernels, network_matrix(n, i),
                             s->optimiser.parameters,
