@@ -5,6 +5,8 @@
 #include <omp.h>
 #include <string.h>
 
+#include "base/threads.h"
+
 enum {
     PASS_ROWS = 128,          /* enough to pay for reading the weights, and few enough for L2 */
     THREAD_PRODUCTS = 2000000 /* multiply-adds that repay waking a thread */
@@ -120,7 +122,10 @@ size_t predictor_run(const predictor *p, const prediction *job)
     if (predictor_useful_threads(p->model, p->threads, job->count) == 1)
         return run_part(p, job, 0, 1);
 #pragma omp parallel num_threads(p->threads) reduction(+ : unusable)
-    unusable += run_part(p, job, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
+    {
+        threads_settle();
+        unusable += run_part(p, job, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
+    }
     return unusable;
 }
 
