@@ -9,7 +9,7 @@ from support import run
 from table_files import assert_predicts_from, predict, train, train_linear, write
 
 RNG = np.random.default_rng(0)
-LEVELS = np.float32([1000, 850, 500.5])
+LEVELS = np.float32([1000, 850, 500.1])
 T = RNG.normal(size=(4, 3, 5, 6))
 OUT = RNG.normal(size=(4, 5, 6))
 FIELD, SURFACE = "time lev lat lon", "time lat lon"
@@ -102,7 +102,7 @@ def test_later_files_are_put_right(features, used):
         {"T": ("time lat lon lev", T.transpose(0, 2, 3, 1))},
         {"T": ("lon lat lev time", T.T)},
         {"T": (FIELD, T[:, ::-1]), "lev": ("lev", LEVELS[::-1])},
-        {"T": (FIELD, T[:, [1, 0, 0, 2]]), "lev": ("lev", [850, 1000, 925, 500.5])},
+        {"T": (FIELD, T[:, [1, 0, 0, 2]]), "lev": ("lev", [850, 1000, 925, 500.1])},
         {"T": ("time p lat lon", T), "p": ("p", 100 * LEVELS, {"units": "Pa"})},
         {"T": ("station lev", PROFILES), "out": None},
         {"lev": None},
@@ -113,7 +113,7 @@ def test_later_files_are_put_right(features, used):
 def test_later_files_that_cannot_be_put_right():
     train(write_grid(), "--target", "out", *ROWS)
     for changes, expected in [
-        ({"lev": ("lev", [1000.0, 700, 500.5])}, "no value at lev = 850 hPa"),
+        ({"lev": ("lev", [1000.0, 700, 500.1])}, "no value at lev = 850 hPa"),
         ({"lev": ("lev", LEVELS, {"units": "m"})}, "is in m, and in training it was in hPa"),
         ({"T": ("time band lat lon", T)}, "lacks the dimension lev"),
         ({"T": ("member " + FIELD, [T, T])}, "has the dimension member"),

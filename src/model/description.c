@@ -83,7 +83,7 @@ status description_write(const model *m, pool *memory, const char **text)
         "reading_version", m->schema.is_version_1 ? 1 : 2,
         "not_missing", json_from_names(&m->schema.not_missing),
         "reading", json_from_names(&m->schema.reading)), m),
-        JSON_FOR_PEOPLE, memory, text);
+        JSON_EXACT, memory, text);
     // clang-format on
 }
 
