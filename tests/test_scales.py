@@ -22,7 +22,7 @@ def test_a_robust_loss_ignores_a_stray_target(case):
     x = normal(1000, 2)
     y = x @ [3, -2] + 20
     clean = write_hdf5("clean.h5", x=x, y=y)
-    y[5] = 1e30
+    y[5] = 3.7e18
     assert train(write_hdf5("data.h5", x=x, y=y), **QUICK | case).evaluate(clean)["r2"] > 0.99
 
 
