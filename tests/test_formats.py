@@ -31,10 +31,13 @@ def edit_json(path, name, change):
 
 
 def test_a_model_lists_what_it_requires_and_has_the_oldest_version_that_can_hold_it():
-    done = job(write_data(), activation="gelu", layer_norm=True, bins=4, soft_clip="off")
-    required = {"number", "bins", "dense", "norm", "activation", "gelu", "softmax"}
+    done = job(write_data(), activation="gelu", layer_norm=True, bins=4, soft_clip="on")
+    required = {"number", "soft-clip", "bins", "dense", "norm", "activation", "gelu", "softmax"}
     assert stamp(done.model) == (1, required) and stamp(done.checkpoint) == (2, required)
     assert {"category", "date", "missing-flags"} <= stamp(trained("mixed").model)[1]
+    version, later = stamp(trained("looked-up").model)
+    assert version == 2 and {"open-bins", "holds", "calendars", "embeddings", "missing-markers",
+                             "mixed-outputs"} <= later
     assert "transform" in stamp(trained("transformed").model)[1]
 
 
