@@ -10,7 +10,7 @@ help=
 arguments=()
 
 # JAX is pinned because it rejects an XLA flag that it does not know.
-packages=(python=3.12 pytorch-cpu jax=0.10 'jaxlib=*=cpu*' scikit-learn pandas h5py onnx
+packages=(python=3.12 pytorch-cpu jax=0.10 'jaxlib=*=cpu*' scikit-learn pandas h5py onnx catboost
     xarray netcdf4 'onnxruntime=*=*cpu' 'onnxruntime-cpp=*=*cpu')
 
 fail() {

@@ -22,7 +22,7 @@ PATIENCE_SECONDS = 200
 # Every part of the state is in use. 360 training rows make 12 steps an epoch, and 60 in all.
 RECIPE = dict(hidden="12,8", epochs=5, batch_size=32, optimizer="adamw", lr=0.01, dropout=0.1,
               activation="relu", label_smoothing=0.1, average=0.2, schedule="cosine", warmup=0.1,
-              validation=0.1, patience=0, bins=0, threads=1)
+              validation=0.1, patience=0, bins=0, threads=1, trials="off")
 
 # Runs until it is stopped.
 ENDLESS = {**RECIPE, "epochs": 10**8, "warmup": 0, "validate_every": 500}

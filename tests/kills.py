@@ -1,6 +1,6 @@
 """Kills jobs at random instants, and checks that they end as an unbroken one does.
 
-Usage: python3 tests/kills.py [KILLS [RANKS]]
+Usage: python3 tests/kills.py [KILLS [RANKS [trials]]]
 """
 
 import os
@@ -11,14 +11,16 @@ import sys
 import tempfile
 import time
 
-from jobs import RECIPE, Job, assert_same_run, job, read_record, write_table
-from runs import Run
+from jobs import RECIPE, Job, assert_same_run, read_record, write_table
+from runs import Run, train
 
 SETTINGS = {**RECIPE, "target": "answer", "hidden": "48,48", "epochs": 12, "checkpoint_every": 3,
             "schedule": "plateau", "quiet": True}
+WITH_TRIALS = {"target": "answer", "epochs": 30, "checkpoint_every": 100, "threads": 1,
+               "trials": "on", "quiet": True}
 
 
-def kill_once(data, ranks, longest):
+def kill_once(data, ranks, longest, settings):
     """Half of the instants count from the launch, and half from the job's first write."""
     summary = Run("run").folder / "summary.json"
 
@@ -26,7 +28,7 @@ def kill_once(data, ranks, longest):
         return summary.exists() and summary.stat().st_mtime_ns
 
     before = written()
-    with Job(data, ranks=ranks, **SETTINGS) as victim:
+    with Job(data, ranks=ranks, **settings) as victim:
         if random.random() < 0.5:
             victim.wait_until(lambda: written() != before or victim.process.poll() == 0)
         time.sleep(longest * random.random() ** 3)
@@ -37,15 +39,15 @@ def kill_once(data, ranks, longest):
     return killed
 
 
-def survive(kills, ranks=None):
+def survive(kills, ranks=None, settings=SETTINGS):
     """Returns how many runs that took, and the steps from which they went on."""
     data, start = write_table(), time.monotonic()
-    unbroken = job(data, out="unbroken", ranks=ranks, **SETTINGS)
+    unbroken = train(data, out="unbroken", ranks=ranks, **settings)
     longest, runs, steps = (time.monotonic() - start) / 2, 0, set()
     while kills:
-        while kills and kill_once(data, ranks, longest):
+        while kills and kill_once(data, ranks, longest, settings):
             kills -= 1
-        survivor = job(data, ranks=ranks, **SETTINGS)
+        survivor = train(data, ranks=ranks, **settings)
         assert_same_run(survivor, unbroken)
         assert not list(survivor.folder.glob("*draft*"))
         steps.update(read_record(survivor.checkpoint, "notes")["resumes"])
@@ -54,13 +56,14 @@ def survive(kills, ranks=None):
     return runs, steps
 
 
-def main(kills=1000, ranks=None):
+def main(kills=1000, ranks=1, trials=None):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        runs, steps = survive(kills, ranks)
+        runs, steps = survive(int(kills), int(ranks) if int(ranks) > 1 else None,
+                              WITH_TRIALS if trials else SETTINGS)
     print(f"{kills} kills in {runs} runs, resumed from {len(steps)} different steps: "
           "each run ended bit for bit as the unbroken one")
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -115,7 +115,9 @@ def flags(**settings):
 
 
 def train(*arguments, out="run", code=0, ranks=None, env=None, **settings):
-    """Runs ffnn_train into the folder `out`, and checks its exit code."""
+    """Runs ffnn_train into the folder `out`, and checks its exit code. Trials take ten times as
+    long as the run, so there are none unless a test asks: `trials=None` is the user's default."""
+    settings.setdefault("trials", "off")
     result = run("ffnn_train", *arguments, *flags(out=out, **settings),
                  code=code, ranks=ranks, env=env)
     return Run(out, result.stdout, result.stderr)

@@ -57,7 +57,8 @@ def write_hdf5(name="data.h5", **datasets):
 
 def train(*arguments, **settings):
     """Trains briefly into ffnn-run."""
-    return run("ffnn_train", *arguments, "--epochs", 2, "--threads", 1, "--fresh", **settings)
+    return run("ffnn_train", *arguments, "--epochs", 2, "--threads", 1, "--fresh",
+               "--trials", "off", **settings)
 
 
 def predict(*arguments, **settings):

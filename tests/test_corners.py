@@ -39,9 +39,10 @@ def test_sgd_learns_a_large_target_through_softplus():
     assert train(path, output_activation="softplus", optimizer="sgd").evaluate(path)["r2"] > 0.5
 
 
-@pytest.mark.parametrize("rare_share, smoothing", [(0.2, 0.1), (0.05, 0)])
-def test_rare_events_get_no_label_smoothing(rare_share, smoothing):
-    assert chosen(write_classes(rare_share))["label-smoothing"] == smoothing
+@pytest.mark.parametrize("rare_share, smoothing", [(0.5, 0.1), (0.05, 0.04), (0.01, 0.008)])
+def test_label_smoothing_stays_below_the_rarest_class(rare_share, smoothing):
+    found = chosen(write_classes(rare_share))["label-smoothing"]
+    assert found == pytest.approx(smoothing, rel=0.4) and found / 2 < rare_share
 
 
 @pytest.mark.parametrize("rows, batch_size, rate", [(200, 32, 0.016), (200, 2, 0.0039),
@@ -91,7 +92,7 @@ def test_a_long_tailed_target_gets_a_hint_that_works(shape, name):
     assert "long tail" not in train(write_counts(), dry_run=True).stdout
 
 
-def test_several_classes_get_little_smoothing():
-    x = np.random.default_rng(0).normal(size=(300, 2))
-    run = train(write_hdf5("data.h5", x=x, y=np.arange(300) % 3), epochs=1)
-    assert run.settings["label-smoothing"] == 0.02
+def test_many_rows_get_little_smoothing():
+    x = np.random.default_rng(0).normal(size=(6000, 2))
+    run = train(write_hdf5("data.h5", x=x, y=np.arange(6000) % 3), epochs=1, validation=0)
+    assert run.settings["label-smoothing"] == 0.01

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from benchmark import peak, report
 from benchmark.bench import CPUS, Bench, BenchmarkError, Table
-from benchmark.sections import accuracy, around, features, grids, library, shapes, speed
+from benchmark.sections import accuracy, around, features, grids, library, shapes, speed, suite
 
 SECTIONS = {"speed": speed, "shapes": shapes, "features": features, "around": around,
-            "grids": grids, "library": library, "accuracy": accuracy}
+            "grids": grids, "library": library, "accuracy": accuracy, "suite": suite}
 PACKAGES = ("torch", "jax", "scikit-learn", "pandas", "h5py", "onnxruntime")
 
 
@@ -40,6 +40,9 @@ def arguments() -> argparse.Namespace:
                         help="the folder of NAME-train.csv and NAME-test.csv [.]")
     parser.add_argument("--targets", default="", metavar="NAME=TARGET,..",
                         help="the tables to use from that folder, each with its target column")
+    parser.add_argument("--suite", type=Path, metavar="DIR",
+                        help="a folder of NAME-train.csv and NAME-test.csv, plain or gzip, with "
+                             "the column `target`, and of peers.csv")
     given = parser.parse_intermixed_args()
     if unknown := set(given.sections) - set(SECTIONS):
         parser.error(f"no section {unknown.pop()}: choose from {', '.join(SECTIONS)}")
@@ -65,7 +68,8 @@ def main() -> None:
                      f"({peak.widest_fp32().name}); {versions}.")
     with tempfile.TemporaryDirectory(prefix="scratch-", dir=given.work) as scratch:
         bench = Bench(given.build, given.work, Path(scratch), given.fashion, tables, given.seconds,
-                      given.repeats, given.shape_seed, given.seeds, given.long_seeds)
+                      given.repeats, given.shape_seed, given.seeds, given.long_seeds,
+                      given.suite)
         for name in given.sections or SECTIONS:
             began = time.monotonic()
             report.paragraph(f"## {name}\n\n{SECTIONS[name].__doc__}")

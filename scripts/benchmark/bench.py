@@ -43,6 +43,7 @@ class Bench:
     shape_seed: int
     seeds: int
     long_seeds: int
+    suite: Path | None
 
     def program(self, name: str) -> Path:
         return self.build / "bin" / name

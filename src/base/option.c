@@ -93,7 +93,7 @@ static status parse_value(const option *o, const char *text, void *field)
     case OPTION_LIST:
         if (o->takes_many && access(text, F_OK) == 0) /* its name may have a comma */
             return names_add(field, text);
-        return parse_list(text, field);
+        return o->is_uncut ? names_add(field, text) : parse_list(text, field);
     case OPTION_CUSTOM:
         break;
     }

@@ -35,12 +35,15 @@ typedef struct {
     void (*format)(const void *field, char text[OPTION_TEXT_SIZE]);
     char letter; /* a short form, or 0 */
 
+    bool is_uncut; /* a list's values are not cut at commas, and may start with dashes */
+
     /* Traits of a training setting. */
-    bool may_change;    /* --resume may give it a new value */
-    bool names_files;   /* that are read: its paths are made absolute, and protected */
-    bool takes_many;    /* a list of files, which the words after its value add to */
-    bool is_per_rank;   /* ranks may be given different values */
-    bool is_capped;     /* the data may cut it down, so it can be stored as less than was given */
+    bool may_be_tried; /* --try may vary it */
+    bool may_change;   /* --resume may give it a new value */
+    bool names_files;  /* that are read: its paths are made absolute, and protected */
+    bool takes_many;   /* a list of files, which the words after its value add to */
+    bool is_per_rank;  /* ranks may be given different values */
+    bool is_capped;    /* the run may store another value than was given, such as a smaller batch */
     bool may_be_number; /* a custom value of digits alone is a number in JSON */
 } option;
 

@@ -16,7 +16,8 @@ typedef enum {
     RANDOM_SPLIT,
     RANDOM_QUANTILES,
     RANDOM_EXAMPLE,
-    RANDOM_PLOT
+    RANDOM_PLOT,
+    RANDOM_TRIALS
 } random_use;
 
 /* The SplitMix64 generator seeded with `key`, at `position`. The result also serves as a key. */

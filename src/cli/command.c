@@ -145,7 +145,7 @@ status command_parse(const command *c, int argc, char **argv, void *values, argu
         const option_group *group = NULL;
         const option *o = NULL;
         TRY(option_find(c->groups, name_of_code(&t, code), &group, &o));
-        if (optarg && strncmp(optarg, "--", 2) == 0 && optarg == argv[optind - 1])
+        if (optarg && !o->is_uncut && strncmp(optarg, "--", 2) == 0 && optarg == argv[optind - 1])
             return REFUSE("--%s needs a value before %s", o->name, optarg);
         TRY(option_parse(o, optarg ? optarg : "on", option_field(group, o, values)));
         TRY(names_add(&a->given, o->name));

@@ -61,6 +61,7 @@ static const stored_member note_members[] = {
     {"init_from_hash", MEMBER_TEXT, LOG(init_from_hash), OPTIONAL},
     {"left_out",       MEMBER_JSON, LOG(left_out), OPTIONAL},
     {"converted",      MEMBER_TEXT, LOG(converted), OPTIONAL},
+    {"trials",         MEMBER_JSON, LOG(trials), OPTIONAL},
     {"test",           MEMBER_JSON, STATE(test_metrics), OPTIONAL},
     {"finished_model", MEMBER_JSON, LOG(finished_summary), OPTIONAL},
     {0}};
@@ -297,6 +298,7 @@ void checkpoint_free(checkpoint *c)
     json_decref(c->log.settings);
     json_decref(c->log.requested);
     json_decref(c->log.resumes);
+    json_decref(c->log.trials);
     json_decref(c->log.left_out);
     json_decref(c->log.finished_summary);
     free(c->log.history);

@@ -10,6 +10,7 @@ typedef struct {
     json_t *settings;         /* as settled */
     json_t *requested;        /* the settings as they were first given */
     json_t *resumes;          /* the steps that the run went on from */
+    json_t *trials;           /* the table of its trials, or NULL */
     json_t *finished_summary; /* of model.h5, while a finished run trains on; or NULL */
     json_t *left_out; /* the inputs that a review of the columns dropped, with reasons; or NULL */
     const char *init_from, *init_from_hash; /* the model that it started from, or NULL */

@@ -207,6 +207,21 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
                               open_held_out(d, &s->test_data, s, &c->state, &d->test));
 }
 
+bool data_files_can_rewind(const settings *s)
+{
+    for (size_t i = 0; i < s->validation_data.count; i++)
+        if (file_is_stream(s->validation_data.items[i]))
+            return false;
+    return true;
+}
+
+status data_files_rewind(data_files *d, const settings *s, const train_state *state)
+{
+    dataset_close(d->validation);
+    d->validation = NULL;
+    return open_held_out(d, &s->validation_data, s, state, &d->validation);
+}
+
 problem data_files_problem(const data_files *d)
 {
     return (problem){dataset_source(d->rows), dataset_source(d->validation),

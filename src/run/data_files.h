@@ -17,5 +17,9 @@ typedef struct {
 status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
                        const progress *p);
 
+/* Opens the validation files anew, after they were read. A pipe's rows would be gone. */
+bool data_files_can_rewind(const settings *s);
+status data_files_rewind(data_files *d, const settings *s, const train_state *state);
+
 problem data_files_problem(const data_files *d);
 void data_files_close(data_files *d);

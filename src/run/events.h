@@ -17,6 +17,8 @@ typedef struct {
     const char *folder;
     const char *resumed; /* the checkpoint that the job goes on from, or NULL */
     bool inherits_model; /* the run began with --init-from */
+    json_t *trials;      /* their table, or NULL */
+    size_t untried;      /* the candidates of a dry run, which has no trials */
 } briefing;
 
 /* Where training has got to. */

@@ -15,7 +15,7 @@
 
 static const char *const file_names[FILE_KINDS] = {
     "summary.json",           "metrics.csv", "settings.json", MODEL_FILE,
-    PREVIOUS_CHECKPOINT_FILE, "sample.json", CHECKPOINT_FILE};
+    PREVIOUS_CHECKPOINT_FILE, "sample.json", "trials.csv",    CHECKPOINT_FILE};
 
 /* After mpirun is killed, its ranks live on for a second or so. */
 static const double LOCK_PATIENCE_SECONDS = 2;
@@ -72,6 +72,7 @@ status folder_claim(folder *f)
     }
     for (size_t i = 0; i < FILE_KINDS; i++)
         atomic_file_sweep(f->path, file_names[i]);
+    atomic_file_sweep(f->path, TRIAL_MEMO_FILE);
     atomic_file_sweep(f->path, CONVERTED_FILE_PREFIX);
     atomic_file_sweep(f->path, FRESH_MARK_FILE);
     return STATUS_OK;

@@ -12,6 +12,7 @@ typedef enum {
     FILE_MODEL,
     FILE_PREVIOUS,
     FILE_SAMPLE,
+    FILE_TRIALS,
     FILE_CHECKPOINT,
     FILE_KINDS
 } run_file;
@@ -19,6 +20,7 @@ typedef enum {
 #define CHECKPOINT_FILE "checkpoint.h5"
 #define PREVIOUS_CHECKPOINT_FILE "checkpoint.prev.h5"
 #define FRESH_MARK_FILE ".fresh" /* names the batch job whose --fresh began the run */
+#define TRIAL_MEMO_FILE ".trials.json"
 #define CONVERTED_FILE_PREFIX "data-"
 #define CONVERTED_FILE_FORMAT CONVERTED_FILE_PREFIX "%016llx.h5"
 

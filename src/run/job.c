@@ -11,6 +11,7 @@
 #include "run/origin.h"
 #include "run/outputs.h"
 #include "run/stop.h"
+#include "run/trial_files.h"
 #include "train/footprint.h"
 
 static const double CHECKPOINT_SECONDS = 60;
@@ -34,6 +35,7 @@ typedef struct {
     trainer trainer;
     outputs outputs;
 
+    size_t untried;
     double seconds_before; /* spent on the run by earlier jobs */
     bool is_training, reached_stop_after;
     moment began, saved;
@@ -87,6 +89,8 @@ static void tell_plan(const job *j)
                   .ranks = j->ranks->size,
                   .typed = j->asked->typed,
                   .folder = j->folder.path,
+                  .trials = j->checkpoint.log.trials,
+                  .untried = j->untried,
                   .resumed = j->resumption.from,
                   .inherits_model = j->checkpoint.log.init_from != NULL};
     observer_tell(&j->told, (event){EVENT_PLAN, .briefing = &b});
@@ -120,6 +124,7 @@ static status find_run(job *j)
         j->limit = stop_plan_limit(s->time_limit);
     TRY(machine_inspect(m, j->ranks, s->isa));
     omp_set_num_threads((int)(s->threads ? s->threads : m->threads)); /* for the readers of text */
+    TRY(trial_files_recall_request(j->asked, j->ranks));
     TRY(resume_find(&j->resumption, &j->checkpoint));
     if (communicator_leads(j->ranks))
         TRY(protect_inputs(j));
@@ -135,6 +140,27 @@ static bool has_changed(const job *j, uint64_t *stored, uint64_t found)
     return differs;
 }
 
+static status run_trials(job *j)
+{
+    trainer *t = &j->trainer;
+    double start = clock_seconds();
+    bool can_rewind = data_files_can_rewind(t->settings);
+    trial_files files = {&j->folder, j->ranks, .requested = j->checkpoint.log.requested};
+    if (!can_rewind)
+        t->problem.validation = NULL;
+    status s = trial_files_settle(&files, t);
+    j->checkpoint.log.trials = files.log.table;
+    t->state->seconds[TIME_TRIALS] = clock_seconds() - start;
+    if (s == STATUS_PAUSED && j->ranks->stop == STOP_DEADLINE && !files.has_grown)
+        return FAIL("the time limit leaves no time for one trial: give the job more time, or add "
+                    "--trials off");
+    TRY(s);
+    if (can_rewind)
+        TRY(data_files_rewind(&j->data, t->settings, t->state));
+    t->problem = data_files_problem(&j->data);
+    return STATUS_OK;
+}
+
 /* Reads the data, and makes the plan. No result in the run folder is touched. */
 static status plan_run(job *j)
 {
@@ -148,6 +174,8 @@ static status plan_run(job *j)
         return resume_refuse(r, "the data differs from the data that it was trained on");
     if (r->from && !schema_fits(&t->state->model.schema, t->problem.rows->schema))
         return REFUSE("%s is damaged: its model's columns are not its data's", r->from);
+    if (trials_are_wanted(t))
+        TRY(t->settings->dry_run ? trials_count(t, &j->untried) : run_trials(j));
     TRY(trainer_plan(t));
     bool validates_anew =
         has_changed(j, &log->validation_fingerprint, t->validation.totals.fingerprint);
@@ -184,6 +212,7 @@ static status write_files(job *j, run_status now)
     update_total_seconds(j);
     TRY(outputs_save_checkpoint(&j->outputs));
     j->data.new_conversion[0] = '\0';
+    trial_files_forget(&j->folder);
     return outputs_publish(&j->outputs, now);
 }
 
@@ -231,7 +260,8 @@ static status load_run(job *j)
         TRY(outputs_start_history(&j->outputs));
     TRY(communicator_agree(j->ranks, STATUS_OK));
     j->began = j->saved = job_now(j);
-    j->checkpoint.state.seconds[TIME_LOAD] += j->began.seconds;
+    j->checkpoint.state.seconds[TIME_LOAD] +=
+        j->began.seconds - (j->resumption.from ? 0 : j->checkpoint.state.seconds[TIME_TRIALS]);
     j->is_training = true;
     return leads ? resume_clear_folder(&j->resumption) : STATUS_OK;
 }

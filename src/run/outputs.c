@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "run/trial_files.h"
+
 const char *const run_status_names[] = {"running", "paused", "finished", "diverged"};
 
 static status write_json(json_t *object, const own_format *format, const char *path)
@@ -32,7 +34,7 @@ static json_t *summarise(const trainer *t, const run_log *log, run_status now)
            best_step = state_has_validated(state) ? state->best_step : step;
     // clang-format off
     return json_pack("{s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:f, s:I, s:I, s:s, s:s, s:I, s:I, s:I, s:f,"
-                     " s:o, s:O?, s:O?, s:O?}",
+                     " s:o, s:O?, s:O?, s:O?, s:O?}",
         "status", run_status_names[now],
         "task", task_names[p->settings->task],
         "step", (json_int_t)step,
@@ -51,6 +53,7 @@ static json_t *summarise(const trainer *t, const run_log *log, run_status now)
         "samples_per_second", round(state_samples_per_second(state)),
         "seconds", seconds,
         "resumes", log->resumes,
+        "trials", log->trials,
         "validation", state_validation_metrics(state),
         "test", state->test_metrics);
     // clang-format on
@@ -88,6 +91,8 @@ status outputs_publish(outputs *o, run_status now)
     TRY(file_write(files[FILE_METRICS], log->history, log->history_length));
     if (!o->settings_are_written)
         TRY(write_json(describe_settings(o), &settings_format, files[FILE_SETTINGS]));
+    if (!o->settings_are_written && log->trials)
+        TRY(trial_files_write_table(log->trials, files[FILE_TRIALS]));
     o->settings_are_written = true;
     json_t *summary = summarise(o->trainer, log, now);
     json_object_update(summary, log->finished_summary);

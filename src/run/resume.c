@@ -159,9 +159,11 @@ static bool is_unchanged(const run_log *log, const option_group *g, const option
                          const json_t *given)
 {
     const json_t *stored = json_object_get(log->settings, o->name);
-    if (stored) /* files are recognised later, by their contents */
-        return o->names_files || json_equal(given, stored) ||
-               (o->is_capped && json_equal(given, json_object_get(log->requested, o->name)));
+    bool was_asked = json_equal(given, json_object_get(log->requested, o->name));
+    if (was_asked && (o->is_capped || json_object_get(log->requested, "try")))
+        return true; /* the data or the winner of --try put something else in its place */
+    if (stored)      /* files are recognised later, by their contents */
+        return o->names_files || json_equal(given, stored);
     json_t *unset = settings_value_to_json(o, option_field(g, o, &(settings){0}));
     bool is_zero = json_equal(given, unset);
     json_decref(unset);

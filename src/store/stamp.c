@@ -15,6 +15,7 @@ const own_format
     checkpoint_format  = {"ffnn-checkpoint",  2},
     settings_format    = {"ffnn-settings",    1},
     summary_format     = {"ffnn-summary",     1},
+    trials_format      = {"ffnn-trials",      1},
     sample_format      = {"ffnn-sample",      1};
 // clang-format on
 

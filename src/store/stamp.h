@@ -13,7 +13,7 @@ typedef struct {
 } own_format;
 
 extern const own_format dataset_format, example_format, predictions_format, model_format,
-    checkpoint_format, settings_format, summary_format, sample_format;
+    checkpoint_format, settings_format, summary_format, sample_format, trials_format;
 
 typedef struct {
     char format[32];

@@ -51,14 +51,14 @@ static status check_memory(const plan *p, const train_state *state, const proble
     return check_data_fits(at, rows, network);
 }
 
-static situation situation_of(const problem *data, state_origin origin)
+situation plan_situation(const problem *data, state_origin origin)
 {
     return (situation){data->rows, data->validation != NULL, origin == ORIGIN_MODEL};
 }
 
 static status settle_for_reading(settings *s, const problem *data, train_state *state)
 {
-    situation run = situation_of(data, state->origin);
+    situation run = plan_situation(data, state->origin);
     state->has_later_rules = true;
     if (state->origin == ORIGIN_MODEL && !data->validation)
         TRY(inherit_validation(s, &state->model, data->rows->rows));
@@ -127,7 +127,7 @@ static status settle_model(train_state *state, settings *s, const problem *data,
                            const statistics *v)
 {
     model *m = &state->model;
-    situation run = situation_of(data, state->origin);
+    situation run = plan_situation(data, state->origin);
     if (state->origin == ORIGIN_NOTHING)
         TRY(shape_new_model(m, s, &run, v));
     if (state->origin == ORIGIN_MODEL)
@@ -204,7 +204,7 @@ status plan_make(plan *p, settings *s, train_state *state, const problem *data, 
                       v->row_count, (size_t)v->rows[ROW_UNLABELLED],
                       (size_t)v->rows[ROW_VALIDATES]);
     p->settings = s;
-    p->task_was_inferred = !settings_has(s, "task");
+    p->task_was_inferred |= !settings_has(s, "task");
     s->batch_size = size_min(s->batch_size, train_rows);
     p->lost_weight = data->rows->weight_name ? NULL : state->model.weight_name;
     TRY(settle_model(state, s, data, v));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "train/problem.h"
+#include "train/setup/defaults.h"
 #include "train/state.h"
 
 /* It does not change once training starts. */
@@ -20,6 +21,8 @@ typedef struct {
     size_t step_threads, all_threads; /* that are worth using in a step, and that this rank has */
     double rank_bytes; /* for whoever prints the plan to set, from footprint_estimate */
 } plan;
+
+situation plan_situation(const problem *data, state_origin origin);
 
 /* Collective. Settles what must be known first, and reads the rows for their statistics. */
 status plan_read_rows(statistics *v, settings *s, const problem *data, train_state *state,

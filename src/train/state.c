@@ -2,7 +2,7 @@
 #include "train/state.h"
 
 const char *const time_names[TIME_KINDS] = {"total",   "load",       "compute", "allreduce",
-                                            "waiting", "validation", "io"};
+                                            "waiting", "validation", "io",      "trials"};
 
 const float *state_current_parameters(const train_state *s)
 {

@@ -12,6 +12,7 @@ typedef enum {
     TIME_WAITING,
     TIME_VALIDATION,
     TIME_IO,
+    TIME_TRIALS,
     TIME_KINDS /* a checkpoint stores them in this order, so a new one goes last */
 } time_kind;
 

@@ -2,7 +2,7 @@
  * straight through them, and a run folder saves checkpoints. Every function that takes a trainer
  * and returns a status is collective. The stages, in order:
  *
- *     trainer_read, trainer_plan, trainer_load,
+ *     trainer_read, then any trials, trainer_plan, trainer_load,
  *     trainer_advance until trainer_is_over, trainer_finish */
 #pragma once
 

@@ -7,8 +7,8 @@
 
 #include "base/random.h"
 #include "data/array_source.h"
+#include "learn/train.h"
 #include "predict/predictor.h"
-#include "train/train.h"
 #include "unit/unit.h"
 
 enum { ROWS = 1200, INPUTS = 3 };

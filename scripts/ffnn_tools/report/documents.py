@@ -16,7 +16,8 @@ SCORES = (NULL, {"labels": (NULL, [str]), "confusion": (NULL, [[(*NUMBER, NULL)]
 SUMMARY = {"status": str, "task": str, "step": int, "steps_per_epoch": int, "best_step": int,
            "total_steps": int, "ranks": int, "threads": int, "isa": str, "precision": str,
            "weights": int, "train_rows": int, "validation_rows": int, "seconds": {"*": NUMBER},
-           "samples_per_second": NUMBER, "resumes": [int], "validation": SCORES, "test": SCORES}
+           "samples_per_second": NUMBER, "resumes": [int], "validation": SCORES, "test": SCORES,
+           "trials": (NULL, [{"*": (*NUMBER, str, NULL)}])}
 SETTINGS = {"monitor": str}
 SAMPLE = {"rows": str,
           "targets": [{"name": str, "actual": [(*NUMBER, NULL)], "predicted": [(*NUMBER, NULL)]}]}

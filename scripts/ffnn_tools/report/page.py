@@ -107,6 +107,17 @@ def score_table(run: Run) -> list[Html]:
             ] if lines else []
 
 
+def trials_section(run: Run) -> list[Html]:
+    trials = run.summary.get("trials")
+    if not trials:
+        return []
+    return [markup.section(
+        "Trials", "Short runs that chose the unset options, scored on held-out rows.",
+        markup.table((name.replace("_", " ") for name in trials[0]),
+                     ([ranking.setting_cell(trial.get(name)) for name in trials[0]]
+                      for trial in trials)))]
+
+
 def settings_section(ranked: Ranking) -> Html:
     shared = [(name, str(ranking.setting_cell(value)))
               for name, value in ranked.runs[0].settings.items() if name not in ranked.varied]
@@ -129,7 +140,7 @@ def render(ranked: Ranking) -> str:
         markup.section(f"The best model: {best.name}" if several else "The model",
                        saved if best.summary["status"] == "running" else "",
                        element("div", *outcome_figures(best), kind="grid"), *score_table(best)),
-        settings_section(ranked))
+        *trials_section(best), settings_section(ranked))
     name = counted(len(ranked.runs), "run") if several else best.name
     style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
     return ('<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'

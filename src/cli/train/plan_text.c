@@ -5,6 +5,7 @@
 
 #include "cli/schema_text.h"
 #include "cli/train/data_text.h"
+#include "cli/train/trials_text.h"
 #include "train/settings/values.h"
 
 static const char *plural(size_t count)
@@ -112,6 +113,10 @@ void plan_print(const briefing *b)
 {
     print_data(b);
     print_task(b);
+    trials_print(b->trials);
+    if (b->untried > 1)
+        printf("trials    a real run would choose among %zu candidates; this is --trials off\n",
+               b->untried);
     print_features(b);
     print_network(b);
     print_training(b);

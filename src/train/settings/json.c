@@ -25,6 +25,28 @@ status settings_suggest(settings *s, const char *name, const char *format, ...)
     return names_add(&s->chosen, name);
 }
 
+status settings_forget(settings *s, const char *name)
+{
+    const option_group *group = NULL;
+    const option *o = NULL;
+    TRY(option_find(settings_groups, name, &group, &o));
+    option_clear(o, option_field(group, o, s));
+    names others = {0};
+    status result = STATUS_OK;
+    for (size_t i = 0; !result && i < s->chosen.count; i++)
+        if (strcmp(s->chosen.items[i], name) != 0)
+            result = names_add(&others, s->chosen.items[i]);
+    names_free(&s->chosen);
+    s->chosen = others;
+    return result;
+}
+
+status settings_override(settings *s, const char *name, const char *text)
+{
+    TRY(settings_forget(s, name));
+    return settings_suggest(s, name, "%s", text);
+}
+
 /* A string, number or truth value as it would be typed. `number` holds the text if need be. */
 static const char *scalar_text(const json_t *value, number_text *number)
 {

@@ -15,6 +15,7 @@ const char *const precision_names[] = {"auto", "fp32", "bf16", NULL};
 #define MAY_CHANGE .may_change = true
 #define FILES .names_files = true
 #define PER_RANK .is_per_rank = true
+#define TRIED .may_be_tried = true
 #define LARGE 1e15
 
 // clang-format off
@@ -25,31 +26,40 @@ static const option data_group[] = {
      .type = OPTION_CHOICE, AT(task), .choices = task_names},
     {"preset", NULL, "Defaults for the other options: for ordinary tables and images; for smooth, "
      "noise-free simulation data; or the textbook algorithm with nothing added.",
-     .type = OPTION_CHOICE, AT(preset), .choices = preset_names},
+     .type = OPTION_CHOICE, AT(preset), .choices = preset_names, TRIED},
+    {0}};
+
+static const option trial_group[] = {
+    {"trials", NULL, "Choose the unset options by short runs of a few recipes. By default on, "
+     "except with --preset plain or --init-from.",
+     .type = OPTION_SWITCH, AT(trials), .is_capped = true},
+    {"try", "'OPTIONS'", "A candidate of your own, in place of the recipes. Repeat it for each: "
+     "--try '--lr 0.001' --try '--lr 0.003 --hidden 64,64'.",
+     .type = OPTION_LIST, AT(tries), .is_uncut = true},
     {0}};
 
 static const option network_group[] = {
     {"hidden", "N,..|none", "The width of each hidden layer.",
-     .type = OPTION_CUSTOM, AT(hidden), CUSTOM(hidden)},
+     .type = OPTION_CUSTOM, AT(hidden), CUSTOM(hidden), TRIED},
     {"activation", NULL, "The hidden layers' activation.",
      .type = OPTION_CHOICE, AT(activation), .choices = activation_names,
-     .offered = HIDDEN_ACTIVATIONS},
+     .offered = HIDDEN_ACTIVATIONS, TRIED},
     {"output-activation", "[NAME=]KIND,..", "Bounds a regression's outputs, or those named: "
      "identity, sigmoid, tanh or softplus.",
      .type = OPTION_LIST, AT(output_activation)},
     {"layer-norm", NULL, "Normalise each hidden layer before its activation.",
-     .type = OPTION_FLAG, AT(layer_norm)},
+     .type = OPTION_FLAG, AT(layer_norm), TRIED},
     {"dropout", "P", "The chance of dropping each hidden unit in training.",
-     .type = OPTION_REAL, AT(dropout), 0, 0.99, MAY_CHANGE},
+     .type = OPTION_REAL, AT(dropout), 0, 0.99, MAY_CHANGE, TRIED},
     {0}};
 
 static const option loss_group[] = {
     {"loss", "NAME", "cross-entropy, mse, mae, huber, poisson or quantile:Q.",
-     .type = OPTION_CUSTOM, AT(loss), CUSTOM(loss)},
+     .type = OPTION_CUSTOM, AT(loss), CUSTOM(loss), TRIED},
     {"label-smoothing", "E", "The share of each label that is spread over all classes.",
-     .type = OPTION_REAL, AT(label_smoothing), 0, 1, MAY_CHANGE},
+     .type = OPTION_REAL, AT(label_smoothing), 0, 1, MAY_CHANGE, TRIED},
     {"class-weight", NULL, "With balanced, every class counts the same in the loss.",
-     .type = OPTION_CHOICE, AT(class_weight), CHOICES("none", "balanced")},
+     .type = OPTION_CHOICE, AT(class_weight), CHOICES("none", "balanced"), TRIED},
     {"target-weights", "NAME=W,..", "What each of several targets counts for in the loss; 1 unless "
      "named. NAME may be a glob.",
      .type = OPTION_LIST, AT(target_weights)},
@@ -59,50 +69,50 @@ static const option loss_group[] = {
 
 static const option update_group[] = {
     {"optimizer", NULL, "Muon updates the hidden layers' matrices, and leaves the rest to AdamW.",
-     .type = OPTION_CHOICE, AT(optimiser), .choices = optimiser_names},
+     .type = OPTION_CHOICE, AT(optimiser), .choices = optimiser_names, TRIED},
     {"lr", "RATE", "The learning rate, at its peak.",
-     .type = OPTION_REAL, AT(lr), 0, 1e38, MAY_CHANGE},
+     .type = OPTION_REAL, AT(lr), 0, 1e38, MAY_CHANGE, TRIED},
     {"momentum", "M", "The momentum of SGD and Muon.",
-     .type = OPTION_REAL, AT(momentum), 0, 0.9999, MAY_CHANGE},
+     .type = OPTION_REAL, AT(momentum), 0, 0.9999, MAY_CHANGE, TRIED},
     {"nesterov", NULL, "Use Nesterov's momentum with SGD.",
-     .type = OPTION_FLAG, AT(nesterov), MAY_CHANGE},
+     .type = OPTION_FLAG, AT(nesterov), MAY_CHANGE, TRIED},
     {"betas", "B1,B2", "AdamW's decay rates.",
-     .type = OPTION_CUSTOM, AT(betas), CUSTOM(betas), MAY_CHANGE},
+     .type = OPTION_CUSTOM, AT(betas), CUSTOM(betas), MAY_CHANGE, TRIED},
     {"weight-decay", "D", "Decoupled for AdamW and Muon; added to the gradient for SGD.",
-     .type = OPTION_REAL, AT(weight_decay), 0, 1e6, MAY_CHANGE},
+     .type = OPTION_REAL, AT(weight_decay), 0, 1e6, MAY_CHANGE, TRIED},
     {"sparsity", "S", "After each update, move the first layer's weights towards 0 by S times the "
      "rate, which silences inputs that carry only noise.",
-     .type = OPTION_REAL, AT(sparsity), 0, 1e6, MAY_CHANGE},
+     .type = OPTION_REAL, AT(sparsity), 0, 1e6, MAY_CHANGE, TRIED},
     {"average", "FRACTION", "The model is the weights' average over about this last share of the "
      "steps so far; 0 for the weights themselves.",
-     .type = OPTION_REAL, AT(average), 0, 1},
+     .type = OPTION_REAL, AT(average), 0, 1, TRIED},
     {"clip-norm", "NORM", "Scale the whole gradient down to this length; 0 for never.",
-     .type = OPTION_REAL, AT(clip_norm), 0, 1e38, MAY_CHANGE},
+     .type = OPTION_REAL, AT(clip_norm), 0, 1e38, MAY_CHANGE, TRIED},
     {"schedule", NULL, "How the rate falls after the warm-up.",
-     .type = OPTION_CHOICE, AT(schedule), .choices = schedule_names, MAY_CHANGE},
+     .type = OPTION_CHOICE, AT(schedule), .choices = schedule_names, MAY_CHANGE, TRIED},
     {"warmup", "FRACTION", "The share of all steps over which the rate rises.",
-     .type = OPTION_REAL, AT(warmup), 0, 1, MAY_CHANGE},
+     .type = OPTION_REAL, AT(warmup), 0, 1, MAY_CHANGE, TRIED},
     {0}};
 
 static const option length_group[] = {
     {"epochs", "N", "Passes over the training rows.",
-     .type = OPTION_COUNT, AT(epochs), 1, 1e9, MAY_CHANGE},
+     .type = OPTION_COUNT, AT(epochs), 1, 1e9, MAY_CHANGE, TRIED},
     {"batch-size", "N|all", "Rows in a step, over all ranks together.",
-     .type = OPTION_CUSTOM, AT(batch_size), CUSTOM(batch), .is_capped = true, .may_be_number = true},
+     .type = OPTION_CUSTOM, AT(batch_size), CUSTOM(batch), .is_capped = true, .may_be_number = true, TRIED},
     {"patience", "EPOCHS", "Stop after this long with no improvement; 0 for never.",
-     .type = OPTION_COUNT, AT(patience), 0, 1e9, MAY_CHANGE},
+     .type = OPTION_COUNT, AT(patience), 0, 1e9, MAY_CHANGE, TRIED},
     {"seed", "N", "Decides the first weights, the batches and dropout.",
-     .type = OPTION_COUNT, AT(seed), 0, LARGE},
+     .type = OPTION_COUNT, AT(seed), 0, LARGE, TRIED},
     {0}};
 
 static const option feature_group[] = {
     {"scale", NULL, "Scale inputs by median and quartiles, by mean and deviation, or leave inputs "
      "and targets as they are.",
-     .type = OPTION_CHOICE, AT(scale), CHOICES("robust", "standard", "none")},
+     .type = OPTION_CHOICE, AT(scale), CHOICES("robust", "standard", "none"), TRIED},
     {"soft-clip", NULL, "Squeeze scaled inputs smoothly into -3 to 3, so that outliers do no harm.",
-     .type = OPTION_SWITCH, AT(soft_clip)},
+     .type = OPTION_SWITCH, AT(soft_clip), TRIED},
     {"bins", "N", "Also encode each number as N piecewise-linear bins; 0 for none.",
-     .type = OPTION_COUNT, AT(bins), 0, MOST_BINS},
+     .type = OPTION_COUNT, AT(bins), 0, MOST_BINS, TRIED},
     {"transform", "NAME=log|asinh[:SCALE],..", "For inputs or targets that span decades. "
      "Predictions come back in the original units.",
      .type = OPTION_LIST, AT(transform)},
@@ -170,6 +180,7 @@ const option_group settings_groups[] = {
     {"Data and task", data_group,          .is_stored = true},
     {"Columns",       data_column_options, .is_stored = true, .offset = AT(reading)},
     {"Reading",       data_format_options, .is_stored = true, .offset = AT(reading)},
+    {"Trials",        trial_group,         .is_stored = true},
     {"Network",       network_group,       .is_stored = true},
     {"Loss",          loss_group,          .is_stored = true},
     {"Update",        update_group,        .is_stored = true},

@@ -57,6 +57,8 @@ typedef struct {
     names data;
     data_options reading;
     preset preset;
+    bool trials;
+    names tries;
     task task;
 
     hidden_layers hidden;
@@ -117,7 +119,13 @@ static inline bool settings_take_partial_targets(const settings *s)
 /* Gives an option a value, written as on the command line, unless it has one. */
 status settings_suggest(settings *s, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);
 
-/* The same for each member of a JSON object. */
+/* Gives an option this value, whether or not it has one. */
+status settings_override(settings *s, const char *name, const char *text);
+
+/* Leaves an option with no value. */
+status settings_forget(settings *s, const char *name);
+
+/* As settings_suggest, for each member of a JSON object. */
 status settings_suggest_json(settings *s, json_t *object);
 
 /* A new object with the stored groups' options that have a value. */

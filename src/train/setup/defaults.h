@@ -3,7 +3,7 @@
 #pragma once
 
 #include "train/rows/statistics.h"
-#include "train/settings/settings.h"
+#include "train/setup/recipes.h"
 
 /* What the rules know of a run, besides its settings and the statistics of its rows. */
 typedef struct {
@@ -12,8 +12,18 @@ typedef struct {
     bool starts_from_model;
 } situation;
 
-/* What must be known before the data is read: the preset's fixed values, and the split. */
+/* What must be known before the data is read: the split, and whether there are trials. */
 status defaults_before_reading(settings *s, const situation *run);
 
+/* How much a recipe is to do. */
+typedef struct {
+    size_t rows;    /* that it trains on */
+    double stretch; /* its length, as a multiple of its first trial's */
+} effort;
+
 /* Everything else, once the task is known. */
+status defaults_follow_recipe(settings *s, const situation *run, const statistics *v,
+                              const recipe *r, effort e);
+
+/* The same for the usual recipe, at its usual length on all the rows. */
 status defaults_from_statistics(settings *s, const situation *run, const statistics *v);

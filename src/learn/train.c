@@ -1,16 +1,29 @@
 /* Training as one call. */
-#include "train/train.h"
+#include "learn/train.h"
 
 #include <locale.h>
 #include <string.h>
 
-#include "train/trainer.h"
+#include "learn/trials.h"
 
-static status run_stages(trainer *t)
+static status run_trials(trainer *t, json_t **table)
+{
+    if (t->problem.validation && !t->problem.validation->seek)
+        return REFUSE("trials need validation rows that can be read twice");
+    trial_log log = {.memo = json_object()};
+    status s = trials_settle(t, &log);
+    json_decref(log.memo);
+    *table = log.table;
+    return s;
+}
+
+static status run_stages(trainer *t, trained *result)
 {
     const train_state *state = t->state;
     TRY(machine_inspect(&t->at.machine, t->at.ranks, t->settings->isa));
     TRY(trainer_read(t));
+    if (trials_are_wanted(t))
+        TRY(run_trials(t, &result->trials));
     TRY(trainer_plan(t));
     TRY(trainer_load(t));
     while (!trainer_is_over(t) && !t->at.ranks->stop) {
@@ -48,7 +61,7 @@ status train_model(const problem *data, const settings *given, communicator *ran
     train_state state = {0};
     trainer t = {*data, .at = {ranks, .progress = shown}, &result->settings, &state};
     status s = settings_copy(&result->settings, given);
-    s = communicator_finish(ranks, s ? s : run_stages(&t));
+    s = communicator_finish(ranks, s ? s : run_stages(&t, result));
     trainer_free(&t);
     if (s == STATUS_OK)
         deliver(&state, result);
@@ -67,5 +80,6 @@ void trained_free(trained *result)
     settings_free(&result->settings);
     json_decref(result->validation);
     json_decref(result->test);
+    json_decref(result->trials);
     *result = (trained){0};
 }

@@ -9,6 +9,7 @@ typedef struct {
     model model;
     settings settings;         /* with all that was left unset filled in */
     json_t *validation, *test; /* from metrics_to_json, or NULL */
+    json_t *trials;            /* the table of trials_settle, or NULL */
 } trained;
 
 /* Collective. It writes no file and keeps nothing between calls, so several threads may call it at

@@ -1,0 +1,112 @@
+/* The candidates that trials choose among. */
+#include "learn/candidates.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A trial scores its model this many times, which is enough to find its best. */
+enum { TRIAL_RECORDS = 16 };
+
+static const char *const SPACES = " \t\r\n";
+
+/* Sets the option that `word` names, with its value from the same word or the next in `*rest`. */
+static status apply_word(settings *s, char *word, char **rest)
+{
+    if (strncmp(word, "--", 2) != 0)
+        return REFUSE("'%s' is not an option", word);
+    char *value = strchr(word, '=');
+    if (value)
+        *value++ = '\0';
+    const option_group *g = NULL;
+    const option *o = NULL;
+    TRY(option_find(settings_groups, word + 2, &g, &o));
+    if (!o->may_be_tried)
+        return REFUSE("--%s must be the same in every trial: give it outside --try", o->name);
+    const char *text = value                    ? value
+                       : o->type == OPTION_FLAG ? "on"
+                                                : strtok_r(*rest, SPACES, rest);
+    return text ? settings_override(s, o->name, text) : REFUSE("--%s needs a value", o->name);
+}
+
+static status apply_options(settings *s, const char *options)
+{
+    char *words = strdup(options), *rest = words;
+    status result = words ? STATUS_OK : FAIL("out of memory");
+    for (char *word; !result && (word = strtok_r(rest, SPACES, &rest));)
+        result = apply_word(s, word, &rest);
+    free(words);
+    return result == STATUS_BAD_INPUT ? REFUSE("--try '%s': %s", options, status_message())
+                                      : result;
+}
+
+static status settle(const candidate_basis *b, candidate c, effort e, settings *s)
+{
+    TRY(settings_forget(s, "try"));
+    TRY(settings_override(s, "trials", "off"));
+    if (c.options)
+        TRY(apply_options(s, c.options));
+    return defaults_follow_recipe(s, &b->situation, b->statistics, c.recipe, e);
+}
+
+status candidate_settle(const candidate_basis *b, candidate c, double stretch, settings *s)
+{
+    TRY(settings_copy(s, b->given));
+    return settle(b, c, (effort){b->statistics->rows[ROW_TRAINS], stretch}, s);
+}
+
+status candidate_settle_trial(const candidate_basis *b, candidate c, double stretch, size_t rows,
+                              settings *s)
+{
+    TRY(settings_copy(s, b->given));
+    TRY(settings_forget(s, "epochs"));
+    TRY(settle(b, c, (effort){rows, stretch}, s));
+    bool tries_epochs = c.options && strstr(c.options, "--epochs");
+    if (settings_has(b->given, "epochs") && !tries_epochs)
+        s->epochs = size_min(s->epochs, b->given->epochs);
+    s->validation = 0;
+    if (s->schedule != SCHEDULE_PLATEAU) /* which counts records */
+        s->validate_every = divide_up(s->epochs * divide_up(rows, s->batch_size), TRIAL_RECORDS);
+    return STATUS_OK;
+}
+
+/* Adds a candidate, unless the given options make it one that is there. Its length alone does not
+ * make it another. */
+static status add_if_new(const candidate_basis *b, candidate c, json_t *seen, candidate *list,
+                         size_t *count)
+{
+    settings s;
+    status result = candidate_settle(b, c, 1, &s);
+    json_t *described = result ? NULL : settings_to_json(&s);
+    settings_free(&s);
+    if (!c.options)
+        json_object_del(described, "epochs");
+    bool is_new = result == STATUS_OK;
+    for (size_t i = 0; i < json_array_size(seen); i++)
+        is_new &= !json_equal(json_array_get(seen, i), described);
+    json_array_append_new(seen, described);
+    if (is_new)
+        list[(*count)++] = c;
+    return result;
+}
+
+status candidates_list(const candidate_basis *b, candidate *list, size_t *count)
+{
+    const names *tries = &b->given->tries;
+    if (tries->count > MOST_CANDIDATES)
+        return REFUSE("--try is given %zu times, and the most is %d", tries->count,
+                      MOST_CANDIDATES);
+    json_t *seen = json_array();
+    status s = STATUS_OK;
+    *count = 0;
+    for (size_t i = 0; !s && i < tries->count; i++)
+        s = add_if_new(b, (candidate){usual_recipe, tries->items[i]}, seen, list, count);
+    for (const recipe *r = recipes; !s && !tries->count && r->name; r++)
+        if (r == usual_recipe ||
+            (!b->situation.starts_from_model &&
+             recipe_suits(r, b->given, recipe_data_shape(&b->situation.rows->schema->inputs),
+                          b->statistics->rows[ROW_TRAINS])))
+            s = add_if_new(b, (candidate){r, NULL}, seen, list, count);
+    json_decref(seen);
+    return s;
+}

@@ -1,0 +1,274 @@
+/* Settling the unset options by trial. */
+#include "learn/trials.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "learn/candidates.h"
+#include "learn/round.h"
+#include "learn/standings.h"
+#include "train/setup/task.h"
+
+/* Each round is this many times as long as the one before. */
+static const double GROWTH = 3;
+
+/* A winner whose longer trial lowered its score by this share is trained longer again. */
+static const double GAIN_WORTH_MORE = 0.05;
+
+typedef struct {
+    trainer *trainer;
+    trial_log *log;
+    candidate_basis basis;
+    candidate candidates[MOST_CANDIDATES];
+    entrant entrants[MOST_CANDIDATES];
+    size_t count;
+    trial_sample sample;
+    trial_round round;
+} contest;
+
+bool trials_are_wanted(const trainer *t)
+{
+    return t->state->origin != ORIGIN_RUN && (t->settings->trials || t->settings->tries.count);
+}
+
+static status list_candidates(contest *c)
+{
+    trainer *t = c->trainer;
+    if (t->statistics.rows[ROW_TRAINS] == 0)
+        return STATUS_OK; /* the plan says why */
+    t->plan.task_was_inferred |= !settings_has(t->settings, "task");
+    if (t->state->origin == ORIGIN_NOTHING)
+        TRY(task_choose(t->settings, &t->statistics, &t->problem.rows->schema->targets));
+    c->basis = (candidate_basis){t->settings, plan_situation(&t->problem, t->state->origin),
+                                 &t->statistics};
+    return candidates_list(&c->basis, c->candidates, &c->count);
+}
+
+/* Everything that a trial's result depends on. */
+typedef struct {
+    char text[24];
+} memo_key;
+
+static memo_key key_of(const contest *c, const trial *one)
+{
+    const trial_round *r = &c->round;
+    uint64_t facts[] = {c->sample.fingerprint, one->fold, r->judge, r->scores_last,
+                        one->settings->precision};
+    uint64_t hash = hash_words(hash_text(0, FFNN_VERSION), facts, COUNT_OF(facts));
+    if (r->start)
+        hash = hash_words(hash, r->start->bytes, r->start->size / sizeof hash);
+    for (const option_group *g = settings_groups; g->title; g++)
+        for (const option *o = g->options; o->name; o++)
+            if (g->is_stored && !o->names_files)
+                hash = settings_hash_option(one->settings, g, o, hash);
+    memo_key key;
+    snprintf(key.text, sizeof key.text, "%016" PRIx64, hash);
+    return key;
+}
+
+static void recall(const contest *c, trial *one)
+{
+    int outcome = 0;
+    json_t *score = NULL;
+    double seconds = 0;
+    if (json_unpack(json_object_get(c->log->memo, key_of(c, one).text), "[iof]", &outcome, &score,
+                    &seconds) == 0 &&
+        outcome > TRIAL_PENDING && outcome <= TRIAL_REFUSED)
+        *one = (trial){one->settings, one->fold, (trial_outcome)outcome,
+                       json_is_number(score) ? json_number_value(score) : NAN, seconds};
+}
+
+/* Runs the trials that the memo lacks, and adds them to it. */
+static status run_trials(contest *c, trial *trials, size_t count)
+{
+    size_t known = json_object_size(c->log->memo), pending = 0, scored = 0;
+    for (size_t i = 0; i < count; i++)
+        recall(c, &trials[i]);
+    TRY(round_run(&c->round, trials, count));
+    for (const trial *one = trials; one < trials + count; one++) {
+        pending += one->outcome == TRIAL_PENDING;
+        scored += one->outcome == TRIAL_SCORED;
+        if (one->outcome != TRIAL_PENDING)
+            json_object_set_new(
+                c->log->memo, key_of(c, one).text,
+                json_pack("[iof]", (int)one->outcome, json_from_number(one->score), one->seconds));
+    }
+    if (c->log->keep && scored && json_object_size(c->log->memo) > known)
+        TRY(c->log->keep(c->log->context));
+    return pending ? FAIL_AS(STATUS_PAUSED, "Paused during the trials") : STATUS_OK;
+}
+
+/* An entrant's score is the mean over the folds on which it is defined. */
+static void add_up_folds(entrant *e, size_t round, const trial *folds, size_t count)
+{
+    double sum = 0, scored = 0;
+    for (const trial *one = folds; one < folds + count; one++) {
+        e->seconds += one->seconds;
+        if (one->outcome != TRIAL_SCORED)
+            e->mishap = one->outcome == TRIAL_DIVERGED ? "diverged" : "refused";
+        if (isfinite(one->score)) {
+            sum += one->score;
+            scored++;
+        }
+    }
+    e->scores[round] = scored > 0 && !e->mishap ? sum / scored : NAN;
+}
+
+static status play_round(contest *c, size_t round, const size_t *chosen, size_t count,
+                         settings *each, trial *trials)
+{
+    size_t folds = c->sample.fold_count, rows = c->sample.rows - range_length(c->sample.folds[0]);
+    for (size_t i = 0; i < count; i++) {
+        candidate one = c->candidates[chosen[i]];
+        double stretch = one.options ? 1 / one.recipe->length : pow(GROWTH, (double)round);
+        TRY(candidate_settle_trial(&c->basis, one, stretch, rows, &each[i]));
+        for (size_t fold = 0; fold < folds; fold++)
+            trials[i * folds + fold] = (trial){&each[i], .fold = fold};
+    }
+    c->round.activity = round ? "trials: the best, for longer" : "trials";
+    TRY(run_trials(c, trials, count * folds));
+    for (size_t i = 0; i < count; i++)
+        add_up_folds(&c->entrants[chosen[i]], round, trials + i * folds, folds);
+    return STATUS_OK;
+}
+
+static status hold_round(contest *c, size_t round, const size_t *chosen, size_t count)
+{
+    pool scratch = {0};
+    settings *each = NULL;
+    trial *trials = NULL;
+    status s = ALLOCATE(&scratch, each, count);
+    if (s == STATUS_OK)
+        s = ALLOCATE(&scratch, trials, count * c->sample.fold_count);
+    if (s == STATUS_OK)
+        s = play_round(c, round, chosen, count, each, trials);
+    for (size_t i = 0; each && i < count; i++)
+        settings_free(&each[i]);
+    pool_free(&scratch);
+    return s;
+}
+
+/* Losses of different kinds, or on targets that are scaled differently, cannot be compared. */
+static status describe_entrants(contest *c, metric *judge)
+{
+    const settings *given = c->trainer->settings;
+    bool losses_agree = true;
+    settings first = {0}, s = {0};
+    status result = STATUS_OK;
+    for (size_t i = 0; !result && i < c->count; i++) {
+        candidate one = c->candidates[i];
+        settings *mine = i ? &s : &first;
+        settings_free(mine);
+        result = candidate_settle(&c->basis, one, 1 / one.recipe->length, mine);
+        c->entrants[i] = (entrant){one.options ? NULL : one.recipe->name, settings_to_json(mine),
+                                   .scores = {NAN, NAN}};
+        losses_agree &= mine->loss.kind == first.loss.kind &&
+                        mine->loss.quantile == first.loss.quantile &&
+                        mine->class_weight == first.class_weight &&
+                        (mine->scale == SCALE_NONE) == (first.scale == SCALE_NONE);
+    }
+    settings_free(&first);
+    settings_free(&s);
+    *judge = given->monitor != METRIC_LOSS || losses_agree ? given->monitor
+             : given->task == TASK_REGRESSION              ? METRIC_RMSE
+                                                           : METRIC_LOG_LOSS;
+    return result;
+}
+
+/* How many times as long as its first trial the winner's real run is. A run with no validation
+ * keeps its last step, so it must be no longer than a trial has shown to be good. */
+static double choose_stretch(const contest *c, size_t winner)
+{
+    const double *scores = c->entrants[winner].scores;
+    double gain = (scores[0] - scores[1]) / fabs(scores[0]),
+           usual = 1 / c->candidates[winner].recipe->length;
+    if (isnan(gain))
+        return c->candidates[winner].options || isnan(scores[0]) ? usual : 1;
+    double stretch = gain > GAIN_WORTH_MORE && !c->round.scores_last ? GROWTH * GROWTH
+                     : gain > 0                                      ? GROWTH
+                                                                     : 1;
+    return c->sample.is_whole ? stretch : fmax(stretch, usual); /* more rows overfit later */
+}
+
+static status adopt(contest *c, candidate winner, double stretch)
+{
+    settings s;
+    status result = candidate_settle(&c->basis, winner, stretch, &s);
+    settings *old = result ? &s : c->trainer->settings;
+    settings_free(old);
+    if (result == STATUS_OK)
+        *old = s;
+    return result;
+}
+
+static status compete(contest *c)
+{
+    trainer *t = c->trainer;
+    bool is_own_sweep = t->settings->tries.count > 0;
+    c->round = (trial_round){
+        .sample = &c->sample,
+        .start = t->state->origin == ORIGIN_MODEL ? &c->log->start : NULL,
+        .scores_last = !t->problem.validation && !t->statistics.rows[ROW_VALIDATES],
+        .forgives = !is_own_sweep,
+        .at = &t->at,
+        .threads = t->settings->threads ? t->settings->threads : t->at.machine.threads};
+    TRY(describe_entrants(c, &c->round.judge));
+    size_t chosen[MOST_CANDIDATES], usual = 0, held = 0;
+    for (size_t i = 0; i < c->count; i++) {
+        chosen[i] = i;
+        usual = !is_own_sweep && c->candidates[i].recipe == usual_recipe ? i : usual;
+    }
+    for (size_t fold = 0; fold < c->sample.fold_count; fold++)
+        held += range_length(c->sample.folds[fold]);
+    TRY(hold_round(c, 0, chosen, c->count));
+    /* On clean data a regression's slowest starter may end far ahead. */
+    size_t finalists = t->settings->task == TASK_REGRESSION ? 3 : 2;
+    if (!is_own_sweep)
+        TRY(hold_round(c, 1, chosen, standings_lead(c->entrants, c->count, chosen, finalists)));
+    size_t winner =
+        standings_winner(c->entrants, c->count, is_own_sweep ? 0 : standings_margin(held), usual);
+    c->log->table = standings_to_json(c->entrants, c->count, winner, c->round.judge);
+    return adopt(c, c->candidates[winner], choose_stretch(c, winner));
+}
+
+static status settle(contest *c)
+{
+    TRY(list_candidates(c));
+    if (c->count > 1)
+        TRY(sample_take(&c->sample, c->trainer));
+    if (c->sample.fold_count)
+        return compete(c);
+    if (c->count > 1 && c->trainer->settings->tries.count)
+        return REFUSE(
+            "there are too few rows to hold some out and compare the candidates of --try");
+    candidate only = {usual_recipe, c->count ? c->candidates[0].options : NULL};
+    return c->count ? adopt(c, only, 1 / usual_recipe->length) : STATUS_OK;
+}
+
+static status with_contest(trainer *t, trial_log *log, status (*work)(contest *c), size_t *count)
+{
+    contest *c = calloc(1, sizeof *c);
+    if (!c)
+        return FAIL("out of memory");
+    c->trainer = t;
+    c->log = log;
+    status s = work(c);
+    *count = c->count;
+    for (size_t i = 0; i < c->count; i++)
+        json_decref(c->entrants[i].settings);
+    sample_free(&c->sample);
+    free(c);
+    return s;
+}
+
+status trials_count(trainer *t, size_t *count)
+{
+    return with_contest(t, NULL, list_candidates, count);
+}
+
+status trials_settle(trainer *t, trial_log *log)
+{
+    return with_contest(t, log, settle, &(size_t){0});
+}

@@ -1,0 +1,50 @@
+/* The recipes. docs/defaults.md says what each is for. */
+#include "train/setup/recipes.h"
+
+#define OPTIONS(...) .options = ((const option_value[]){__VA_ARGS__, {0}})
+#define UNCLIPPED                                \
+    {"scale", "standard"}, {"soft-clip", "off"}, \
+    {                                            \
+        "bins", "0"                              \
+    }
+
+// clang-format off
+const recipe recipes[] = {
+    {"linear", DATA_TABLE | DATA_WIDE, FOR_ANY_TASK, .most_rows = 50000,
+     OPTIONS(UNCLIPPED, {"activation", "relu"}), {"none", "none", "none"}, .length = 0.7, .batch = 1},
+    {"usual", DATA_TABLE | DATA_WIDE | DATA_IMAGES, FOR_ANY_TASK, .length = 0.5, .batch = 1},
+    {"unbinned", DATA_TABLE, FOR_CLASSES,
+     OPTIONS({"bins", "0"}, {"sparsity", "0"}, {"dropout", "0.15"}), .length = 0.5, .batch = 1},
+    {"sparse", DATA_WIDE, FOR_ANY_TASK,
+     OPTIONS({"sparsity", "0.1"}, {"activation", "gelu"}), {"128,128", "256,256", "256,256"},
+     .length = 0.7, .batch = 1},
+    {"smooth", DATA_TABLE | DATA_WIDE, FOR_REGRESSION,
+     OPTIONS(UNCLIPPED, {"optimizer", "muon"}, {"activation", "silu"}),
+     {"64,64,64", "128,128,128", "192,192,192"}, .length = 1.5, .batch = 4, .muon_sparsity = 0.02},
+    {"sharp", DATA_TABLE, FOR_ANY_TASK,
+     OPTIONS({"bins", "32"}, {"optimizer", "muon"}, {"activation", "silu"}),
+     {"64,64,64", "96,96,96", "128,128,128"}, .length = 0.6, .batch = 4, .muon_sparsity = 0.1},
+    {0}};
+// clang-format on
+
+const recipe *const usual_recipe = &recipes[1];
+
+data_shape recipe_data_shape(const columns *inputs)
+{
+    size_t numbers = 0;
+    for (const column *c = inputs->items; c < inputs->items + inputs->count; c++) {
+        if (column_is_image(c))
+            return DATA_IMAGES;
+        numbers += c->kind == COLUMN_NUMBER ? c->width : 0;
+    }
+    return numbers > 200 ? DATA_WIDE : DATA_TABLE;
+}
+
+/* A preset is a recipe of the user's choosing. */
+bool recipe_suits(const recipe *r, const settings *given, data_shape shape, size_t rows)
+{
+    bool suits_task =
+        r->task == FOR_ANY_TASK || (r->task == FOR_REGRESSION) == (given->task == TASK_REGRESSION);
+    return given->preset == PRESET_DEFAULT && suits_task && (r->shapes & shape) &&
+           (!r->most_rows || rows <= r->most_rows);
+}
