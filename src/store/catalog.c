@@ -258,9 +258,10 @@ status catalog_check(catalog *c, const variable *v, const names *missing)
 {
     if (v->buffer->is_checked)
         return STATUS_OK;
-    v->buffer->is_checked = true;
     absence_request request = {c->path, v->buffer->path, &v->packing, missing};
-    return absence_check(c->file, &request, &c->sources);
+    TRY(absence_check(c->file, &request, &c->sources));
+    v->buffer->is_checked = true;
+    return STATUS_OK;
 }
 
 void catalog_close(catalog *c)

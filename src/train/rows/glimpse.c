@@ -36,7 +36,7 @@ static status take_stretch(const taker *t, size_t first, size_t count)
     return STATUS_OK;
 }
 
-static status take_rows(glimpse *g, row_source *source)
+status glimpse_take(glimpse *g, row_source *source)
 {
     size_t inputs = source->schema->inputs.width, targets = source->schema->targets.width;
     size_t most = size_clamp(MOST_VALUES / (inputs + targets), FEWEST_ROWS, MOST_ROWS);
@@ -58,15 +58,6 @@ static status take_rows(glimpse *g, row_source *source)
         TRY(take_stretch(&t, part.begin + random_below(0, i, range_length(part) - length + 1),
                          length));
     }
-    return STATUS_OK;
-}
-
-status glimpse_take(glimpse *g, row_source *source)
-{
-    status s = take_rows(g, source);
-    if (s != STATUS_BAD_INPUT)
-        return s;
-    g->rows.count = 0;
     return STATUS_OK;
 }
 

@@ -11,8 +11,7 @@ typedef struct {
     bool is_whole; /* table */
 } glimpse;
 
-/* Rows of weight zero are passed over. A table that is refused shows no rows, and so the full
- * reading is left to name its first fault. */
+/* Rows of weight zero are passed over. */
 status glimpse_take(glimpse *g, row_source *source);
 void glimpse_free(glimpse *g);
 
