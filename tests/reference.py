@@ -174,8 +174,8 @@ class Reference:
         history = {"train_loss": np.zeros(self.epochs), "lr": np.zeros(self.epochs)}
         batches = [(epoch, *batch) for epoch in range(self.epochs)
                    for batch in draws.batches(len(x), size, self.seed, epoch)]
-        for step, (epoch, lanes, rows) in enumerate(batches):
-            masks = self.dropout and draws.dropout_masks(self.seed, step, lanes, self.dropout)
+        for step, (epoch, strata, rows) in enumerate(batches):
+            masks = self.dropout and draws.dropout_masks(self.seed, step, strata, self.dropout)
             loss, g = self.gradient(w, x[rows], y[rows], weight[rows], masks)
             norm = math.sqrt(sum((values**2).sum() for values in g.values()))
             scale = min(1, self.clip_norm / (norm + 1e-6)) if self.clip_norm else 1

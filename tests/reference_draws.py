@@ -23,21 +23,21 @@ def random_key(seed, *path):
 
 
 def batches(rows, size, seed, epoch):
-    """For each step of an epoch, the lanes that have a row in it, and those rows."""
-    slots = np.full((size, -(-rows // size)), -1)
-    for lane, order in enumerate(slots):
-        key = random_key(seed, ORDER, epoch, lane)
-        first, end = lane * rows // size, (lane + 1) * rows // size
+    """For each step of an epoch, the strata that have a row in it, and those rows."""
+    turns = np.full((size, -(-rows // size)), -1)
+    for stratum, order in enumerate(turns):
+        key = random_key(seed, ORDER, epoch, stratum)
+        first, end = stratum * rows // size, (stratum + 1) * rows // size
         for i in range(len(order)):
             j = random_at(key, i) * (i + 1) >> 64
             order[i] = order[j]
             order[j] = first + i if first + i < end else -1
-    return [(np.flatnonzero(step >= 0), step[step >= 0]) for step in slots.T]
+    return [(np.flatnonzero(step >= 0), step[step >= 0]) for step in turns.T]
 
 
-def dropout_masks(seed, step, lanes, probability):
+def dropout_masks(seed, step, strata, probability):
     """A function from a hidden layer's number (from 1) and width to its [rows, units] factors."""
-    keys = np.array([random_key(seed, DROPOUT, step, int(lane)) % 2**32 for lane in lanes], "u4")
+    keys = np.array([random_key(seed, DROPOUT, step, int(each)) % 2**32 for each in strata], "u4")
 
     def masks(layer, width):
         x = keys[:, None] + (np.arange(width) + (layer << 24)).astype("u4") * np.uint32(0x9E3779B9)

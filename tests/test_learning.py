@@ -50,7 +50,7 @@ def surface(x):
 
 
 def in_order(order, rng):
-    """4,096 rows: at batch 64, a lane is as long as a period of the data, or a line of the grid."""
+    """4,096 rows: at batch 64, a stratum is as long as a period of the data, or a grid line."""
     x = rng.uniform(-1, 1, (4096, 2))
     if order == "gridded":
         line = np.linspace(-1, 1, 64)

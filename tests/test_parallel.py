@@ -18,7 +18,7 @@ EVERYTHING = dict(task="classification", hidden="19,33", activation="silu", laye
     (1001, 64, [1, 2, 3, 8]),
     (257, 256, [1, 2, 3, 8]),
     (3, 2, [1, 8]),
-    (511, "all", [2]),  # one rank cuts its rows into two slabs, and the other does not
+    (511, "all", [2]),  # one rank cuts its rows into two partial batches, and the other does not
 ])
 def test_any_number_of_ranks_takes_the_reference_steps(rows, batch_size, rank_counts):
     data = make_problem("regression", rows, weighted=True)
@@ -71,6 +71,17 @@ def test_any_number_of_threads_gives_the_same_bits(case):
     for threads in [2, 3, 4, 6]:
         run = train_plainly(data, f"on{threads}", threads=threads, **EVERYTHING | case)
         assert run.summary["threads"] == threads
+        assert_identical(state(run), alone)
+
+
+@each_case(dict(batch_size=700, hidden="40,30", layer_norm=True), dict(batch_size=20, hidden="300"),
+           dict(batch_size=64, hidden="200,200", optimizer="muon", precision="bf16"))
+def test_many_threads_and_spinning_ones_give_the_same_bits(case):
+    data, case = make_problem("classification", 700), EVERYTHING | case | {"epochs": 1}
+    alone = state(train_plainly(data, threads=1, **case))
+    for threads, policy in (16, "passive"), (45, "passive"), (64, "passive"), (2, "active"):
+        run = train_plainly(data, f"on{threads}", threads=threads, **case,
+                            env={"OMP_WAIT_POLICY": policy})
         assert_identical(state(run), alone)
 
 

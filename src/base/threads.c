@@ -95,6 +95,8 @@ static void count_threads(void *count, size_t thread)
 size_t threads_available(size_t wanted)
 {
     size_t count = 1;
+    if (omp_in_parallel()) /* the caller's other threads could use up OpenMP's limit at any time */
+        return count;
     threads_run(wanted, count_threads, &count);
     return count;
 }

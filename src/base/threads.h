@@ -44,7 +44,7 @@ void threads_confine(const cpu_set_t *set);
  * region that ranks run side by side begins with this. threads_run does it for its caller. */
 void threads_settle(void);
 
-/* How many of `wanted` threads OpenMP gives this caller. Its limits or nesting may allow fewer. */
+/* How many of `wanted` threads OpenMP gives this caller. Inside a parallel region, one. */
 size_t threads_available(size_t wanted);
 
 /* Calls `work` on `count` threads at once, where `count` came from threads_available. Thread 0 is

@@ -17,7 +17,7 @@ static status run_trials(trainer *t, json_t **table)
     return s;
 }
 
-static status run_stages(trainer *t, trained *result)
+static status run_phases(trainer *t, trained *result)
 {
     const train_state *state = t->state;
     TRY(machine_inspect(&t->at.machine, t->at.ranks, t->settings->isa));
@@ -61,7 +61,7 @@ status train_model(const problem *data, const settings *given, communicator *ran
     train_state state = {0};
     trainer t = {*data, .at = {ranks, .progress = shown}, &result->settings, &state};
     status s = settings_copy(&result->settings, given);
-    s = communicator_finish(ranks, s ? s : run_stages(&t, result));
+    s = communicator_finish(ranks, s ? s : run_phases(&t, result));
     trainer_free(&t);
     if (s == STATUS_OK)
         deliver(&state, result);

@@ -8,62 +8,62 @@
 
 #include "model/requirements.h"
 
-/* A member of one of the file's JSON texts. An optional one that a file lacks is zero, so a new
- * member must be optional, and its zero must suit a run that was stored without it. */
+/* An entry in one of the file's JSON texts. An optional one that a file lacks is zero, so a new
+ * entry must be optional, and its zero must suit a run that was stored without it. */
 typedef struct {
     const char *name;
     enum {
-        MEMBER_HASH,
-        MEMBER_COUNT,
-        MEMBER_CHOICE,
-        MEMBER_FLAG,
-        MEMBER_REAL,
-        MEMBER_TEXT,
-        MEMBER_JSON
+        ENTRY_HASH,
+        ENTRY_COUNT,
+        ENTRY_CHOICE,
+        ENTRY_FLAG,
+        ENTRY_REAL,
+        ENTRY_TEXT,
+        ENTRY_JSON
     } kind;
     size_t offset;
     bool is_optional;
-} stored_member;
+} stored_entry;
 
 #define STATE(field) .offset = offsetof(checkpoint, state.field)
 #define LOG(field) .offset = offsetof(checkpoint, log.field)
 #define OPTIONAL .is_optional = true
 
 // clang-format off
-static const stored_member state_members[] = {
-    {"run_id",                 MEMBER_HASH,   LOG(run_id)},
-    {"data_fingerprint",       MEMBER_HASH,   LOG(data_fingerprint)},
-    {"validation_fingerprint", MEMBER_HASH,   LOG(validation_fingerprint)},
-    {"test_fingerprint",       MEMBER_HASH,   LOG(test_fingerprint)},
-    {"step",                   MEMBER_COUNT,  STATE(position.step)},
-    {"loss_sum",               MEMBER_REAL,   STATE(position.loss_sum)},
-    {"loss_rows",              MEMBER_REAL,   STATE(position.rows)},
-    {"recorded_step",          MEMBER_COUNT,  STATE(recorded_step)},
-    {"best_step",              MEMBER_COUNT,  STATE(best_step)},
-    {"best_score",             MEMBER_REAL,   STATE(best_score)},
-    {"stale",                  MEMBER_COUNT,  STATE(stale)},
-    {"halvings",               MEMBER_COUNT,  STATE(halvings)},
-    {"rounding",               MEMBER_CHOICE, STATE(bf16_layers)},
-    {"finished",               MEMBER_FLAG,   STATE(finished)},
-    {"calibration",            MEMBER_REAL,   STATE(calibration)},
-    {"samples",                MEMBER_REAL,   STATE(samples), OPTIONAL},
-    {"later_rules",            MEMBER_FLAG,   STATE(has_later_rules), OPTIONAL},
-    {"refit_step",             MEMBER_COUNT,  STATE(refit_step), OPTIONAL},
-    {"validated_steps",        MEMBER_COUNT,  STATE(validated_steps), OPTIONAL},
-    {"save_seconds",           MEMBER_REAL,   LOG(save_seconds), OPTIONAL},
+static const stored_entry state_entries[] = {
+    {"run_id",                 ENTRY_HASH,   LOG(run_id)},
+    {"data_fingerprint",       ENTRY_HASH,   LOG(data_fingerprint)},
+    {"validation_fingerprint", ENTRY_HASH,   LOG(validation_fingerprint)},
+    {"test_fingerprint",       ENTRY_HASH,   LOG(test_fingerprint)},
+    {"step",                   ENTRY_COUNT,  STATE(position.step)},
+    {"loss_sum",               ENTRY_REAL,   STATE(position.loss_sum)},
+    {"loss_rows",              ENTRY_REAL,   STATE(position.rows)},
+    {"recorded_step",          ENTRY_COUNT,  STATE(recorded_step)},
+    {"best_step",              ENTRY_COUNT,  STATE(best_step)},
+    {"best_score",             ENTRY_REAL,   STATE(best_score)},
+    {"stale",                  ENTRY_COUNT,  STATE(stale)},
+    {"halvings",               ENTRY_COUNT,  STATE(halvings)},
+    {"rounding",               ENTRY_CHOICE, STATE(bf16_layers)},
+    {"finished",               ENTRY_FLAG,   STATE(finished)},
+    {"calibration",            ENTRY_REAL,   STATE(calibration)},
+    {"samples",                ENTRY_REAL,   STATE(samples), OPTIONAL},
+    {"later_rules",            ENTRY_FLAG,   STATE(has_later_rules), OPTIONAL},
+    {"refit_step",             ENTRY_COUNT,  STATE(refit_step), OPTIONAL},
+    {"validated_steps",        ENTRY_COUNT,  STATE(validated_steps), OPTIONAL},
+    {"save_seconds",           ENTRY_REAL,   LOG(save_seconds), OPTIONAL},
     {0}};
 
-static const stored_member note_members[] = {
-    {"settings",       MEMBER_JSON, LOG(settings)},
-    {"requested",      MEMBER_JSON, LOG(requested), OPTIONAL},
-    {"resumes",        MEMBER_JSON, LOG(resumes)},
-    {"init_from",      MEMBER_TEXT, LOG(init_from), OPTIONAL},
-    {"init_from_hash", MEMBER_TEXT, LOG(init_from_hash), OPTIONAL},
-    {"left_out",       MEMBER_JSON, LOG(left_out), OPTIONAL},
-    {"converted",      MEMBER_TEXT, LOG(converted), OPTIONAL},
-    {"trials",         MEMBER_JSON, LOG(trials), OPTIONAL},
-    {"test",           MEMBER_JSON, STATE(test_metrics), OPTIONAL},
-    {"finished_model", MEMBER_JSON, LOG(finished_summary), OPTIONAL},
+static const stored_entry note_entries[] = {
+    {"settings",       ENTRY_JSON, LOG(settings)},
+    {"requested",      ENTRY_JSON, LOG(requested), OPTIONAL},
+    {"resumes",        ENTRY_JSON, LOG(resumes)},
+    {"init_from",      ENTRY_TEXT, LOG(init_from), OPTIONAL},
+    {"init_from_hash", ENTRY_TEXT, LOG(init_from_hash), OPTIONAL},
+    {"left_out",       ENTRY_JSON, LOG(left_out), OPTIONAL},
+    {"converted",      ENTRY_TEXT, LOG(converted), OPTIONAL},
+    {"trials",         ENTRY_JSON, LOG(trials), OPTIONAL},
+    {"test",           ENTRY_JSON, STATE(test_metrics), OPTIONAL},
+    {"finished_model", ENTRY_JSON, LOG(finished_summary), OPTIONAL},
     {0}};
 // clang-format on
 
@@ -84,68 +84,68 @@ status run_log_note_settings(json_t **place, const settings *s)
 }
 
 /* NULL for a text or a JSON value that is not set. */
-static json_t *member_to_json(const stored_member *f, const void *field)
+static json_t *entry_to_json(const stored_entry *f, const void *field)
 {
     switch (f->kind) {
-    case MEMBER_HASH:
+    case ENTRY_HASH:
         return json_sprintf("%016" PRIx64, *(const uint64_t *)field);
-    case MEMBER_COUNT:
+    case ENTRY_COUNT:
         return json_integer((json_int_t) * (const size_t *)field);
-    case MEMBER_CHOICE:
+    case ENTRY_CHOICE:
         return json_integer(*(const int *)field);
-    case MEMBER_FLAG:
+    case ENTRY_FLAG:
         return json_integer(*(const bool *)field);
-    case MEMBER_REAL:
+    case ENTRY_REAL:
         return json_real(*(const double *)field);
-    case MEMBER_TEXT:
+    case ENTRY_TEXT:
         return json_string(*(const char *const *)field);
-    case MEMBER_JSON:
+    case ENTRY_JSON:
         break;
     }
     return json_incref(*(json_t *const *)field);
 }
 
-static json_t *members_to_json(const checkpoint *c, const stored_member *members)
+static json_t *entries_to_json(const checkpoint *c, const stored_entry *entries)
 {
     json_t *object = json_object();
-    for (const stored_member *f = members; f->name; f++)
-        json_object_set_new(object, f->name, member_to_json(f, (const char *)c + f->offset));
+    for (const stored_entry *f = entries; f->name; f++)
+        json_object_set_new(object, f->name, entry_to_json(f, (const char *)c + f->offset));
     return object;
 }
 
-static bool member_from_json(const stored_member *f, json_t *value, pool *memory, void *field)
+static bool entry_from_json(const stored_entry *f, json_t *value, pool *memory, void *field)
 {
     json_int_t whole = json_is_integer(value) ? json_integer_value(value) : -1;
     const char *text = json_string_value(value);
     switch (f->kind) {
-    case MEMBER_HASH:
+    case ENTRY_HASH:
         *(uint64_t *)field = text ? strtoull(text, NULL, 16) : 0;
         return text;
-    case MEMBER_COUNT:
+    case ENTRY_COUNT:
         *(size_t *)field = (size_t)whole;
         return whole >= 0;
-    case MEMBER_CHOICE:
+    case ENTRY_CHOICE:
         *(int *)field = (int)whole;
         return whole >= 0 && whole <= INT_MAX;
-    case MEMBER_FLAG:
+    case ENTRY_FLAG:
         *(bool *)field = whole > 0;
         return whole >= 0;
-    case MEMBER_REAL:
+    case ENTRY_REAL:
         *(double *)field = json_number_value(value);
         return json_is_number(value);
-    case MEMBER_TEXT:
+    case ENTRY_TEXT:
         return text && pool_format(memory, field, "%s", text) == STATUS_OK;
-    case MEMBER_JSON:
+    case ENTRY_JSON:
         break;
     }
     return (*(json_t **)field = json_incref(value));
 }
 
-static bool members_from_json(checkpoint *c, const stored_member *members, const json_t *object)
+static bool entries_from_json(checkpoint *c, const stored_entry *entries, const json_t *object)
 {
-    for (const stored_member *f = members; f->name; f++) {
+    for (const stored_entry *f = entries; f->name; f++) {
         json_t *value = json_object_get(object, f->name);
-        if (value ? !member_from_json(f, value, &c->log.memory, (char *)c + f->offset)
+        if (value ? !entry_from_json(f, value, &c->log.memory, (char *)c + f->offset)
                   : !f->is_optional)
             return false;
     }
@@ -172,7 +172,7 @@ static stored_array array_at(train_state *s, size_t index)
 
 static status write_run(archive *a, checkpoint *c, pool *scratch)
 {
-    json_t *numbers = members_to_json(c, state_members), *notes = members_to_json(c, note_members),
+    json_t *numbers = entries_to_json(c, state_entries), *notes = entries_to_json(c, note_entries),
            *arrays = json_array();
     json_object_set(notes, "validation", state_validation_metrics(&c->state));
     if (c->state.calibrated_metrics)
@@ -207,7 +207,7 @@ static status allocate_arrays(train_state *s, const json_t *listed)
     return STATUS_OK;
 }
 
-static status read_members(archive *a, checkpoint *c, const json_t *numbers, const json_t *notes)
+static status read_entries(archive *a, checkpoint *c, const json_t *numbers, const json_t *notes)
 {
     train_state *s = &c->state;
     json_t *validation = json_object_get(notes, "validation"),
@@ -215,14 +215,14 @@ static status read_members(archive *a, checkpoint *c, const json_t *numbers, con
     s->best_metrics = json_incref(uncalibrated ? uncalibrated : validation);
     s->calibrated_metrics = json_incref(uncalibrated ? validation : NULL);
     bool is_whole =
-        members_from_json(c, state_members, numbers) && members_from_json(c, note_members, notes);
+        entries_from_json(c, state_entries, numbers) && entries_from_json(c, note_entries, notes);
     TRY(allocate_arrays(s, json_object_get(numbers, "arrays")));
     if (is_whole && json_is_object(c->log.settings) && json_is_array(c->log.resumes) &&
         s->bf16_layers <= BF16_ALL && s->best_step <= s->recorded_step &&
         s->recorded_step <= s->position.step && s->refit_step <= s->recorded_step &&
         (s->best || (!s->best_metrics && s->calibration == 0)))
         return STATUS_OK;
-    return archive_damaged(a, "its record of the run is incomplete or disagrees with itself");
+    return archive_damaged(a, "its account of the run is incomplete or disagrees with itself");
 }
 
 /* A file may count fewer kinds of time than this build does, or more. */
@@ -245,7 +245,7 @@ static status read_run(archive *a, checkpoint *c, pool *scratch)
     TRY(run_log_add_history(&c->log, history));
     TRY(read_seconds(a, &c->state, scratch));
     json_t *numbers = json_loads(numbers_text, 0, NULL), *notes = json_loads(notes_text, 0, NULL);
-    status s = read_members(a, c, numbers, notes);
+    status s = read_entries(a, c, numbers, notes);
     json_decref(numbers);
     json_decref(notes);
     return s;

@@ -29,7 +29,7 @@ static void drop(train_state *s, float **array)
 void state_drop_unused(train_state *s, const settings *chosen, bool validates)
 {
     for (kept_array i = 0; i < KEPT_KINDS; i++)
-        if (!optimiser_keeps(chosen, i))
+        if (!optimiser_keeps(chosen, i) && i != KEPT_FIRST) /* --resume may bring momentum back */
             drop(s, &s->kept[i]);
     if (validates)
         return;

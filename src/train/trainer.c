@@ -1,4 +1,4 @@
-/* The trainer's stages from the first step on. */
+/* The trainer's phases from the first step on. */
 #include "train/trainer.h"
 
 #include <math.h>
@@ -58,7 +58,7 @@ status trainer_check_weights(trainer *t)
     if (extremes[0] != -extremes[1])
         return FAIL(
             "the ranks' weights are no longer identical at step %zu, which points to faulty "
-            "hardware or mixed builds",
+            "hardware or mixed builds. They were not saved",
             state->position.step);
     return STATUS_OK;
 }
@@ -86,9 +86,9 @@ static status take_steps(trainer *t, size_t limit)
     const position before = *at;
     TRY(communicator_agree(t->at.ranks, STATUS_OK));
     double start = clock_seconds();
-    stretch far = {size_min(next_record(t, at->step), limit), start + SLICE_SECONDS,
-                   t->state->halvings};
-    bool is_finite = stepper_run(&t->stepper, at, far);
+    step_limits limits = {size_min(next_record(t, at->step), limit), start + SLICE_SECONDS,
+                          t->state->halvings};
+    bool is_finite = stepper_run(&t->stepper, at, limits);
     t->state->samples += at->rows - before.rows;
     TRY(account_for_steps(t, at->step - before.step, clock_seconds() - start));
     return is_finite ? STATUS_OK : diverge(t, "the loss is no longer a finite number");

@@ -1,6 +1,6 @@
-/* Training, one stage at a time, for a caller that has things to do in between: train.h goes
+/* Training, one phase at a time, for a caller that has things to do in between: train.h goes
  * straight through them, and a run folder saves checkpoints. Every function that takes a trainer
- * and returns a status is collective. The stages, in order:
+ * and returns a status is collective. The phases, in order:
  *
  *     trainer_read, then any trials, trainer_plan, trainer_load,
  *     trainer_advance until trainer_is_over, trainer_finish */

@@ -1,4 +1,4 @@
-/* The trainer's stages before the first step. */
+/* The trainer's phases before the first step. */
 #include "train/checks.h"
 #include "train/refit.h"
 #include "train/setup/fit_targets.h"

@@ -1,4 +1,4 @@
-/* From a raw row to the network's inputs, in two stages.
+/* From a raw row to the network's inputs, in two parts.
  *
  * Encoding gives compact floats, "slots", which a shard keeps:
  *     numbers (transformed, scaled, clipped) | cyclic parts of dates | codes of days and categories

@@ -54,13 +54,13 @@ static void choose_rows(const worker *w, range strata, range samples)
     const stepper *s = w->stepper;
     const pass *p = w->pass;
     size_t turn = w->step % s->order.steps;
-    float share = 1 / (float)s->order.counts[turn];
+    float each = 1 / (float)s->order.counts[turn];
     uint64_t key = random_at(random_key(s->settings->seed, RANDOM_DROPOUT), w->step);
     for (size_t i = samples.begin; i < samples.end; i++) {
         size_t stratum = strata.begin + i;
         uint32_t row = stratum < strata.end ? batch_order_row(&s->order, stratum, turn) : NO_ROW;
         p->rows[i] = row == NO_ROW ? p->blank_row : shard_row(s->shard, row);
-        p->row_weights[i] = row == NO_ROW ? 0 : share * row_weight(&p->layout, p->rows[i]);
+        p->row_weights[i] = row == NO_ROW ? 0 : each * row_weight(&p->layout, p->rows[i]);
         if (p->dropout > 0)
             p->dropout_keys[i] = (uint32_t)random_at(key, stratum);
     }
@@ -236,20 +236,20 @@ static void step_update(const worker *w)
 
 typedef struct {
     const stepper *stepper;
-    stretch far;
+    step_limits limits;
     position start, reached;
-} errand;
+} step_range;
 
 /* One thread's part of stepper_run. Every thread keeps its own copy of the position. */
 static void run_steps(void *context, size_t thread)
 {
-    errand *e = context;
+    step_range *e = context;
     const stepper *s = e->stepper;
     uint64_t mode = float_mode_enter();
     worker w = take_place(s, thread);
-    w.until = e->far.until;
+    w.until = e->limits.until;
     position at = e->start;
-    for (size_t shuffled = s->shuffled_epoch; at.step < e->far.end;) {
+    for (size_t shuffled = s->shuffled_epoch; at.step < e->limits.end;) {
         size_t epoch = at.step / s->order.steps;
         if (epoch != shuffled) {
             batch_order_shuffle(&s->order, shuffled = epoch, thread, s->threads);
@@ -258,7 +258,7 @@ static void run_steps(void *context, size_t thread)
         double rows = (double)s->order.counts[at.step % s->order.steps];
         w.step = at.step;
         w.rule = optimiser_rule(s->settings, at.step - s->schedule.first_step,
-                                schedule_rate(&s->schedule, at.step, e->far.halvings));
+                                schedule_rate(&s->schedule, at.step, e->limits.halvings));
 
         step_gradient(&w);
         step_reduce(&w, &s->exchange_seconds[at.step - e->start.step]);
@@ -275,10 +275,10 @@ static void run_steps(void *context, size_t thread)
         e->reached = at;
 }
 
-bool stepper_run(stepper *s, position *at, stretch far)
+bool stepper_run(stepper *s, position *at, step_limits limits)
 {
-    far.end = size_min(far.end, at->step + MOST_STEPS_AT_ONCE);
-    errand e = {s, far, .start = *at};
+    limits.end = size_min(limits.end, at->step + MOST_STEPS_AT_ONCE);
+    step_range e = {s, limits, .start = *at};
     threads_run(s->threads, run_steps, &e);
     *at = e.reached;
     s->shuffled_epoch = (at->step - 1) / s->order.steps;

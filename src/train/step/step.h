@@ -83,9 +83,9 @@ typedef struct {
     size_t end;   /* the step to stop at */
     double until; /* it stops sooner once any rank's clock passes this, or any is asked to stop */
     size_t halvings; /* of the rate */
-} stretch;
+} step_limits;
 
 /* Collective. Returns false at a loss that is not finite. That step is not counted in `at`. */
-bool stepper_run(stepper *s, position *at, stretch far);
+bool stepper_run(stepper *s, position *at, step_limits limits);
 
 void stepper_free(stepper *s);
