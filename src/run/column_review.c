@@ -102,7 +102,10 @@ static status consider_unused(review *r, bool wants_dates)
             continue;
         looks++;
         TRY(dataset_use_key(r->dataset, name, wants_dates));
-        TRY(glimpse_take(&r->glimpse, dataset_source(r->dataset)));
+        status taken = glimpse_take(&r->glimpse, dataset_source(r->dataset));
+        if (taken == STATUS_BAD_INPUT)
+            continue;
+        TRY(taken);
         series keys = glimpse_keys(&r->glimpse);
         TRY(wants_dates
                 ? split_consider_dates(r->settings, name, keys, false)
