@@ -38,6 +38,9 @@ def test_fine_tuning_starts_as_the_model_and_keeps_its_featuriser(write_base, ta
     tuned = train(data, **TUNING)
     kept = [{name: values for name, values in read_arrays(r.model).items()
              if not name.startswith("layers/")} for r in (tuned, base)]
+    (least, least_before), (greatest, greatest_before) = (
+        [arrays.pop(f"features/{end}") for arrays in kept] for end in ("least", "greatest"))
+    assert np.all(least <= least_before) and np.all(greatest >= greatest_before)
     assert_identical(*kept)
     assert tuned.evaluate(data)["loss"] < base.evaluate(data)["loss"]
 
