@@ -164,6 +164,13 @@ def test_a_row_counter_is_known_by_its_values(name, counter, y, is_input, shuffl
     assert ("warning: left out (a row counter" in run.stderr) == (name not in inputs(run))
 
 
+def test_a_whole_measurement_that_never_repeats_and_sets_the_target_is_an_input():
+    g = np.random.default_rng(0)
+    area = g.choice(np.arange(500, 2500), 600, replace=False)
+    data = write_csv("a.csv", area=area, a=g.normal(size=600), y=3.5 * area)
+    assert "area" in inputs(train(data, target="y", **QUICK))
+
+
 def test_a_counter_stays_out_on_a_resume_and_in_when_it_is_named():
     data = write_csv("a.csv", No=np.arange(300), a=np.random.default_rng(0).normal(size=300),
                      y=np.repeat(list("pq"), 150))

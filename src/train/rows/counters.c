@@ -15,7 +15,7 @@ enum {
 
 /* The targets in the counter's order, with rows that lack one left out. */
 typedef struct {
-    double *values;
+    double *values, *places; /* the targets, and the counter's values */
     size_t count;
 } course;
 
@@ -31,6 +31,7 @@ static void follow(course *c, const ranking *order, series target, const series 
                 continue;
             sum += y;
             factor_sum += x;
+            c->places[c->count] = r->value;
             c->values[c->count++] = factor ? (y - mean) * (x - factor_mean) : y;
         }
         mean = sum / fmax((double)c->count, 1);
@@ -38,13 +39,18 @@ static void follow(course *c, const ranking *order, series target, const series 
     }
 }
 
-/* The steps of a sorted sample are as uneven as they are large. Those of a function are not. */
+static double slope_before(const course *c, size_t i)
+{
+    return (c->values[i] - c->values[i - 1]) / (c->places[i] - c->places[i - 1]);
+}
+
+/* The slopes of a sorted sample are as uneven as they are large. Those of a function are not. */
 static bool is_smooth(const course *c)
 {
     double steps = 0, bends = 0;
-    for (const double *y = c->values + 2; y < c->values + c->count; y++) {
-        steps += fabs(y[0] - y[-1]);
-        bends += fabs(y[0] - 2 * y[-1] + y[-2]);
+    for (size_t i = 2; i < c->count; i++) {
+        steps += fabs(slope_before(c, i));
+        bends += fabs(slope_before(c, i) - slope_before(c, i - 1));
     }
     return bends < steps / 2;
 }
@@ -121,7 +127,8 @@ static status judge_order(const glimpse *g, size_t value, bool is_position, bool
     TRY(series_rank(glimpse_input(g, value), scratch, &order));
     if (order.distinct < order.count)
         return STATUS_OK;
-    TRY(ALLOCATE(scratch, c.values, order.count + 2));
+    TRY(ALLOCATE(scratch, c.values, order.count));
+    TRY(ALLOCATE(scratch, c.places, order.count));
     for (size_t t = 0; t < size_min(g->rows.source->schema->targets.width, MOST_SEARCHED); t++) {
         bool is_sorted = false;
         follow(&c, &order, glimpse_target(g, t), NULL);
