@@ -70,18 +70,25 @@ status candidate_settle_trial(const candidate_basis *b, candidate c, double stre
     return STATUS_OK;
 }
 
-/* Adds a candidate, unless the given options make it one that is there. Its length alone does not
- * make it another. */
+static bool asks_for_hidden_layers(const settings *given)
+{
+    return settings_has(given, "activation") || given->dropout > 0 || given->layer_norm;
+}
+
+/* Adds a candidate, unless the given options make it one that is there, or it would pass over some
+ * of them. Its length alone does not make it another. */
 static status add_if_new(const candidate_basis *b, candidate c, json_t *seen, candidate *list,
                          size_t *count)
 {
     settings s;
     status result = candidate_settle(b, c, 1, &s);
     json_t *described = result ? NULL : settings_to_json(&s);
+    bool is_idle = !c.options && !settings_has(b->given, "hidden") && !s.hidden.count &&
+                   asks_for_hidden_layers(b->given);
     settings_free(&s);
     if (!c.options)
         json_object_del(described, "epochs");
-    bool is_new = result == STATUS_OK;
+    bool is_new = result == STATUS_OK && !is_idle;
     for (size_t i = 0; i < json_array_size(seen); i++)
         is_new &= !json_equal(json_array_get(seen, i), described);
     json_array_append_new(seen, described);

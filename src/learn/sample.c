@@ -18,6 +18,7 @@ enum {
 typedef struct {
     uint64_t number, key;
     uint64_t fold; /* 0 for a row that validates, else SAMPLE_FOLDS, until they are dealt anew */
+    double place;  /* in the split */
     double weight, values[]; /* the inputs, then the targets */
 } entry;
 
@@ -39,12 +40,13 @@ static bool is_drawn(size_t number, double share)
     return random_unit(random_key(0, RANDOM_TRIALS), number) < share;
 }
 
-static status add_row(drawing *d, const raw_rows *rows, size_t i, uint64_t key, bool validates)
+static status add_row(drawing *d, const raw_rows *rows, size_t i, bool validates)
 {
+    const split *s = &d->trainer->statistics.split;
     TRY(RESERVE(d->entries, d->capacity, (d->count + 1) * d->entry_size));
     entry *e = entry_at(d, d->count++);
-    *e = (entry){rows->first + i, key, validates ? 0 : SAMPLE_FOLDS,
-                 rows->weights ? rows->weights[i] : 1};
+    *e = (entry){rows->first + i, split_key(s, rows, i), validates ? 0 : SAMPLE_FOLDS,
+                 split_place(s, rows, i), rows->weights ? rows->weights[i] : 1};
     memcpy(e->values, rows->inputs + i * d->inputs, d->inputs * sizeof(double));
     memcpy(e->values + d->inputs, rows->targets + i * d->targets, d->targets * sizeof(double));
     return STATUS_OK;
@@ -56,6 +58,12 @@ static status report(const drawing *d, double fraction)
     return progress_report(d->trainer->at.progress, "drawing rows for trials", fraction);
 }
 
+/* The rows that are learnt before any validate. */
+static size_t training_rows(const statistics *v)
+{
+    return v->rows[ROW_TRAINS] - (split_is_ordered(&v->split) ? v->rows[ROW_VALIDATES] : 0);
+}
+
 /* Each rank draws from its own part of the table. */
 static status draw_own_rows(drawing *d)
 {
@@ -63,7 +71,7 @@ static status draw_own_rows(drawing *d)
     const communicator *ranks = d->trainer->at.ranks;
     row_source *source = d->trainer->problem.rows;
     const double shares[ROW_ROLES] = {
-        [ROW_TRAINS] = (double)d->most_rows / (double)v->rows[ROW_TRAINS],
+        [ROW_TRAINS] = (double)d->most_rows / (double)training_rows(v),
         [ROW_VALIDATES] = (double)d->most_rows / 2 / fmax((double)v->rows[ROW_VALIDATES], 1)};
     range mine = range_part(source->rows, 1, ranks->rank, ranks->size);
     source->seek(source, mine.begin);
@@ -75,7 +83,7 @@ static status draw_own_rows(drawing *d)
                 continue;
             row_role role = split_role(&v->split, &rows, i);
             if (is_drawn(row, shares[role]))
-                TRY(add_row(d, &rows, i, split_key(&v->split, &rows, i), role == ROW_VALIDATES));
+                TRY(add_row(d, &rows, i, role == ROW_VALIDATES));
         }
         TRY(report(d, (double)(row - mine.begin) / (double)range_length(mine)));
     }
@@ -108,7 +116,16 @@ static void thin(drawing *d, size_t first, double share)
     d->count = kept;
 }
 
-/* Such a source may not know its length, so the share is halved whenever it has given too many. */
+/* A label that training never saw would add the same large loss to every score. */
+static bool tells_apart(const drawing *d, const raw_rows *rows, size_t i)
+{
+    const column *target = rows->source->schema->targets.items;
+    return split_role(&d->trainer->statistics.split, rows, i) != ROW_UNLABELLED &&
+           !(target->levels.count && rows->targets[i * d->targets] == CATEGORY_UNKNOWN);
+}
+
+/* A validation source may not know its length, so the share is halved whenever it has given too
+ * many. */
 static status draw_validation_source(drawing *d, row_source *source)
 {
     size_t first = d->count;
@@ -118,8 +135,8 @@ static status draw_validation_source(drawing *d, row_source *source)
     for (raw_rows rows = {.count = 1}; rows.count;) {
         TRY(source->read(source, SIZE_MAX, &rows));
         for (size_t i = 0; i < rows.count; i++) {
-            if (is_drawn(rows.first + i, share))
-                TRY(add_row(d, &rows, i, 0, true));
+            if (is_drawn(rows.first + i, share) && tells_apart(d, &rows, i))
+                TRY(add_row(d, &rows, i, true));
             if (d->count - first > d->most_rows / 2)
                 thin(d, first, share /= 2);
         }
@@ -136,6 +153,12 @@ static int compare_words(uint64_t a, uint64_t b)
 static int by_key(const void *a, const void *b)
 {
     return compare_words(((const entry *)a)->key, ((const entry *)b)->key);
+}
+
+static int by_place(const void *first, const void *second)
+{
+    double a = ((const entry *)first)->place, b = ((const entry *)second)->place;
+    return (a > b) - (a < b);
 }
 
 static int by_fold(const void *first, const void *second)
@@ -158,6 +181,15 @@ static size_t deal_folds(drawing *d)
                     divide_up(HELD_IN_FOLDS * SAMPLE_FOLDS, d->count));
 }
 
+/* Rows of one date stay together. */
+static void hold_out_latest(drawing *d)
+{
+    qsort(d->entries, d->count, d->entry_size, by_place);
+    double bound = entry_at(d, d->count / SAMPLE_FOLDS - 1)->place;
+    for (size_t i = 0; i < d->count && entry_at(d, i)->place <= bound; i++)
+        entry_at(d, i)->fold = 0;
+}
+
 /* Returns the number of folds. Ordered rows are never scored on rows from before their own. */
 static size_t choose_folds(drawing *d)
 {
@@ -167,8 +199,8 @@ static size_t choose_folds(drawing *d)
         return 1;
     if (!split_is_ordered(&t->statistics.split))
         return deal_folds(d);
-    for (size_t i = d->count - d->count / SAMPLE_FOLDS; !held && i < d->count; i++)
-        entry_at(d, i)->fold = 0;
+    if (!held)
+        hold_out_latest(d);
     return 1;
 }
 
@@ -227,7 +259,7 @@ static status draw(trial_sample *s, drawing *d)
         return STATUS_OK;
     if (t->problem.validation)
         TRY(draw_validation_source(d, t->problem.validation));
-    s->is_whole = t->statistics.rows[ROW_TRAINS] <= d->most_rows;
+    s->is_whole = training_rows(&t->statistics) <= d->most_rows;
     s->fold_count = choose_folds(d);
     TRY(unpack(s, d));
     TRY(schema_copy(&s->schema, t->problem.rows->schema));
