@@ -182,7 +182,8 @@ int command_main(const command *c, int argc, char **argv, void *values,
     if (command_answer_question(c, argc, argv))
         return command_finish(c, STATUS_OK);
     signal(SIGXFSZ, SIG_IGN); /* a file size limit becomes a failed write */
-    store_start();
+    if (store_start())
+        return command_finish(c, STATUS_FAILED);
     omp_set_num_threads((int)cpus_default_threads());
     arguments a = {0};
     status s = command_parse(c, argc, argv, values, &a);

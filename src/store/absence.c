@@ -14,6 +14,7 @@
 
 #include "base/number.h"
 #include "store/box.h"
+#include "store/container.h"
 #include "store/file.h"
 #include "store/walk.h"
 
@@ -163,7 +164,7 @@ static status hold_source(open_sources **held, const char *path, hid_t *file)
     if (!has_spare_descriptors())
         return REFUSE("has more source files than may be open at once; raise `ulimit -n`, or give "
                       "ffnn the source files themselves");
-    if ((*file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT)) < 0)
+    if ((*file = container_open_with(path, H5P_DEFAULT)) < 0)
         return REFUSE("takes values from %s, which %s", path,
                       walk_explain_failure("cannot be opened as HDF5"));
     TRY(RESERVE(sources->files, sources->capacity, sources->paths.count + 1));

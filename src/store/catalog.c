@@ -25,7 +25,7 @@ bool catalog_is_hdf5(const char *path)
 
 bool catalog_is_netcdf(const char *path)
 {
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t file = container_open_with(path, H5P_DEFAULT);
     if (file < 0)
         return false;
     bool is_netcdf = conventions_is_netcdf(file);
@@ -38,7 +38,7 @@ int64_t catalog_open_beside(const char *path)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_fapl_stdio(access);
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    hid_t file = container_open_with(path, access);
     H5Pclose(access);
     return file > 0 ? file : 0;
 }
@@ -240,7 +240,7 @@ status catalog_open(catalog *c, const char *path, catalog_options options)
 {
     c->path = path;
     c->options = options;
-    c->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    c->file = container_open_with(path, H5P_DEFAULT);
     if (c->file < 0)
         return REFUSE("cannot open %s: the HDF5 file %s", path,
                       walk_explain_failure("is cut short, damaged or still being written"));

@@ -5,17 +5,29 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "store/store.h"
 
-void store_start(void)
+/* HDF5 crashes if it is refused memory while it starts, or while it makes a file's cache. */
+static bool has_room(void)
 {
+    enum { ROOM_BYTES = 2 << 20 };
+    void *room = mmap(NULL, ROOM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return room != MAP_FAILED && munmap(room, ROOM_BYTES) == 0;
+}
+
+status store_start(void)
+{
+    if (!has_room())
+        return FAIL("out of memory");
     /* Nothing is written in place, so locks protect nothing; on NFS and Lustre they fail. */
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
     /* HDF5's exit handler crashes on a file whose close failed, as on a full disk. */
     H5dont_atexit();
     H5open();
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    return STATUS_OK;
 }
 
 status container_write_failure(const container *c)
@@ -32,7 +44,8 @@ status container_create(container *c, const char *path, const stamp *s)
     /* The 1.8 format checksums its object headers, and every HDF5 in use reads it. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
     H5Pset_fclose_degree(access, H5F_CLOSE_SEMI);
-    c->file = H5Fcreate(c->place.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    if (has_room())
+        c->file = H5Fcreate(c->place.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     H5Pclose(access);
     if (c->file >= 0 && attribute_write_text(c->file, "format", s->format) &&
         attribute_write_integer(c->file, "format_version", s->version) &&
@@ -100,6 +113,11 @@ static herr_t image_keep_context(void *bytes)
     return 0;
 }
 
+hid_t container_open_with(const char *path, hid_t access)
+{
+    return has_room() ? H5Fopen(path, H5F_ACC_RDONLY, access) : H5I_INVALID_HID;
+}
+
 hid_t container_open(const char *path, const byte_buffer *image)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
@@ -116,7 +134,7 @@ hid_t container_open(const char *path, const byte_buffer *image)
         H5Pset_file_image(access, image->size ? image->bytes : NULL, image->size);
     }
     /* An image needs a name that no file has. */
-    hid_t file = H5Fopen(image ? "/dev/null/image" : path, H5F_ACC_RDONLY, access);
+    hid_t file = container_open_with(image ? "/dev/null/image" : path, access);
     H5Pclose(access);
     return file;
 }

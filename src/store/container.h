@@ -24,6 +24,9 @@ status container_commit(container *c);
 /* Discards the draft. Harmless after a commit or a failed creation. */
 void container_abandon(container *c);
 
+/* Opens any HDF5 file to read. Negative on failure, with errno at ENOMEM if memory is short. */
+hid_t container_open_with(const char *path, hid_t access);
+
 /* Opens a file to read, or in its place its bytes, which are not copied. Negative on failure. */
 hid_t container_open(const char *path, const byte_buffer *image);
 

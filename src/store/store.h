@@ -1,6 +1,8 @@
 /* HDF5 as a whole. */
 #pragma once
 
+#include "base/status.h"
+
 /* Sets HDF5 up for a program of ours, before any other HDF5 call and before MPI starts.
  * The library never calls it: there, HDF5's settings belong to the caller. */
-void store_start(void);
+status store_start(void);

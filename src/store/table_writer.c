@@ -29,7 +29,7 @@ static status protect_other_formats(const char *path, const own_format *format)
     struct stat about;
     if (stat(path, &about) || !S_ISREG(about.st_mode))
         return STATUS_OK;
-    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    hid_t file = container_open_with(path, H5P_DEFAULT);
     if (file < 0)
         return STATUS_OK;
     stamp found;

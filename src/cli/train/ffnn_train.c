@@ -27,7 +27,8 @@ int main(int argc, char **argv)
     stop_listen();
     if (command_answer_question(&train_command, argc, argv))
         return command_finish(&train_command, STATUS_OK);
-    store_start();
+    if (store_start())
+        return command_finish(&train_command, STATUS_FAILED);
     arguments a = {0};
     request asked = {
         .typed = &a.given, .operands = &a.operands, .further = &a.further, .takers = &a.takers};
