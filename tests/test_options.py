@@ -89,10 +89,13 @@ def test_a_network_too_large_for_memory_is_refused_with_a_size_that_fits(data):
 
 
 def test_data_too_large_for_memory_is_refused_with_the_nodes_it_needs():
-    with h5py.File("huge.h5", "w") as file:  # chunks that are never written take no room
-        file.create_dataset("x", (10**11, 1000), "f4", chunks=(100, 1000))[0] = 1
-        file.create_dataset("y", (10**11,), "f4", chunks=(10000,))[0] = 1
-    assert re.search(r"at least \d+ such nodes", refusal("huge.h5"))
+    with h5py.File("huge.h5", "w") as file:  # what lies between the writes takes no room on disk
+        for name, shape in ("x", (2 * 10**9, 1000)), ("y", (2 * 10**9,)):
+            file.create_dataset(name, shape, "u1")[-1] = 1
+    write_hdf5("few.h5", x=np.eye(50, 1000), y=np.arange(50.0))
+    for words in [], ["few.h5", "--test-data"], ["few.h5", "--validation-data"]:
+        assert re.search(r"at least \d+ such nodes", refusal(*words, "huge.h5"))
+    Path("huge.h5").unlink()
 
 
 @pytest.mark.parametrize("ranks, threads", [(None, 1), (None, 3), (3, 1)])

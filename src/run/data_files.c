@@ -173,6 +173,16 @@ static bool may_be_classes(const settings *s, const columns *targets)
            (!settings_has(s, "loss") || s->loss.kind == LOSS_CROSS_ENTROPY);
 }
 
+static bool has_stream(const names *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        if (file_is_stream(paths->items[i]))
+            return true;
+    return false;
+}
+
+/* Files that state their rows have them counted, so that too many are refused before any is read.
+ */
 static status open_held_out(const data_files *d, const names *paths, const settings *s,
                             const train_state *state, dataset **opened)
 {
@@ -184,7 +194,10 @@ static status open_held_out(const data_files *d, const names *paths, const setti
     TRY(dataset_open_as(paths, &options, columns, rows->weight_name, opened));
     if (may_be_classes(s, &columns->targets))
         dataset_accept_new_labels(*opened);
-    return STATUS_OK;
+    bool is_text = has_stream(paths);
+    if (!is_text)
+        TRY(convert_is_needed(paths, &is_text));
+    return is_text ? STATUS_OK : dataset_count_rows(*opened);
 }
 
 status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
@@ -209,10 +222,7 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
 
 bool data_files_can_rewind(const settings *s)
 {
-    for (size_t i = 0; i < s->validation_data.count; i++)
-        if (file_is_stream(s->validation_data.items[i]))
-            return false;
-    return true;
+    return !has_stream(&s->validation_data);
 }
 
 status data_files_rewind(data_files *d, const settings *s, const train_state *state)

@@ -28,6 +28,13 @@ static status check_data_fits(const workplace *at, double bytes, double other_by
                   bytes / 1e9, here / 1e9, room / 1e9, ceil(bytes / room), room / here);
 }
 
+/* As far as their sources know before they are read. */
+static double held_out_rows(const problem *data)
+{
+    return (double)(data->validation ? data->validation->rows : 0) +
+           (double)(data->test ? data->test->rows : 0);
+}
+
 static status check_memory(const plan *p, const train_state *state, const problem *data,
                            const statistics *v, const workplace *at)
 {
@@ -46,8 +53,9 @@ static status check_memory(const plan *p, const train_state *state, const proble
             "use fewer ranks per node, or a --hidden with at most %.2g weights",
             (double)m->network.weight_count, network / 1e9, room / 1e9,
             (double)m->network.weight_count * room / network);
-    double rows = (double)v->rows[ROW_TRAINS] * (double)(shard_layout(m).stride * sizeof(float)) +
-                  (double)v->rows[ROW_VALIDATES] * (double)holdout_row_bytes(m);
+    double rows =
+        (double)v->rows[ROW_TRAINS] * (double)(shard_layout(m).stride * sizeof(float)) +
+        ((double)v->rows[ROW_VALIDATES] + held_out_rows(data)) * (double)holdout_row_bytes(m);
     return check_data_fits(at, rows, network);
 }
 
@@ -89,7 +97,7 @@ status plan_read_rows(statistics *v, settings *s, const problem *data, train_sta
     /* A float for each raw value is near enough to refuse far too many rows before reading them. */
     double row_bytes =
         (double)((columns->inputs.width + columns->targets.width + 1) * sizeof(float));
-    TRY(check_data_fits(at, (double)data->rows->rows * row_bytes, 0));
+    TRY(check_data_fits(at, ((double)data->rows->rows + held_out_rows(data)) * row_bytes, 0));
     TRY(split_plan(&v->split, s, data->rows));
     v->split.skips_weightless = state->has_later_rules;
     TRY(split_find_bound(&v->split, data->rows, at->ranks, loading));
