@@ -18,7 +18,7 @@ import pytest
 
 from installation import variables
 from models import BUILD, SANITIZE, execute
-from support import ROOT
+from support import IS_OPEN_MPI, ROOT
 
 PAGES = sorted(path.relative_to(ROOT) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 WORKED = ("README", "tutorial", "netcdf")
@@ -47,7 +47,7 @@ def test_the_commands_work(page):
         elif comment == "prints":
             printed.append(text)
         elif language == "sh" and not comment.startswith("not run"):
-            script += text
+            script += text if IS_OPEN_MPI else text.replace(" --oversubscribe", "")
     assert "ffnn_train" in script
     output = execute("bash", "-euc", script, env=variables())
     for shown in printed:

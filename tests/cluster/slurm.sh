@@ -124,7 +124,7 @@ export OMPI_MCA_mpi_yield_when_idle=1 # Slurm is told of more CPUs than the mach
 start_slurm
 python 'write_data(rows=20000)'
 options=(data.h5 --hidden "128,128" --batch-size 512 --dropout 0.1 --epochs 200 --patience 0
-    --threads 1)
+    --threads 1 --trials off)
 
 echo "== Unbroken"
 wait_until has_left_the_queue "$(submit unbroken)"
