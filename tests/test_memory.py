@@ -25,11 +25,14 @@ with open("peak", "w") as file:
 sys.exit(os.waitstatus_to_exitcode(ending))"""
 
 
-def assert_takes_what_it_says(*arguments, code=0, **settings):
-    ended = attempt(*arguments, wrapper=[sys.executable, "-Sc", NOTE_PEAK], codes=[code],
-                    **settings)
+def assert_says_the_peak(ended):
     said = int(re.search(r"about (\d+) MB", ended.stdout)[1])
     assert said == pytest.approx(int(Path("peak").read_text()) * 1.024e-3, rel=0.2)
+
+
+def assert_takes_what_it_says(*arguments, code=0, **settings):
+    assert_says_the_peak(attempt(*arguments, wrapper=[sys.executable, "-Sc", NOTE_PEAK],
+                                 codes=[code], **settings))
 
 
 @measures
@@ -49,9 +52,28 @@ def test_the_plan_counts_held_out_files(held_out):
     assert_takes_what_it_says(write_data(), epochs=1, **held_out)
 
 
+@measures
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_plan_and_a_dry_run_count_the_trials(threads):
+    x = np.random.default_rng(0).normal(size=(5000, 500)).astype("f4")
+    words = [write_hdf5("data.h5", x=x, y=x[:, 0] > 0), "--try", "--lr 0.01", "--try", "--lr 0.02"]
+    assert_takes_what_it_says(*words, epochs=1, threads=threads)
+    assert_says_the_peak(attempt(*words, epochs=1, threads=threads, out="dry", dry_run=True,
+                                 codes=[0]))
+
+
+@measures
+def test_a_dry_run_allows_for_the_largest_candidate():
+    words = [write_data(), "--try", "--hidden 4", "--try", "--hidden 1500,1500"]
+    assert_takes_what_it_says(*words, **WIDE)
+    assert_says_the_peak(attempt(*words, **WIDE | {"hidden": 4}, out="dry", dry_run=True,
+                                 codes=[0]))
+
+
 def within(megabytes, **settings):
     """A job's errors in so much address space. In far too little, it cannot even start."""
-    with Job("data.h5", wrapper=["prlimit", f"--as={megabytes << 20}"], **RECIPE | settings) as job:
+    limit = ["prlimit", f"--as={int(megabytes * 2**20)}"]
+    with Job("data.h5", wrapper=limit, **RECIPE | settings) as job:
         code = job.process.wait()
         return "" if code in (0, PAUSED) else f"exit {code}: {job.logs[1].read_text()}"
 
@@ -73,6 +95,15 @@ def test_a_run_resumes_in_the_address_space_that_starting_took(threads):
     for megabytes in range(enough - 50, enough - 20, 6) if threads == 1 else []:
         assert "out of memory" in within(megabytes, stop_after=2, **settings)
     assert contents("run") == before
+
+
+@measures
+def test_hdf5_does_not_crash_for_want_of_room_to_start_or_to_open_a_file():
+    paused(write_data())
+    enough = least_megabytes(lambda size: within(size, dry_run=True))
+    errors = [within(size / 4, dry_run=True) for size in range(4 * enough, 4 * enough - 28, -1)]
+    assert [error for error in errors if error.startswith("exit -") or "damaged" in error] == []
+    assert any("out of memory" in error for error in errors)
 
 
 @measures

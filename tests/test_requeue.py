@@ -3,16 +3,18 @@
 import fcntl
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from jobs import (assert_same_run, attempt, fault, job, paused, resume, the_error, write_data,
-                  write_table)
+from jobs import (RECIPE, Job, assert_same_run, attempt, contents, fault, job, paused, resume,
+                  the_error, write_data, write_table)
 from runs import PAUSED, assert_identical, held_copy, read_arrays, write_hdf5
 
 KILL = int(signal.SIGKILL)
+SWEEP = ("--try", "--weight-decay 0.01", "--try", "--weight-decay 0.1")
 
 
 def slurm(number, restarts, cluster="north"):
@@ -43,6 +45,41 @@ def test_a_requeued_job_does_not_take_over_a_run_that_replaced_its_own():
     paused(write_data(), fresh=True, env=slurm(7, 0))
     paused("data.h5", fresh=True, at=30)
     assert job("data.h5", fresh=True, env=slurm(7, 1)).summary["resumes"] == []
+
+
+def on_keeping_trials(number, after):
+    """A signal comes as the trials' results are written. They first are before any trial."""
+    return fault("rename", path=".trials.json", after=after, signal=int(number))
+
+
+def test_fresh_outlasts_a_pause_among_the_trials():
+    old = contents(job(write_data()).folder)
+    job("data.h5", *SWEEP, fresh=True, code=PAUSED,
+        env=slurm(7, 0) | on_keeping_trials(signal.SIGUSR1, 0))
+    assert old.items() <= contents("run").items()
+    paused("data.h5", *SWEEP, fresh=True, env=slurm(7, 1))
+    finished = job("data.h5", *SWEEP, fresh=True, env=slurm(7, 2))
+    assert contents("run/old-1") == old and not Path("run/old-2").exists()
+    assert_same_run(finished, job("data.h5", *SWEEP, out="unbroken"))
+
+
+def test_a_job_whose_trials_took_all_its_time_asks_to_be_run_again():
+    with Job(write_data(), *SWEEP, time_limit="3s", env=on_keeping_trials(signal.SIGSTOP, 1),
+             **RECIPE) as held:
+        status = Path(f"/proc/{held.process.pid}/status")
+        held.wait_until(lambda: "T (stopped)" in status.read_text())
+        time.sleep(3)
+        held.process.send_signal(signal.SIGCONT)
+        held.finish(PAUSED)
+    assert_same_run(job("data.h5", *SWEEP), job("data.h5", *SWEEP, out="unbroken"))
+
+
+def test_a_second_copy_is_stopped_before_it_runs_a_trial():
+    endless = ("--try", "--epochs 100000000", "--try", "--epochs 100000001")
+    with Job(write_data(), *endless, **RECIPE) as first:
+        first.wait_until(Path("run/.trials.json").exists)
+        assert "another job is running" in the_error(job("data.h5", *endless, code=2))
+        assert first.kill()
 
 
 def test_the_lock_is_of_the_kind_that_nodes_share():

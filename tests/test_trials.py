@@ -1,5 +1,6 @@
 """Unset options are settled by trial, and the defaults give no confident wrong answer."""
 
+import contextlib
 import csv
 import json
 import signal
@@ -129,13 +130,19 @@ def test_a_validation_file_judges_the_trials_and_is_read_whole_for_the_run():
     assert done.summary["validation"]["rmse"] < 0.1
 
 
+def has_results(memo):
+    with contextlib.suppress(FileNotFoundError):
+        return bool(json.loads(memo.read_text())["results"])
+    return False
+
+
 @pytest.mark.parametrize("by_resume", [False, True])
 def test_a_pause_among_the_trials_keeps_those_that_are_done(by_resume):
     settings = dict(trials="on", threads=1, epochs=60)
     unbroken = train(write_data(rows=1500), out="unbroken", **settings)
     memo = Path("run/.trials.json")
     with Job("data.h5", **settings) as started:
-        started.wait_until(lambda: memo.exists() or started.run.checkpoint.exists())
+        started.wait_until(lambda: started.run.checkpoint.exists() or has_results(memo))
         started.process.send_signal(signal.SIGUSR1)
         started.finish(PAUSED)
     kept = json.loads(memo.read_text())["results"] if memo.exists() else {}

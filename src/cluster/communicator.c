@@ -65,7 +65,7 @@ status communicator_check_in(communicator *c)
 status communicator_check_loading(communicator *c)
 {
     TRY(communicator_check_in(c));
-    if (c->stop == STOP_DEADLINE)
+    if (c->stop == STOP_DEADLINE && !c->has_progressed)
         return FAIL("the time limit ran out while the data was loading, before any step: give "
                     "the job more time");
     return c->stop ? FAIL_AS(STATUS_PAUSED, "Paused while the data was loading") : STATUS_OK;

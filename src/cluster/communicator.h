@@ -37,8 +37,9 @@ typedef struct {
     const transport *transport; /* NULL for one rank */
     stop_source stop_source;
 
-    stop_reason stop; /* what some rank had been asked to stop for, as of the last exchange */
-    status failure;   /* once agreed, it stands until communicator_finish */
+    stop_reason stop;    /* what some rank had been asked to stop for, as of the last exchange */
+    bool has_progressed; /* the job has done work that the next one need not repeat */
+    status failure;      /* once agreed, it stands until communicator_finish */
     double last_round;
 } communicator;
 
@@ -72,7 +73,7 @@ status communicator_finish(communicator *c, status mine);
 status communicator_check_in(communicator *c);
 
 /* The same while data is loading, which a request to stop cuts short with a pause. A deadline is
- * a failure there, since the next job would get no further. */
+ * a failure there if the next job would get no further. */
 status communicator_check_loading(communicator *c);
 
 /* Collective, in place. */

@@ -3,9 +3,12 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "base/clock.h"
+#include "base/cpus.h"
+#include "train/footprint.h"
 
 /* Trials of a network with more hidden units than this take turns, to bound their memory. */
 enum { MOST_UNITS_SIDE_BY_SIDE = 2048 };
@@ -14,7 +17,8 @@ enum { MOST_UNITS_SIDE_BY_SIDE = 2048 };
 typedef struct {
     const trial_round *round;
     trial **queue;
-    size_t count, threads_each;
+    size_t count, side_by_side, threads_each;
+    bool only_measures;
     atomic_size_t taken, done, busy_threads;
     atomic_bool stops, has_failed;
     status failure; /* with `message`: the first thread's that failed */
@@ -55,10 +59,12 @@ static double score_of(const trial_round *r, const trainer *t)
     return metric_rises_when_better(judge) ? -value : value;
 }
 
-static status train_trial(workshop *w, size_t thread, trainer *t)
+static status train_trial(workshop *w, size_t thread, trainer *t, trial *one)
 {
     TRY(trainer_read(t));
     TRY(trainer_plan(t));
+    if (w->only_measures)
+        return footprint_of_trainer(t, &one->bytes);
     TRY(trainer_load(t));
     while (!trainer_is_over(t) && !w->stops) {
         TRY(trainer_advance(t, SIZE_MAX));
@@ -87,7 +93,7 @@ static status run_trial(workshop *w, size_t thread, trial *one)
     if (s == STATUS_OK && r->start)
         s = model_load_image(&state.model, r->start, "the starting model");
     if (s == STATUS_OK)
-        s = train_trial(w, thread, &t);
+        s = train_trial(w, thread, &t, one);
     if (s == STATUS_OK && state.finished) {
         one->outcome = TRIAL_SCORED;
         one->score = score_of(r, &t);
@@ -132,10 +138,10 @@ static status run_queue(workshop *w)
     for (size_t i = 0; i < w->count; i++)
         if (hidden_units(w->queue[i]->settings) > MOST_UNITS_SIDE_BY_SIDE)
             side_by_side = 1;
-    w->busy_threads = side_by_side = side_by_side > 1 ? threads_available(side_by_side) : 1;
-    w->threads_each = side_by_side > 1 ? 1 : w->round->threads;
-    if (side_by_side > 1)
-        threads_run(side_by_side, take_trials, w);
+    w->busy_threads = w->side_by_side = side_by_side > 1 ? threads_available(side_by_side) : 1;
+    w->threads_each = w->side_by_side > 1 ? 1 : w->round->threads;
+    if (w->side_by_side > 1)
+        threads_run(w->side_by_side, take_trials, w);
     else
         take_trials(w, 0);
     return w->has_failed ? FAIL_AS(w->failure, "%s", w->message) : STATUS_OK;
@@ -154,31 +160,52 @@ static status share_results(communicator *ranks, pool *scratch, trial **pending,
     TRY(communicator_sum(ranks, (double *)results, 3 * count));
     for (size_t i = 0; i < count; i++)
         *pending[i] = (trial){pending[i]->settings, pending[i]->fold, (trial_outcome)results[i][0],
-                              results[i][1], results[i][2]};
+                              results[i][1], .seconds = results[i][2]};
     return STATUS_OK;
 }
 
-static status run_pending(const trial_round *r, trial *trials, size_t count, pool *scratch)
+static status run_pending(workshop *w, trial *trials, size_t count, pool *scratch)
 {
-    communicator *ranks = r->at->ranks;
-    workshop w = {.round = r, .stops = ranks->stop != STOP_NONE};
+    communicator *ranks = w->round->at->ranks;
+    w->stops = ranks->stop != STOP_NONE;
     trial **pending = NULL;
     size_t pending_count = 0;
     TRY(ALLOCATE(scratch, pending, count));
-    TRY(ALLOCATE(scratch, w.queue, count));
+    TRY(ALLOCATE(scratch, w->queue, count));
     for (size_t i = 0; i < count; i++)
         if (trials[i].outcome == TRIAL_PENDING)
             pending[pending_count++] = &trials[i];
     for (size_t i = ranks->rank; i < pending_count; i += ranks->size)
-        w.queue[w.count++] = pending[i];
-    TRY(run_queue(&w));
-    return share_results(ranks, scratch, pending, pending_count);
+        w->queue[w->count++] = pending[i];
+    TRY(run_queue(w));
+    return w->only_measures ? STATUS_OK : share_results(ranks, scratch, pending, pending_count);
 }
 
 status round_run(const trial_round *r, trial *trials, size_t count)
 {
     pool scratch = {0};
-    status s = run_pending(r, trials, count, &scratch);
+    status s = run_pending(&(workshop){.round = r}, trials, count, &scratch);
     pool_free(&scratch);
     return s;
+}
+
+static int larger_first(const void *first, const void *second)
+{
+    double a = (*(trial *const *)first)->bytes, b = (*(trial *const *)second)->bytes;
+    return (a < b) - (a > b);
+}
+
+status round_measure(const trial_round *r, trial *trials, size_t count, double *bytes)
+{
+    pool scratch = {0};
+    workshop w = {.round = r, .only_measures = true};
+    status s = run_pending(&w, trials, count, &scratch);
+    if (s == STATUS_OK) {
+        *bytes = cpus_memory_held();
+        qsort(w.queue, w.count, sizeof(trial *), larger_first);
+        for (size_t i = 0; i < size_min(w.side_by_side, w.count); i++)
+            *bytes += w.queue[i]->bytes;
+    }
+    pool_free(&scratch);
+    return communicator_agree(r->at->ranks, s);
 }

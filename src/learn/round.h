@@ -14,6 +14,7 @@ typedef struct {
     trial_outcome outcome;
     double score; /* lower is better */
     double seconds;
+    double bytes; /* from round_measure */
 } trial;
 
 typedef struct {
@@ -30,3 +31,7 @@ typedef struct {
 /* Collective. Runs the pending trials, and gives every rank their results. After a request to
  * stop, some are still pending. */
 status round_run(const trial_round *r, trial *trials, size_t count);
+
+/* Collective. Plans this rank's trials without training them. Gives the most that the process would
+ * hold. */
+status round_measure(const trial_round *r, trial *trials, size_t count, double *bytes);

@@ -9,6 +9,7 @@
 #include "learn/candidates.h"
 #include "learn/round.h"
 #include "learn/standings.h"
+#include "train/footprint.h"
 #include "train/setup/task.h"
 
 /* Each round is this many times as long as the one before. */
@@ -77,25 +78,24 @@ static void recall(const contest *c, trial *one)
                     &seconds) == 0 &&
         outcome > TRIAL_PENDING && outcome <= TRIAL_REFUSED)
         *one = (trial){one->settings, one->fold, (trial_outcome)outcome,
-                       json_is_number(score) ? json_number_value(score) : NAN, seconds};
+                       json_is_number(score) ? json_number_value(score) : NAN, .seconds = seconds};
 }
 
 /* Runs the trials that the memo lacks, and adds them to it. */
 static status run_trials(contest *c, trial *trials, size_t count)
 {
-    size_t known = json_object_size(c->log->memo), pending = 0, scored = 0;
+    size_t known = json_object_size(c->log->memo), pending = 0;
     for (size_t i = 0; i < count; i++)
         recall(c, &trials[i]);
     TRY(round_run(&c->round, trials, count));
     for (const trial *one = trials; one < trials + count; one++) {
         pending += one->outcome == TRIAL_PENDING;
-        scored += one->outcome == TRIAL_SCORED;
         if (one->outcome != TRIAL_PENDING)
             json_object_set_new(
                 c->log->memo, key_of(c, one).text,
                 json_pack("[iof]", (int)one->outcome, json_from_number(one->score), one->seconds));
     }
-    if (c->log->keep && scored && json_object_size(c->log->memo) > known)
+    if (c->log->keep && json_object_size(c->log->memo) > known)
         TRY(c->log->keep(c->log->context));
     return pending ? FAIL_AS(STATUS_PAUSED, "Paused during the trials") : STATUS_OK;
 }
@@ -128,6 +128,8 @@ static status play_round(contest *c, size_t round, const size_t *chosen, size_t 
             trials[i * folds + fold] = (trial){&each[i], .fold = fold};
     }
     c->round.activity = round ? "trials: the best, for longer" : "trials";
+    if (c->trainer->settings->dry_run)
+        return round_measure(&c->round, trials, count * folds, &c->log->untried_bytes);
     TRY(run_trials(c, trials, count * folds));
     for (size_t i = 0; i < count; i++)
         add_up_folds(&c->entrants[chosen[i]], round, trials + i * folds, folds);
@@ -203,6 +205,38 @@ static status adopt(contest *c, candidate winner, double stretch)
     return result;
 }
 
+/* The memory of the real run, were this candidate to win. Each rank plans its own part of it. */
+static status measure_winner(contest *c, candidate winner)
+{
+    const trainer *t = c->trainer;
+    communicator apart = *t->at.ranks;
+    apart.transport = NULL;
+    settings s;
+    train_state state = {.has_later_rules = true};
+    trainer won = {t->problem, t->at, &s, &state, .statistics = t->statistics};
+    won.at.ranks = &apart;
+    double bytes = 0;
+    status result = candidate_settle(&c->basis, winner, 1, &s);
+    if (result == STATUS_OK)
+        result = plan_make(&won.plan, &s, &state, &won.problem, &won.statistics, &won.at);
+    if (result == STATUS_OK)
+        result = footprint_estimate(&won, &bytes);
+    c->log->untried_bytes = fmax(c->log->untried_bytes, bytes);
+    state_free(&state);
+    settings_free(&s);
+    return result == STATUS_BAD_INPUT && c->round.forgives ? STATUS_OK : result;
+}
+
+/* A dry run cannot know the winner, so it allows for the largest. */
+static status measure(contest *c, const size_t *all)
+{
+    TRY(hold_round(c, 0, all, c->count));
+    sample_free(&c->sample);
+    for (size_t i = 0; !c->round.start && i < c->count; i++)
+        TRY(measure_winner(c, c->candidates[i]));
+    return STATUS_OK;
+}
+
 static status compete(contest *c)
 {
     trainer *t = c->trainer;
@@ -222,6 +256,10 @@ static status compete(contest *c)
     }
     for (size_t fold = 0; fold < c->sample.fold_count; fold++)
         held += range_length(c->sample.folds[fold]);
+    if (t->settings->dry_run)
+        return measure(c, chosen);
+    if (c->log->keep)
+        TRY(c->log->keep(c->log->context));
     TRY(hold_round(c, 0, chosen, c->count));
     /* On clean data a regression's slowest starter may end far ahead. */
     size_t finalists = t->settings->task == TASK_REGRESSION ? 3 : 2;
@@ -235,7 +273,9 @@ static status compete(contest *c)
 
 static status settle(contest *c)
 {
+    bool is_dry = c->trainer->settings->dry_run;
     TRY(list_candidates(c));
+    c->log->untried = is_dry ? c->count : 0;
     if (c->count > 1)
         TRY(sample_take(&c->sample, c->trainer));
     if (c->sample.fold_count)
@@ -244,31 +284,20 @@ static status settle(contest *c)
         return REFUSE(
             "there are too few rows to hold some out and compare the candidates of --try");
     candidate only = {usual_recipe, c->count ? c->candidates[0].options : NULL};
-    return c->count ? adopt(c, only, 1 / usual_recipe->length) : STATUS_OK;
+    return c->count && !is_dry ? adopt(c, only, 1 / usual_recipe->length) : STATUS_OK;
 }
 
-static status with_contest(trainer *t, trial_log *log, status (*work)(contest *c), size_t *count)
+status trials_settle(trainer *t, trial_log *log)
 {
     contest *c = calloc(1, sizeof *c);
     if (!c)
         return FAIL("out of memory");
     c->trainer = t;
     c->log = log;
-    status s = work(c);
-    *count = c->count;
+    status s = settle(c);
     for (size_t i = 0; i < c->count; i++)
         json_decref(c->entrants[i].settings);
     sample_free(&c->sample);
     free(c);
     return s;
-}
-
-status trials_count(trainer *t, size_t *count)
-{
-    return with_contest(t, NULL, list_candidates, count);
-}
-
-status trials_settle(trainer *t, trial_log *log)
-{
-    return with_contest(t, log, settle, &(size_t){0});
 }

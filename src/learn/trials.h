@@ -10,20 +10,20 @@ typedef struct {
     /* The results of earlier trials, which are not run again. New ones are added. It is an object
      * that must be the same on every rank, and whose members mean nothing to the caller. */
     json_t *memo;
-    /* Collective. Called when the memo has grown; or NULL. */
+    /* Collective. Called before the first trial, and whenever the memo has grown; or NULL. */
     status (*keep)(void *context);
     void *context;
     byte_buffer start; /* for a run that starts from a model: that model's file */
 
-    json_t *table; /* a flat object for each candidate; NULL if there was nothing to choose */
+    json_t *table;  /* a flat object for each candidate; NULL if there was nothing to choose */
+    size_t untried; /* a dry run's candidates, */
+    double untried_bytes; /* and the most that this process would hold for any of them */
 } trial_log;
 
 /* Whether trials_settle has anything to do for these settings, once trainer_read has seen them. */
 bool trials_are_wanted(const trainer *t);
 
-/* How many candidates there would be. It settles the task. */
-status trials_count(trainer *t, size_t *count);
-
 /* Collective, between trainer_read and trainer_plan. It reads the validation source to its end.
- * A request to stop ends it with STATUS_PAUSED. */
+ * A request to stop ends it with STATUS_PAUSED. A dry run only measures the trials, and settles
+ * nothing but the task. */
 status trials_settle(trainer *t, trial_log *log);

@@ -142,13 +142,13 @@ static size_t step_to_stop_at(const job *j)
 }
 
 /* Trains up to the next step at which there may be something else to do. */
-static status advance(job *j, bool *worked)
+static status advance(job *j)
 {
     const train_state *state = &j->checkpoint.state;
     size_t step = state->position.step, recorded = state->recorded_step;
     size_t next_save = next_multiple(step, j->trainer.settings->checkpoint_every.steps);
     TRY(explain(j, trainer_advance(&j->trainer, size_min(step_to_stop_at(j), next_save))));
-    *worked |= state->position.step > step || state->recorded_step > recorded;
+    j->ranks->has_progressed |= state->position.step > step || state->recorded_step > recorded;
     reserve_time(j);
     update_total_seconds(j);
     tell_standing(j, EVENT_STEPS);
@@ -160,11 +160,11 @@ static status advance(job *j, bool *worked)
 }
 
 /* A job that got nothing done must not ask to be run again, or it could requeue for ever. */
-static status pause_run(job *j, bool worked)
+static status pause_run(job *j)
 {
     j->reached_stop_after = job_now(j).step == step_to_stop_at(j);
     stop_reason reason = j->reached_stop_after ? STOP_NONE : j->ranks->stop;
-    if (reason == STOP_DEADLINE && !worked)
+    if (reason == STOP_DEADLINE && !j->ranks->has_progressed)
         return FAIL("the time limit leaves no time for one step and a checkpoint: give the job "
                     "more time");
     TRY(save(j, RUN_PAUSED));
@@ -178,16 +178,15 @@ static status pause_run(job *j, bool worked)
 /* Trains until the schedule ends, patience runs out or the run is asked to pause. */
 static status train(job *j)
 {
-    bool worked = false;
     while (!trainer_is_over(&j->trainer)) {
         if (j->ranks->stop || job_now(j).step == step_to_stop_at(j))
-            return pause_run(j, worked);
+            return pause_run(j);
         TRY(save_if_due(j));
-        TRY(advance(j, &worked));
+        TRY(advance(j));
     }
     TRY(trainer_finish(&j->trainer));
     if (!j->checkpoint.state.finished)
-        return pause_run(j, worked);
+        return pause_run(j);
     TRY(save(j, RUN_FINISHED));
     tell_standing(j, EVENT_FINISHED);
     return STATUS_OK;
@@ -223,6 +222,7 @@ static status work(job *j)
         j->folder.checkpoint_is_good && !s->dry_run)
         return confirm_finished(j);
     TRY(footprint_estimate(&j->trainer, &j->trainer.plan.rank_bytes));
+    j->trainer.plan.rank_bytes = fmax(j->trainer.plan.rank_bytes, j->untried_bytes);
     job_tell_plan(j);
     if (s->dry_run)
         return STATUS_OK;

@@ -95,8 +95,10 @@ static status run_trials(job *j)
         t->problem.validation = NULL;
     status s = trial_files_settle(&files, t);
     j->checkpoint.log.trials = files.log.table;
+    j->untried = files.log.untried;
+    j->untried_bytes = files.log.untried_bytes;
     t->state->seconds[TIME_TRIALS] = clock_seconds() - start;
-    if (s == STATUS_PAUSED && j->ranks->stop == STOP_DEADLINE && !files.has_grown)
+    if (s == STATUS_PAUSED && j->ranks->stop == STOP_DEADLINE && !j->ranks->has_progressed)
         return FAIL("the time limit leaves no time for one trial: give the job more time, or add "
                     "--trials off");
     TRY(s);
@@ -119,7 +121,7 @@ static status read_and_plan(job *j)
     if (r->from && !schema_fits(&t->state->model.schema, t->problem.rows->schema))
         return REFUSE("%s is damaged: its model's columns are not its data's", r->from);
     if (trials_are_wanted(t))
-        TRY(t->settings->dry_run ? trials_count(t, &j->untried) : run_trials(j));
+        TRY(run_trials(j));
     TRY(trainer_plan(t));
     bool validates_anew =
         has_changed(j, &log->validation_fingerprint, t->validation.totals.fingerprint);

@@ -24,7 +24,8 @@ typedef struct {
     trainer trainer;
     outputs outputs;
 
-    size_t untried;
+    size_t untried;        /* the candidates of a dry run, */
+    double untried_bytes;  /* and the most memory that they could take */
     double seconds_before; /* spent on the run by earlier jobs */
     bool is_training, reached_stop_after;
     moment began, saved;

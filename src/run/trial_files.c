@@ -76,9 +76,11 @@ static status write_memo(const trial_files *f)
     return s;
 }
 
+/* The first call takes the folder's lock, so no two jobs run trials for one folder. */
 static status keep(void *context)
 {
     trial_files *f = context;
+    f->ranks->has_progressed |= json_object_size(f->log.memo) > f->known;
     return communicator_agree(f->ranks, communicator_leads(f->ranks) ? write_memo(f) : STATUS_OK);
 }
 
@@ -99,11 +101,10 @@ status trial_files_settle(trial_files *f, trainer *t)
     f->log = (trial_log){json_object(), keep, .context = f};
     json_object_update(f->log.memo, json_object_get(stored, "results"));
     json_decref(stored);
-    size_t known = json_object_size(f->log.memo);
+    f->known = json_object_size(f->log.memo);
     pool scratch = {0};
     status s = settle(f, t, &scratch);
     pool_free(&scratch);
-    f->has_grown = json_object_size(f->log.memo) > known;
     json_replace(&f->log.memo, NULL);
     return s;
 }

@@ -13,7 +13,7 @@ typedef struct {
     json_t *requested; /* the run's settings as they were given */
 
     trial_log log;
-    bool has_grown; /* this job has finished a trial */
+    size_t known; /* results that earlier jobs left */
 } trial_files;
 
 /* Collective. If --resume names a run that stopped before its first checkpoint, among its trials,

@@ -23,7 +23,7 @@ static size_t count_new_arrays(const trainer *t)
     return count;
 }
 
-status footprint_estimate(const trainer *t, double *bytes)
+static status count_to_come(const trainer *t, size_t *bytes)
 {
     const model *m = &t->state->model;
     size_t split_off = divide_up(t->statistics.rows[ROW_VALIDATES], t->at.ranks->size);
@@ -35,10 +35,26 @@ status footprint_estimate(const trainer *t, double *bytes)
     stepper planned = plan_stepper(&t->plan, t->state, &t->at);
     TRY(stepper_measure(&planned, &stepping));
     TRY(scorer_measure(m, &t->at, t->plan.all_threads, scored, &scoring));
-    size_t to_come =
-        count_new_arrays(t) * pool_footprint(m->network.parameter_count * sizeof(float)) +
-        pool_footprint(shard_floats * sizeof(float)) + split_off * holdout_row_bytes(m) + stepping +
-        scoring + t->plan.all_threads * THREAD_BYTES + WRITING_BYTES;
-    *bytes = fmax(cpus_memory_held() + (double)to_come, cpus_memory_peak());
+    *bytes = count_new_arrays(t) * pool_footprint(m->network.parameter_count * sizeof(float)) +
+             pool_footprint(shard_floats * sizeof(float)) + split_off * holdout_row_bytes(m) +
+             stepping + scoring + t->plan.all_threads * THREAD_BYTES;
+    return STATUS_OK;
+}
+
+status footprint_of_trainer(const trainer *t, double *bytes)
+{
+    const model *m = &t->state->model;
+    size_t to_come = 0;
+    TRY(count_to_come(t, &to_come));
+    *bytes = (double)(to_come + m->memory.bytes + t->statistics.memory.bytes +
+                      t->validation.mine.count * holdout_row_bytes(m));
+    return STATUS_OK;
+}
+
+status footprint_estimate(const trainer *t, double *bytes)
+{
+    size_t to_come = 0;
+    TRY(count_to_come(t, &to_come));
+    *bytes = fmax(cpus_memory_held() + (double)(to_come + WRITING_BYTES), cpus_memory_peak());
     return STATUS_OK;
 }
