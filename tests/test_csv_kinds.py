@@ -31,7 +31,7 @@ def test_spellings_of_dates():
 
 
 def test_what_only_looks_like_a_date_or_a_time_is_text():
-    texts = ["4711-03", "1/2000", "1.2.10", "Mar-24", "Q5 2024", "2024-13", "1:1", "25:30",
+    texts = ["4711-03", "1/2000", "1.2.10", "Mar-24", "Q5 2024", "2024-13", "1:1", "25:60",
              "Marty 2024", "2024-03 14:30", "1.5-200"]
     cells = {f"c{i}": [text] for i, text in enumerate(texts)}
     assert read(table(**cells)) == cells
@@ -42,6 +42,32 @@ def test_times_are_seconds():
     assert read(table(a=texts))["a"] == [0, 34200, 52205.25, 900, 52200, 451800]
     write_hdf5(clock=[text.encode() for text in texts], y=[0.5, 1, 2, 3, 4, 5])
     assert "numbers: clock" in train("data.h5").stdout
+
+
+def test_durations():
+    texts = ["1:23.5", "59.5", "0 days 00:00:07", "-1 days +23:00:00", '"1 day, 2:00:00"']
+    assert read(table(a=texts))["a"] == [83.5, 59.5, 7, -3600, 93600]
+    assert read(table(a=["15:20", "37:30"]))["a"] == [55200, 135000]
+
+
+@pytest.mark.parametrize("texts, target", [
+    (["23:10", "1:02:10"], "b"), (["1:24", "1:23.5"], "b"), (["1:30", "45"], "b"),
+    (["15:20", "37:30"], "a")])
+def test_minutes_that_would_be_taken_for_hours_are_refused(texts, target):
+    text = table(a=texts, b=[0.5, 1.5])
+    assert f"line 2, column 'a': '{texts[0]}' could be hours" in refusal(text, "--target", target)
+    assert read(text, "--target", target, "--categorical", "a")["a"] == texts
+
+
+def test_ratios_are_a_category():
+    assert "categories: mix (3 levels)" in summary(table(mix=["70:30", "50:50", "30:70"] * 3))
+
+
+@pytest.mark.parametrize("early_rows", [1, 1000])
+def test_seasons_are_a_category(early_rows):
+    texts = ["2010-11", "2011-12"] * early_rows + ["2012-13"]
+    assert "is not a date" in refusal(table(month=["2012-10", "2012-11", "2012-13"]))
+    assert "categories: season (3 levels)" in summary(table(season=texts))
 
 
 def test_most_short_years_have_one_likely_century():

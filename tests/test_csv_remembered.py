@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from support import run
-from table_files import predict, refusal, train, write
+from table_files import (assert_predicts_from, predict, refusal, train, train_linear, write,
+                         write_hdf5)
 
 REGIONS = "a,y\n" + "-1,NA\n0,AS\n1,EU\n" * 20
 
@@ -71,3 +73,24 @@ def test_signs_as_labels_and_a_kept_name_with_a_comma():
     train(write('"a, b",y\n1,+\n2,-\n'), "--target", "y")
     columns = predict("table.csv", "--keep", "a, b,y")
     assert (columns["a, b"], columns["y"]) == (["1", "2"], ["+", "-"])
+
+
+def test_a_spreadsheet_serial_is_not_taken_for_a_date():
+    train(write("day,y\n2020-01-01,0.5\n2020-02-01,1.5\n"), "--target", "y")
+    for path in write("day\n43831\n", "new.csv"), write_hdf5(day=[43831.0]):
+        assert "not a date but a number" in run("ffnn_predict", "ffnn-run", path, code=2).stderr
+
+
+def test_a_skipped_row_of_units_is_noted():
+    trained = train(write("a,y\n[m],[s]\n1,0.5\n2,1.5\n"), "--target", "y")
+    assert "skipped: 1 row of units" in trained.stdout
+    assert "1 row was taken for units" in run("ffnn_predict", "ffnn-run", "table.csv").stderr
+    assert "units" not in run("ffnn_predict", "ffnn-run", write("a\n1\n")).stderr
+
+
+def test_transposed_arrays_are_remembered_unless_they_fit_only_as_they_are():
+    x = np.random.default_rng(0).normal(size=(20, 3))
+    train_linear(write_hdf5(x=x.T, y=x[:, 0]), "--transpose")
+    assert_predicts_from(x, "data.h5")
+    assert_predicts_from(x[:3], write_hdf5("square.h5", x=x[:3].T))
+    assert_predicts_from(x, write_hdf5("by_rows.h5", x=x))

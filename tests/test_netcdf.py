@@ -1,5 +1,6 @@
 """What a netCDF file's variables mean: formats, packing, times, classes and units."""
 
+import fcntl
 import gzip
 import json
 import os
@@ -52,6 +53,13 @@ def test_a_file_that_is_cut_short(form):
         for length in [content.rindex(b"\0\x18") + 1, 40]:
             assert "cut short" in refusal(write(content[:length], "cut.nc"))
     assert "gunzip" in refusal(write(gzip.compress(content), "data.nc.gz"))
+
+
+def test_a_lock_does_not_block_reading():
+    with open(write_netcdf(x=("n k", X), y=("n", Y)), "r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        train_linear("data.nc")
+        assert_predicts_from(X, "data.nc")
 
 
 def test_a_name_like_an_address_is_only_a_file():

@@ -1,6 +1,7 @@
 """Which rows validate, and which columns must not be inputs for the score to be honest."""
 
 import datetime
+import itertools
 import json
 
 import numpy as np
@@ -58,6 +59,13 @@ def visits(name, spell=lambda who: who + 5000, shuffled=False, path="a.csv"):
     traits = g.normal(size=(200, 2))
     return write_csv(path, **{name: [spell(k) for k in who]}, a=traits[who, 0], b=traits[who, 1],
                      pulse=g.normal(size=1000), y=g.permutation(200)[who])
+
+
+def test_spellings_of_a_name_are_one_group():
+    cases = itertools.cycle([str.lower, str.upper, str.title])
+    data = visits("town", spell=lambda who: next(cases)(f"town {who}"))
+    run = train(data, target="y", task="regression", split="group:town", **QUICK)
+    assert set(np.unique(validated(run), return_counts=True)[1]) == {5}
 
 
 @pytest.mark.parametrize("name, table, options", [

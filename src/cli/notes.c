@@ -13,6 +13,8 @@ void note_count(const command *c, size_t count, const char *thing, const char *w
 void note_reading(const command *c, const dataset *d, size_t imputed)
 {
     note_count(c, dataset_empty_count(d), "row", "empty in every cell, and skipped");
+    note_count(c, dataset_unit_row_count(d), "row",
+               "taken for units below the header, and skipped");
     note_count(c, dataset_unknown_count(d), "value",
                "a category unseen in training, and encoded as unknown");
     note_count(c, imputed, "value",

@@ -67,4 +67,7 @@ void schema_print(const schema_scan *s, FILE *out)
     if (s->weight)
         fprintf(out, "%*sweight: %s\n", LISTING_INDENT, "", s->weight);
     describe_left_out(s, out);
+    if (s->unit_rows)
+        fprintf(out, "%*sskipped: %zu row%s of units below the header\n", LISTING_INDENT, "",
+                s->unit_rows, s->unit_rows == 1 ? "" : "s");
 }

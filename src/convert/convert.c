@@ -83,7 +83,7 @@ status convert_files(const names *paths, const data_options *options, bool needs
                      const char *output, const progress *p)
 {
     names mentioned = {0};
-    conversion job = {paths, {options, &mentioned, false}, needs_target, output, p};
+    conversion job = {paths, {options, .expected = &mentioned}, needs_target, output, p};
     file_format format = FORMAT_CSV;
     TRY(check_files(&job, &format));
     status s = column_roles_list_names(options, &mentioned);

@@ -170,6 +170,7 @@ static status convert_file(converter *c, size_t file)
         TRY(plan_columns(c));
     TRY(match_columns(c));
     compare_styles(&c->style, &c->table->recorded.usual);
+    c->style.unit_rows = size_max(c->style.unit_rows, c->table->unit_rows);
     return convert_batches(c, file);
 }
 

@@ -7,7 +7,7 @@
 #include "base/sizes.h"
 #include "formats/text/column_kind.h"
 
-enum { GUESSED_FROM_ROWS = 256, DIGITS_IN_A_DOUBLE = 15 };
+enum { GUESSED_FROM_ROWS = 256, DIGITS_IN_A_DOUBLE = 15, SECONDS_IN_A_DAY = 86400 };
 
 static bool is_used(const csv_column *column)
 {
@@ -33,17 +33,31 @@ static void count_code(csv_column *column, span text, cell_kind kind)
 {
     column->padded += kind == CELL_NUMBER && cell_is_padded(text);
     column->codes += kind == CELL_WORD && level_is_code(text, column->notation);
+    column->ratios += kind == CELL_WORD && memchr(text.start, ':', text.length);
+    column->seasons += kind == CELL_WORD && date_is_season(text);
 }
 
 /* Only a column's different texts can show that it is codes, so these cells have them kept. */
 static bool suggests_codes(const csv_column *column)
 {
-    return may_hold_codes(column) && (column->padded || column->codes >= FEWEST_CODES);
+    return (column->seasons && !column->is_not_codes) ||
+           (may_hold_codes(column) && (column->padded || column->codes >= FEWEST_CODES));
 }
 
-static bool holds_codes(const csv_column *column)
+static bool holds_seasons(const csv_column *column)
 {
-    return may_hold_codes(column) &&
+    const names *texts = &column->levels.texts;
+    bool all_are = column->seasons > 0;
+    for (size_t i = 0; all_are && i < texts->count; i++)
+        all_are = date_is_season(span_of(texts->items[i]));
+    return all_are;
+}
+
+static bool holds_codes(const csv_column *column, column_kind kind)
+{
+    if (kind == COLUMN_DATE)
+        return holds_seasons(column);
+    return kind == COLUMN_NUMBER && may_hold_codes(column) &&
            (level_set_is_padded(&column->levels, column->notation) ||
             level_kinds_are_codes(level_set_kinds(&column->levels, column->notation)));
 }
@@ -83,10 +97,44 @@ static status note_fault(csv_column *column, batch_field from, size_t row, span 
     bool among_dates =
         kind == FAULT_NUMBER ||
         (kind == FAULT_WORD && column->counts[CELL_DATE] > column->counts[CELL_NUMBER]);
-    cell_refuse(table_place(from.table, column->name, row).text, text,
-                from.table->fields[from.index].notation, among_dates ? "a date" : "a number");
+    place_text place = table_place(from.table, column->name, row);
+    if (kind == FAULT_CLOCK)
+        (void)REFUSE("%s: '%.*s' could be hours and minutes, or minutes and seconds; write the "
+                     "column as H:MM:SS, or add --categorical '%s' if these are no times",
+                     place.text, SPAN_SHOWN(text), column->name);
+    else
+        cell_refuse(place.text, text, from.table->fields[from.index].notation,
+                    among_dates ? "a date" : "a number");
     column->faults[kind] = strdup(status_message());
     return column->faults[kind] ? STATUS_OK : FAIL("out of memory");
+}
+
+static status count_clock(csv_column *column, batch_field from, size_t row, span text, double value)
+{
+    if (!date_is_short_clock(text)) {
+        column->longest_other = fmax(column->longest_other, value);
+        return STATUS_OK;
+    }
+    column->short_clocks++;
+    column->longest_short_clock = fmax(column->longest_short_clock, value);
+    return note_fault(column, from, row, text, FAULT_CLOCK);
+}
+
+/* An input that is all like 59:30 is learnt equally well in either unit. But beside 1:02:10 it
+ * would come out the longer, and a target must be in the right unit. */
+static bool clocks_are_in_doubt(const csv_column *column)
+{
+    if (column->storage != STORED_NUMBER)
+        return false;
+    if (column->short_clocks < column->counts[CELL_NUMBER])
+        return column->longest_short_clock > column->longest_other;
+    return column->use.role == ROLE_TARGET && column->longest_short_clock > SECONDS_IN_A_DAY;
+}
+
+/* 70:30 could be a duration, but not beside 30:70. */
+static bool holds_ratios(const csv_column *column)
+{
+    return column->ratios && column->longest_short_clock > SECONDS_IN_A_DAY;
 }
 
 /* Reads and counts a cell. */
@@ -98,6 +146,8 @@ static status classify(csv_column *column, batch_field from, size_t row, span te
     count_code(column, text, *kind);
     if (*kind == CELL_MISSING)
         return STATUS_OK;
+    if (*kind == CELL_NUMBER)
+        TRY(count_clock(column, from, row, text, *value));
     fault_kind fault = *kind == CELL_AMBIGUOUS || isinf(*value) ? FAULT_VALUE
                        : *kind == CELL_WORD                     ? FAULT_WORD
                        : *kind == CELL_DATE                     ? FAULT_DATE
@@ -185,17 +235,18 @@ status csv_column_conclude(csv_column *column)
     column_kind kind = column_judge(column->counts).kind;
     bool is_dates = kind == COLUMN_DATE;
     bool has_text = storage_has_text(column->storage);
-    bool is_codes =
-        has_text ? kind == COLUMN_NUMBER && holds_codes(column) : suggests_codes(column);
+    bool is_codes = has_text ? holds_codes(column, kind) : suggests_codes(column);
     column->is_not_codes |= has_text && !is_codes;
     bool is_values =
         column->use.is_numeric ||
         (kind == COLUMN_CATEGORY ? level_set_has_strays(&column->levels, column->notation)
-                                 : !is_codes);
+                                 : !is_codes && !holds_ratios(column));
     const char *stray = column->faults[FAULT_WORD]
                             ? column->faults[FAULT_WORD]
                             : column->faults[is_dates ? FAULT_NUMBER : FAULT_DATE];
     const char *fault = column->faults[FAULT_VALUE];
+    if (!fault && clocks_are_in_doubt(column))
+        fault = column->faults[FAULT_CLOCK];
     if (column->use.is_categorical || !is_values || is_padded_classes(column) ||
         (!is_used(column) && (stray || fault)))
         store_as_text(column);

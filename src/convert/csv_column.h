@@ -5,7 +5,14 @@
 #include "formats/hdf5/prepared.h"
 #include "formats/text/levels.h"
 
-typedef enum { FAULT_WORD, FAULT_NUMBER, FAULT_DATE, FAULT_VALUE, FAULT_KINDS } fault_kind;
+typedef enum {
+    FAULT_WORD,
+    FAULT_NUMBER,
+    FAULT_DATE,
+    FAULT_VALUE,
+    FAULT_CLOCK,
+    FAULT_KINDS
+} fault_kind;
 
 typedef struct {
     const char *name;
@@ -17,7 +24,10 @@ typedef struct {
     notation notation; /* in the first file */
 
     size_t counts[CELL_KINDS];
-    size_t padded, codes;      /* cells such as 007, and such as QX 17 */
+    size_t padded, codes;                      /* cells such as 007, and such as QX 17 */
+    size_t seasons, ratios;                    /* words such as 2012-13, and such as 30:70 */
+    size_t short_clocks;                       /* cells such as 14:30 */
+    double longest_short_clock, longest_other; /* in seconds */
     char *faults[FAULT_KINDS]; /* the refusal that the first cell of each kind would deserve */
     level_set levels;
     unsigned char *kind_of_level; /* the cell_kind of each */

@@ -49,7 +49,7 @@ struct dataset {
     key_column key;
     double *keys;
     names insisted; /* what --features names, now or in the first file's record */
-    size_t next_row, capacity, empty_rows;
+    size_t next_row, capacity, empty_rows, unit_rows;
     pool memory;
 };
 
@@ -136,12 +136,28 @@ static status bind_kept(dataset *d)
     return STATUS_OK;
 }
 
+static status open_and_bind(dataset *d, bool is_transposed)
+{
+    table_request request = {&d->options, &d->expected, true, is_transposed};
+    table_close(d->table);
+    TRY(table_open(d->paths.items[d->file], &request, &d->table));
+    return bind_columns(d);
+}
+
+/* Arrays are read the way round that they were in training, unless they fit only the other. */
+static status open_as_in_training(dataset *d)
+{
+    bool is_recalled = d->options.usual.is_transposed && !d->options.transpose;
+    status s = open_and_bind(d, is_recalled);
+    if (s && is_recalled && d->table && d->table->format == FORMAT_HDF5)
+        return open_and_bind(d, false);
+    return s;
+}
+
 static status open_file(dataset *d)
 {
-    table_request request = {&d->options, &d->expected, true};
-    TRY(table_open(d->paths.items[d->file], &request, &d->table));
+    TRY(open_as_in_training(d));
     table *t = d->table;
-    TRY(bind_columns(d));
     if (d->with_targets)
         TRY(bind_weight(d));
     TRY(bind_kept(d));
@@ -158,6 +174,7 @@ static void move_to_file(dataset *d, size_t file, size_t start)
 {
     if (file != d->file) {
         d->empty_rows += d->table ? d->table->empty_rows : 0;
+        d->unit_rows += d->table ? d->table->unit_rows : 0;
         table_close(d->table);
         d->table = NULL;
     }
@@ -323,7 +340,7 @@ static status rescan_for_long_labels(dataset *d, const progress *p)
     if (targets->width != 1 || !d->scan.has_wide_integers || d->options.rules != READ_AS_TODAY)
         return STATUS_OK;
     char *name = targets->items[0].name;
-    table_request request = {&d->options, &(names){.items = &name, .count = 1}, false};
+    table_request request = {&d->options, .expected = &(names){.items = &name, .count = 1}};
     bool is_long = false;
     TRY(long_labels_find(&d->paths, &request, name, &is_long));
     if (!is_long)
@@ -488,6 +505,11 @@ size_t dataset_unknown_count(const dataset *d)
 size_t dataset_empty_count(const dataset *d)
 {
     return d->empty_rows;
+}
+
+size_t dataset_unit_row_count(const dataset *d)
+{
+    return d->unit_rows;
 }
 
 void dataset_close(dataset *d)

@@ -72,5 +72,8 @@ size_t dataset_unknown_count(const dataset *d);
 /* Rows of nothing but delimiters that were passed over, in the files read to their end. */
 size_t dataset_empty_count(const dataset *d);
 
+/* The same for rows of units. */
+size_t dataset_unit_row_count(const dataset *d);
+
 /* `d` may be NULL. */
 void dataset_close(dataset *d);

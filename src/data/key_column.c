@@ -4,6 +4,10 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "formats/text/letter_case.h"
+
+/* Shorter texts may be codes that letter case tells apart. */
+enum { FEWEST_LETTERS_IN_A_WORD = 3 };
 
 status key_column_bind(key_column *k, table *t)
 {
@@ -18,8 +22,11 @@ status key_column_bind(key_column *k, table *t)
     return STATUS_OK;
 }
 
+/* Spellings of one category are one group, or its rows would be on both sides of the split. */
 static double hash_of(span text)
 {
+    char room[LONGEST_LEVEL];
+    text = letter_case_fold(text, FEWEST_LETTERS_IN_A_WORD, room);
     uint64_t hash = 0;
     for (size_t i = 0; i < text.length; i++)
         hash = random_at(hash, (unsigned char)text.start[i]);

@@ -65,6 +65,7 @@ static status choose(scanner *s, bool needs_target)
     for (size_t i = 0; i < t->names.count; i++)
         if (chosen.fields[i].reason)
             TRY(leave_out(s->scan, t->fields[i].name, chosen.fields[i].reason));
+    s->scan->unit_rows = t->recorded.usual.unit_rows;
     schema *found = &s->scan->schema;
     TRY(remembered_note(found, s->options, &t->recorded));
     return missing_marks_make(&t->memory, &found->missing, &found->not_missing, &s->marks);
@@ -331,7 +332,7 @@ static status scan_files(scanner *s, const names *paths, bool needs_target)
 {
     schema_scan *found = s->scan;
     TRY(column_roles_list_names(s->options, &s->mentioned));
-    table_request request = {s->options, &s->mentioned, false};
+    table_request request = {s->options, .expected = &s->mentioned};
     TRY(table_open(paths->items[0], &request, &s->first));
     TRY(choose(s, needs_target));
     for (size_t i = 0; i < paths->count; i++) {

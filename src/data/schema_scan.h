@@ -13,6 +13,7 @@ typedef struct {
     names arrays;           /* a line for each array, with the rows and columns that it became */
     names left_out;         /* columns that are not used */
     names reasons;          /* one for each of those */
+    size_t unit_rows;       /* that the conversion of the first file skipped */
     bool has_wide_integers; /* a target that is read as numbers is stored in 64 bits in some file */
 } schema_scan;
 

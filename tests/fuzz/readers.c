@@ -35,7 +35,7 @@ static void check_number(span text)
 /* What opening a CSV file does, and each of its cells, with no file. */
 static void check_layout(span text, const data_options *options)
 {
-    table_request request = {options, &options->target, true};
+    table_request request = {options, &options->target, .may_lack_header = true};
     table t = {.path = "input", .request = request};
     csv_syntax syntax = {.line_end = '\n'};
     csv_piece piece = {0};

@@ -205,13 +205,13 @@ static bool holds_units(const search *s, const csv_row *row)
 static const csv_row *skip_units(const search *s, const csv_row *row)
 {
     const csv_row *end = s->piece->rows + s->piece->row_count, *data = row;
-    for (size_t skipped = 0; row < end && skipped < MOST_UNIT_ROWS; row++) {
+    for (; row < end && s->table->unit_rows < MOST_UNIT_ROWS; row++) {
         if (!row->filled || (row->is_comment && !is_table_row(s, row)))
             continue;
         if (!csv_row_fits(row, s->width) || !holds_units(s, row))
             break;
         data = row + 1;
-        skipped++;
+        s->table->unit_rows++;
     }
     return data;
 }

@@ -69,7 +69,7 @@ static status hdf5_open(table *t, const table_request *request)
     hdf5_table *h = (hdf5_table *)t;
     const catalog *c = &h->catalog;
     h->date_order = request->options->date_order;
-    catalog_options options = {request->options->transpose,
+    catalog_options options = {request->options->transpose || request->is_transposed,
                                request->options->rules != READ_AS_TODAY};
     TRY(catalog_open(&h->catalog, t->path, options));
     if (!c->count)

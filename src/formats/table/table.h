@@ -51,6 +51,7 @@ typedef struct {
     const data_options *options;
     const names *expected; /* names that the caller will look for */
     bool may_lack_header;  /* a first row of numbers is data, with no option to say so */
+    bool is_transposed;    /* the last axis of an HDF5 array counts the rows, likewise */
 } table_request;
 
 /* Whether the caller will ask for single values of this block, as in x[3]. */
@@ -96,6 +97,7 @@ struct table {
     const size_t *lines; /* [count] where its rows start in a CSV file, or NULL */
     double fraction;     /* of the file that has been read */
     size_t empty_rows;   /* of delimiters alone, which were passed over */
+    size_t unit_rows;    /* below the header, which were passed over too */
     char room[DATE_SIZE];
     pool memory;
 };

@@ -165,6 +165,11 @@ status cell_refuse(const char *place, span text, notation n, const char *expecte
         return REFUSE("%s: '%.*s' is not %s with the decimal mark '%c'; correct it, or add "
                       "--decimal %c",
                       place, SPAN_SHOWN(text), expected, notation_decimal(n), other);
+    if (kind == CELL_NUMBER && value > 0 && strcmp(expected, "a date") == 0)
+        return REFUSE("%s: '%.*s' is not a date but a number, with no origin or unit; write dates "
+                      "as 2024-03-25 (in a spreadsheet, format the cells as dates), or add "
+                      "--missing '%.*s' if it marks a missing value",
+                      place, SPAN_SHOWN(text), SPAN_SHOWN(text));
     return REFUSE("%s: '%.*s' is not %s; correct it, or add --missing '%.*s' if it marks a "
                   "missing value",
                   place, SPAN_SHOWN(text), expected, SPAN_SHOWN(text));

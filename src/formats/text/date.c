@@ -297,21 +297,57 @@ double date_read(span text, bool day_first)
     return date_read_from(text, day_first, POSIX_FIRST_YEAR).seconds;
 }
 
+/* Two or three numbers with colons, of which the first has no upper bound. */
+static double read_duration(span text)
+{
+    int first = 0, second = 0, third = 0;
+    if (!take_number(&text, 1, 5, &first) || !take_one_of(&text, ":") ||
+        !take_number(&text, 2, 2, &second) || second > 59)
+        return NAN;
+    bool has_three = take_one_of(&text, ":");
+    if (has_three && (!take_number(&text, 2, 2, &third) || third > 59))
+        return NAN;
+    double seconds = has_three || !text.length ? first * HOUR + second * MINUTE + third
+                                               : first * MINUTE + second;
+    seconds += take_fraction(&text);
+    return text.length ? NAN : seconds;
+}
+
+/* As Python and pandas write them: 1 day, 2:30:00 and -1 days +23:00:00. */
+static double read_days_and_duration(span text)
+{
+    int sign = take_one_of(&text, "-") ? -1 : 1, days = 0;
+    if (!take_number(&text, 1, 6, &days) || !span_take(&text, " day"))
+        return NAN;
+    while (take_one_of(&text, "s, +"))
+        continue;
+    return (double)sign * days * DAY + read_duration(text);
+}
+
 double date_read_clock(span text)
 {
+    if (peek(text, count_digits(text)) != ':')
+        return read_days_and_duration(text);
+    double seconds = read_duration(text);
+    if (!isnan(seconds))
+        return seconds;
+    seconds = take_time(&text, false);
+    return text.length ? NAN : seconds;
+}
+
+bool date_is_short_clock(span text)
+{
     size_t digits = count_digits(text);
-    if (peek(text, digits) != ':')
-        return NAN;
-    span rest = text;
-    double seconds = take_time(&rest, false);
-    if (!isnan(seconds) || peek(text, digits + strlen(":00")) != ':')
-        return rest.length ? NAN : seconds;
-    int hours = 0, minutes = 0, whole = 0;
-    bool is_duration = take_number(&text, 1, 5, &hours) && take_one_of(&text, ":") &&
-                       take_number(&text, 2, 2, &minutes) && take_one_of(&text, ":") &&
-                       take_number(&text, 2, 2, &whole) && minutes < 60 && whole < 60;
-    seconds = hours * HOUR + minutes * MINUTE + whole + take_fraction(&text);
-    return is_duration && !text.length ? seconds : NAN;
+    return peek(text, digits) == ':' && text.length == digits + strlen(":00");
+}
+
+bool date_is_season(span text)
+{
+    int first = 0, second = 0;
+    if (!take_number(&text, 4, 4, &first) || !(take_one_of(&text, "-/") || span_take(&text, "–")))
+        return false;
+    int next = text.length == 2 ? (first + 1) % 100 : first + 1;
+    return take_number(&text, 2, 4, &second) && !text.length && second == next;
 }
 
 char *date_write(char *to, double seconds)

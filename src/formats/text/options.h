@@ -11,12 +11,13 @@ extern const char *const date_order_names[];
 /* What ffnn 0.1.0 made reads its files as that did. Its runs even keep the rows that it misread. */
 typedef enum { READ_AS_TODAY, READ_FOR_VERSION_1_MODEL, READ_FOR_VERSION_1_RUN } reading_rules;
 
-/* How some text was written. Zero is unknown. */
+/* How a file was written. Zero is unknown. */
 typedef struct {
     char delimiter, decimal;
     date_order date_order;
     size_t first_year;
-    bool is_headerless;
+    size_t unit_rows; /* that were skipped below the header */
+    bool is_headerless, is_transposed;
     char encoding[40];
 } text_style;
 

@@ -21,6 +21,9 @@ status text_style_write(const text_style *style, names *items)
     TRY(add_item(items, "decimal", (char[]){style->decimal, '\0'}));
     TRY(add_item(items, "encoding", style->encoding));
     TRY(add_item(items, "header", style->is_headerless ? "none" : ""));
+    TRY(add_item(items, "samples", style->is_transposed ? "last" : ""));
+    TRY(add_item(items, "unit-rows",
+                 style->unit_rows ? number_describe((double)style->unit_rows).text : ""));
     TRY(add_item(items, "date-order",
                  style->date_order ? date_order_names[style->date_order] : ""));
     return add_item(items, "first-year",
@@ -40,6 +43,10 @@ text_style text_style_read(const names *items)
             snprintf(style.encoding, sizeof style.encoding, "%s", value.start);
         else if (span_take(&value, "header="))
             style.is_headerless = span_is(value, "none");
+        else if (span_take(&value, "samples="))
+            style.is_transposed = span_is(value, "last");
+        else if (span_take(&value, "unit-rows="))
+            style.unit_rows = strtoul(value.start, NULL, 10);
         else if (span_take(&value, "first-year="))
             style.first_year = strtoul(value.start, NULL, 10) % 10000;
         else if (span_take(&value, "date-order="))
@@ -67,6 +74,7 @@ status remembered_note(schema *s, const data_options *given, const data_options 
     text_style style = recorded->usual;
     style.date_order = given->date_order ? given->date_order : style.date_order;
     style.first_year = given->first_year ? given->first_year : style.first_year;
+    style.is_transposed = given->transpose;
     return text_style_write(&style, &s->reading);
 }
 
