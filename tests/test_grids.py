@@ -164,3 +164,11 @@ def test_a_table_is_written_along_one_dimension():
     found = on_grid("table.csv", "--keep", "id")
     assert found.km_h.dims == ("row",) and list(found.id) == ["p", "q", "r"]
     np.testing.assert_allclose(found.km_h, np.array(predict("table.csv")["km/h"], float))
+
+
+def test_a_held_out_file_may_be_of_stations():
+    write_grid("stations.nc", T=("station lev", PROFILES[:7]), out=("station", OUT.ravel()[:7]))
+    trained = train(write_grid(), "--target", "out", "--features", "T", *ROWS,
+                    "--validation-data", "stations.nc")
+    assert "120 training rows, 7 for validation" in trained.stdout
+    assert "no dimension 'lat'" in refusal("stations.nc", "--row-dims", "lat")

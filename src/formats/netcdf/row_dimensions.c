@@ -112,11 +112,28 @@ static const column *wanted_column(const schema *s, size_t i)
     return i < s->inputs.count ? &s->inputs.items[i] : &s->targets.items[i - s->inputs.count];
 }
 
+static const json_t *remembered_rows(const schema *s)
+{
+    return json_object_get(s->inputs.items[0].layout, "rows");
+}
+
+/* Then the option says nothing about this file, which may be held-out data on another grid. */
+static bool are_given_as_in_training(const data_options *options)
+{
+    const json_t *remembered = options->wanted ? remembered_rows(options->wanted) : NULL;
+    bool are_same = json_array_size(remembered) == options->row_dims.count;
+    for (size_t i = 0; are_same && i < options->row_dims.count; i++) {
+        const char *name = json_string_value(json_array_get(remembered, i));
+        are_same = name && strcmp(name, options->row_dims.items[i]) == 0;
+    }
+    return are_same;
+}
+
 /* Whether the wanted variables still have all the dimensions that made the rows in training. */
 static bool take_remembered(const netcdf_file *f, const data_options *options, row_dimensions *r)
 {
     const schema *s = options->wanted;
-    const json_t *remembered = json_object_get(s->inputs.items[0].layout, "rows");
+    const json_t *remembered = remembered_rows(s);
     for (size_t i = 0; i < json_array_size(remembered); i++)
         for (size_t c = 0; r->count == i && c < s->inputs.count + s->targets.count; c++)
             add_from(r, find_column(f, options, wanted_column(s, c)),
@@ -251,8 +268,12 @@ status row_dimensions_choose(const netcdf_file *f, const data_options *options, 
     const netcdf_variable *anchor =
         options->wanted ? find_column(f, options, options->wanted->inputs.items)
                         : find_variable(f, options->target.count ? options->target.items[0] : "y");
-    if (options->row_dims.count)
-        return take_given(f, anchor, &options->row_dims, r);
+    if (options->row_dims.count) {
+        status s = take_given(f, anchor, &options->row_dims, r);
+        if (s == STATUS_OK || !are_given_as_in_training(options))
+            return s;
+        r->count = 0;
+    }
     if (!options->wanted)
         return take_targets_first(f, anchor, options, r);
     if (!take_remembered(f, options, r))
