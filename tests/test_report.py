@@ -108,6 +108,23 @@ def test_several_runs_are_ranked():
     assert "did you mean rmse?" in run("ffnn_report", *rates, "--by", "rsme", code=2).stderr
 
 
+def test_average_precision_rises_and_several_targets_are_compared_in_one_unit():
+    x = np.random.default_rng(0).normal(size=(600, 2))
+    write_hdf5("rare.h5", x=x, y=1 * (x[:, 0] > 1))
+    for name, lr in dict(idle=0, learnt=0.03).items():
+        train("rare.h5", out=name, lr=lr, monitor="average_precision", **SMALL)
+    assert "Average precision, validation" in Page("learnt").texts
+    Page("idle", "learnt", "--csv", "runs.csv")
+    first, second = read_table()
+    assert float(first["val_average_precision"]) > float(second["val_average_precision"])
+    write_hdf5("two.h5", x=x, y=x * [1, 1e6])
+    for name in "0", "1":
+        train("two.h5", out=name, target_weights=f"y[{name}]=3", **SMALL)
+    assert any("Ranked by val_nrmse" in text for text in Page("0", "1").texts)
+    texts = Page("0").texts
+    assert "Normalised RMSE, validation" in texts and "RMSE, validation" not in texts
+
+
 def test_the_table_has_the_calibrated_models_loss():
     x = np.linspace(-1, 1, 400)
     model = train(write_hdf5("data.h5", x=x[:, None], y=1 * (x > 0)), label_smoothing=0.3, lr=0.05,

@@ -1,5 +1,6 @@
 """The page: which figures and tables it has, and in what order."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -9,14 +10,20 @@ from ffnn_tools.report.ranking import Ranking
 from ffnn_tools.report.runs import Run
 
 TITLES = {"loss": "Loss", "accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy",
-          "f1_macro": "Macro F1", "log_loss": "Log loss", "auc": "AUC", "rmse": "RMSE",
+          "f1_macro": "Macro F1", "log_loss": "Log loss", "auc": "AUC",
+          "average_precision": "Average precision", "rmse": "RMSE", "nrmse": "Normalised RMSE",
           "mae": "MAE", "r2": "R²", "max_error": "Largest error"}
-HEADLINES = ("accuracy", "auc", "rmse", "r2")
-ALWAYS_PLOTTED = ("accuracy", "rmse")
+HEADLINES = ("accuracy", "auc", "average_precision", "rmse", "nrmse", "r2")
+ALWAYS_PLOTTED = ("accuracy", "rmse", "nrmse")
 
 
 def title(metric: str) -> str:
     return TITLES.get(metric, metric)
+
+
+def in_one_unit(metrics: Collection[str]) -> list[str]:
+    """The RMSE of several targets is ruled by the largest unit, so the normalised one stands in."""
+    return [name for name in metrics if name != "rmse" or "nrmse" not in metrics]
 
 
 def counted(count: int, noun: str) -> str:
@@ -38,8 +45,8 @@ def run_header(run: Run) -> Html:
              f"{counted(s['ranks'], 'rank')} × {counted(s['threads'], 'thread')}",
              f"{s['isa']} {s['precision']}"]
     tiles: list[tuple[str, object]] = [
-        (f"{title(name)}, {rows}", value) for rows in ("validation", "test")
-        for name, value in run.scores(rows).items() if name in HEADLINES]
+        (f"{title(name)}, {rows}", run.scores(rows)[name]) for rows in ("validation", "test")
+        for name in in_one_unit(run.scores(rows)) if name in HEADLINES]
     tiles = tiles or [("Loss, training", run.best.get("train_loss"))]
     if run.scores("validation"):
         tiles.append(("Best epoch", run.best.get("epoch")))
@@ -73,8 +80,9 @@ def curve_figures(ranked: Ranking) -> list[Html]:
     metrics = ranking.metric_names(runs, "validation")
     plots = [("Loss", "validation; training dashed", ["val_loss", "train_loss"]) if metrics
              else ("Loss", "training", ["train_loss"])]
+    usual = [name for name in in_one_unit(metrics) if name in ALWAYS_PLOTTED]
     plots += [(title(name), "validation", [f"val_{name}"]) for name in metrics if name != "loss"
-              and (name in ALWAYS_PLOTTED or name == runs[0].settings["monitor"]
+              and (name in usual or name == runs[0].settings["monitor"]
                    or f"val_{name}" == ranked.column)]
     plots.append(("Learning rate", "", ["lr"]))
     return [markup.figure(name, remark,

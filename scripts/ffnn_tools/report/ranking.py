@@ -13,8 +13,10 @@ from ffnn_tools.report.runs import Run, badness
 
 Cell = Union[str, int, float, None]
 
-SHAPE_THE_LOSS = {"loss", "class-weight", "weight", "scale", "transform", "output-activation"}
-CHOOSE_THE_ROWS = {"data", "target", "validation", "validation-data", "split-seed"}
+SHAPE_THE_LOSS = {"loss", "class-weight", "weight", "scale", "transform", "output-activation",
+                  "target-weights"}
+CHOOSE_THE_ROWS = {"data", "target", "validation", "validation-data", "split", "split-seed",
+                   "partial-targets"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,9 @@ def default_metric(runs: list[Run], varied: list[str]) -> str:
     """What they monitored, unless that is a loss which means something else in each."""
     monitor = "loss" if "monitor" in varied else str(runs[0].settings["monitor"])
     if monitor == "loss" and SHAPE_THE_LOSS.intersection(varied):
-        return "rmse" if runs[0].summary["task"] == "regression" else "log_loss"
+        if runs[0].summary["task"] != "regression":
+            return "log_loss"
+        return "nrmse" if all("nrmse" in run.scores("validation") for run in runs) else "rmse"
     return monitor
 
 

@@ -13,7 +13,7 @@ from ffnn_tools.report import documents
 
 Record = dict[str, float]  # a row of metrics.csv, with NaN for an empty cell
 
-RISING = ("accuracy", "balanced_accuracy", "f1_macro", "auc", "r2")
+RISING = ("accuracy", "balanced_accuracy", "f1_macro", "auc", "average_precision", "r2")
 FIRST_COLUMNS = ["epoch", "step", "seconds", "lr", "train_loss", "val_loss"]
 
 
