@@ -1,12 +1,13 @@
 """Files of every released format version still load, predict and resume."""
 
 import csv
+import shutil
 
 import numpy as np
 import pytest
 
 from jobs import resume
-from runs import PAUSED, Run, assert_close, read_arrays
+from runs import PAUSED, Run, assert_close, read_arrays, train
 from support import ROOT, run
 
 pytestmark = pytest.mark.parametrize("kept", [ROOT / "tests" / "fixtures" / "v1"], ids=["v1"])
@@ -43,3 +44,13 @@ def test_a_run_on_netcdf_ends_as_it_did(kept):
     assert resumed.summary["resumes"] == [10, 12]
     assert_close(read_arrays(resumed.model, "layers"),
                  read_arrays(kept / "netcdf/model.h5", "layers"), 1e-3)
+
+
+def test_the_same_command_goes_on_with_bounded_partial_targets_many_levels_and_dates(kept):
+    kept = kept / "bounded"
+    shutil.copytree(kept, "run", ignore=shutil.ignore_patterns("model.h5", "table.csv"))
+    resumed = train(kept / "table.csv", target="y,z", output_activation="softplus", hidden="3",
+                    epochs=2, trials=None)
+    assert resumed.summary["resumes"] == [5]
+    assert_close(read_arrays(resumed.model, "layers"), read_arrays(kept / "model.h5", "layers"),
+                 1e-3)

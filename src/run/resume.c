@@ -154,6 +154,13 @@ static status accept_change(resumption *r, const option *o, const json_t *given,
     return STATUS_OK;
 }
 
+/* An option that takes a list may have been stored as one word. */
+static bool is_same_value(const json_t *given, const json_t *stored)
+{
+    return json_equal(given, stored) ||
+           (json_array_size(given) == 1 && json_equal(json_array_get(given, 0), stored));
+}
+
 /* Whether a value that is given for an option is what the stored run has. */
 static bool is_unchanged(const run_log *log, const option_group *g, const option *o,
                          const json_t *given)
@@ -163,7 +170,7 @@ static bool is_unchanged(const run_log *log, const option_group *g, const option
     if (was_asked && (o->is_capped || json_object_get(log->requested, "try")))
         return true; /* the data or the winner of --try put something else in its place */
     if (stored)      /* files are recognised later, by their contents */
-        return o->names_files || json_equal(given, stored);
+        return o->names_files || is_same_value(given, stored);
     json_t *unset = settings_value_to_json(o, option_field(g, o, &(settings){0}));
     bool is_zero = json_equal(given, unset);
     json_decref(unset);
