@@ -6,11 +6,13 @@ import sys
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import onnx
 import pytest
 
 import onnx_numpy
+from grids import write_netcdf
 from models import CASES, assert_agree, call, probes, spoiled, trained
 from runs import train, write_hdf5
 from support import run
@@ -57,6 +59,26 @@ def test_a_chosen_type_agrees_with_the_library_in_that_type(case, dtype, evaluat
     outputs = evaluate("model.onnx", rows)
     assert outputs.dtype == dtype
     assert_agree(outputs, call(model, rows.astype(float)).outputs)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_netcdf_file_s_fill_values_are_missing_in_the_library_and_the_graph(dtype, evaluate):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(200, 5)).astype("f4").astype(float)
+    fills = [1e20, -999.9, netCDF4.default_fillvals["f4"], np.float32(-99.9), np.float32(-99.9)]
+    rows = np.where(rng.random(rows.shape) < 0.2, fills, rows)
+    path = write_netcdf(
+        a=("row", rows[:, 0], {"_FillValue": 1e20}),
+        b=("row", rows[:, 1].astype("f4"), {"missing_value": -999.9}),
+        c=("row", rows[:, 2].astype("f4")),
+        d=("row level", rows[:, 3:].astype("f4"), {"_FillValue": np.float32(-99.9)}),
+        y=("row", rng.normal(size=200)))
+    model = train(path, target="y", hidden="8", epochs=1)
+    expected = model.predict(path)["prediction"].reshape(-1, 1)
+    export(model.folder, "--type", dtype)
+    assert np.isfinite(expected).all()
+    assert_agree(call(model, rows.astype(dtype).astype(float)).outputs, expected)
+    assert_agree(evaluate("model.onnx", rows.astype(dtype)), expected)
 
 
 def test_codes_that_stand_for_no_category_are_unknown(evaluate):

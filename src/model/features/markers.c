@@ -31,11 +31,22 @@ static status add_exactly(featuriser *f, pool *memory, size_t value, double mark
     return STATUS_OK;
 }
 
+/* A file's -999.9 in single precision is still written -999.9 in the caller's code. */
+static double as_written(double marker)
+{
+    char text[NUMBER_SIZE];
+    if (!isnormal((float)marker) || (double)(float)marker != marker)
+        return marker;
+    *number_write_exactly(text, marker, true) = '\0';
+    return number_read_plain(span_of(text), '.');
+}
+
 /* A row may have been through single precision. An infinity stands for both signs. */
 static status add_marker(featuriser *f, pool *memory, size_t value, double marker)
 {
     double rounded = isnormal((float)marker) ? (float)marker : marker;
     TRY(add_exactly(f, memory, value, marker));
+    TRY(add_exactly(f, memory, value, as_written(marker)));
     return add_exactly(f, memory, value, isinf(marker) ? -marker : rounded);
 }
 
