@@ -26,6 +26,30 @@ def test_a_robust_loss_ignores_a_stray_target(case):
     assert train(write_hdf5("data.h5", x=x, y=y), **QUICK | case).evaluate(clean)["r2"] > 0.99
 
 
+@each_case(dict(ranks=None), dict(ranks=3), dict(loss="poisson"))
+def test_a_stray_target_is_refused_with_its_row_and_ways_out_that_work(case):
+    a = normal(1000)
+    y = 20 + 3 * a
+    clean = write_csv("clean.csv", a=a, y=y)
+    y[[5, 700]] = 3e6, 4.1e6
+    path, settings = write_csv("data.csv", a=a, y=y), dict(target="y", epochs=1, **case)
+    message = refusal(path, **settings)
+    assert "702" in message and "'y' is 4100000" in message and "--loss huber" in message
+    assert "data.csv, data row 701" in refusal(clean, test_data=path, **settings)
+    assert "'y' is 3000000" in refusal(path, missing="4100000", **settings)
+    train(path, out="without", missing="4100000,3000000", **settings)
+    train(path, out="with", not_missing="4100000", **settings)
+
+
+@pytest.mark.parametrize("rows", [40, 1000, 30000])
+def test_long_tails_are_not_taken_for_strays(rows):
+    rng = np.random.default_rng(0)
+    shape = rows, 8
+    y = np.hstack([rng.lognormal(0, 3, shape), rng.standard_cauchy(shape), rng.zipf(2, shape),
+                   rng.lognormal(7, 2, shape) * (rng.random(shape) < 0.05)])
+    train(write_hdf5("data.h5", x=normal(rows, 1), y=y), hidden="none", epochs=1)
+
+
 @each_case(dict(scale="standard", soft_clip="off"), dict(scale="robust", soft_clip="on"))
 def test_a_stray_does_not_spoil_a_column_that_is_mostly_zero(case):
     x = normal(1000, 2)

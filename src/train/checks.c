@@ -3,18 +3,6 @@
 
 #include <math.h>
 
-static status check_markers(const census *c, const census *also, const settings *s)
-{
-    names real = {0};
-    status result = names_add_all(&real, &c->schema->not_missing);
-    if (result == STATUS_OK)
-        result = names_add_all(&real, &s->reading.not_missing);
-    if (result == STATUS_OK)
-        result = census_refuse_markers(c, also, &real);
-    names_free(&real);
-    return result;
-}
-
 static status check_logarithms(const census *c, const model *m)
 {
     for (size_t v = 0; v < m->schema.inputs.width; v++) {
@@ -48,7 +36,7 @@ static status check_inputs_are_usable(const census *c, double usual)
 
 status check_training_rows(const census *rows, const settings *s, const model *start)
 {
-    TRY(check_markers(rows, NULL, s));
+    TRY(census_refuse_markers(rows, NULL, &s->reading.not_missing));
     if (start) {
         TRY(check_logarithms(rows, start));
         TRY(check_inputs_are_usable(rows, 0));
@@ -64,7 +52,7 @@ status check_training_rows(const census *rows, const settings *s, const model *s
 status check_held_out_rows(const census *held, const census *training, const settings *s,
                            const model *m)
 {
-    TRY(check_markers(held, training, s));
+    TRY(census_refuse_markers(held, training, &s->reading.not_missing));
     TRY(check_logarithms(held, m));
     TRY(check_counts(held, s));
     return check_inputs_are_usable(held, training->blank_rows / training->rows);

@@ -2,6 +2,7 @@
 #include "train/checks.h"
 #include "train/refit.h"
 #include "train/setup/fit_targets.h"
+#include "train/strays.h"
 #include "train/trainer.h"
 
 static status report_loading(void *context, const char *activity, double fraction)
@@ -21,6 +22,11 @@ status trainer_read(trainer *t)
                           &(progress){report_loading, &t->at});
 }
 
+static bool is_checked(const trainer *t)
+{
+    return t->problem.needs_checks && t->state->origin != ORIGIN_RUN;
+}
+
 static status load_held_out(trainer *t, held_out *h, row_source *source)
 {
     h->mine.model = &t->state->model;
@@ -30,8 +36,7 @@ static status load_held_out(trainer *t, held_out *h, row_source *source)
     TRY(shard_load_holdout(&h->mine, &h->census, source, t->at.ranks,
                            &(progress){report_loading, &t->at}, &h->totals));
     TRY(holdout_check_labels(h->mine.model, source->name, h->totals.rows, h->totals.new_labels));
-    bool is_checked = t->problem.needs_checks && t->state->origin != ORIGIN_RUN;
-    return is_checked
+    return is_checked(t)
                ? check_held_out_rows(&h->census, &t->statistics.census, t->settings, h->mine.model)
                : STATUS_OK;
 }
@@ -43,7 +48,9 @@ status trainer_plan(trainer *t)
     t->plan.validation_rows += t->validation.totals.rows;
     refit_restore_plan(t);
     state_drop_unused(t->state, t->settings, t->plan.validation_rows > 0);
-    return load_held_out(t, &t->test, t->problem.test);
+    TRY(load_held_out(t, &t->test, t->problem.test));
+    return is_checked(t) ? check_for_stray_targets(t, &(progress){report_loading, &t->at})
+                         : STATUS_OK;
 }
 
 static status start_weights(trainer *t)

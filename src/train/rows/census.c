@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "base/sizes.h"
 
 /* With fewer rows, a value that is far from the rest is no surprise. */
@@ -112,12 +111,16 @@ double census_least(const census *c, size_t value)
     return fmin(c->least[value], c->least_marker[value]);
 }
 
+double census_greatest(const census *c, size_t value)
+{
+    return fmax(c->greatest[value], c->greatest_marker[value]);
+}
+
 bool census_is_constant(const census *c, size_t value)
 {
     double useless = c->missing[value] + c->unknown[value];
     return useless == c->rows ||
-           (useless == 0 &&
-            census_least(c, value) == fmax(c->greatest[value], c->greatest_marker[value]));
+           (useless == 0 && census_least(c, value) == census_greatest(c, value));
 }
 
 const column *census_column(const census *c, size_t value)
@@ -144,20 +147,32 @@ static bool ends_a_sweep(double marker, double other, double least, double great
            !stands_apart(other, least, greatest);
 }
 
-static bool is_real(double marker, const names *real)
+static bool is_listed(double value, const names *list)
 {
-    double value = 0;
-    for (size_t i = 0; i < real->count; i++)
-        if (number_parse(real->items[i], &value) && is_about(marker, value))
+    double item = 0;
+    for (size_t i = 0; i < list->count; i++)
+        if (number_parse(list->items[i], &item) && is_about(value, item))
             return true;
     return false;
 }
 
+bool census_is_real(const census *c, double value, const names *real)
+{
+    return is_listed(value, real) || is_listed(value, &c->schema->not_missing);
+}
+
+number_text census_spell(double value)
+{
+    bool is_single = fabs(value) <= FLT_MAX && (double)(float)value == value;
+    number_text spelt;
+    *number_write_exactly(spelt.text, value, is_single && fabs(value) != 0x1p31) = '\0';
+    return spelt;
+}
+
 static status refuse_marker(const census *c, size_t v, double marker, double least, double greatest)
 {
-    bool is_single = fabs(marker) <= FLT_MAX && (double)(float)marker == marker;
-    char text[NUMBER_SIZE];
-    *number_write_exactly(text, marker, is_single && fabs(marker) != 0x1p31) = '\0';
+    number_text spelt = census_spell(marker);
+    const char *text = spelt.text;
     return REFUSE("in %s, '%s' has the value %s, and its others lie between %.4g and %.4g: add "
                   "--missing %s if that marks a missing value, or --not-missing %s if it is real",
                   c->name, census_column(c, v)->name, text, least, greatest, text, text);
@@ -170,7 +185,7 @@ status census_refuse_markers(const census *c, const census *also, const names *r
         double greatest = fmax(c->greatest[v], also ? also->greatest[v] : -INFINITY);
         const double markers[] = {c->least_marker[v], c->greatest_marker[v]};
         for (size_t i = 0; i < COUNT_OF(markers); i++) {
-            if (!stands_apart(markers[i], least, greatest) || is_real(markers[i], real) ||
+            if (!stands_apart(markers[i], least, greatest) || census_is_real(c, markers[i], real) ||
                 ends_a_sweep(markers[i], markers[1 - i], least, greatest))
                 continue;
             const column *in = census_column(c, v);

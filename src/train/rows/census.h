@@ -2,6 +2,7 @@
  * look like markers of missing values, and those that a model cannot use. */
 #pragma once
 
+#include "base/number.h"
 #include "cluster/communicator.h"
 #include "data/row_source.h"
 
@@ -24,8 +25,9 @@ void census_add(census *c, const raw_rows *rows, size_t i);
 /* Collective. Joins what the ranks saw. */
 status census_merge(census *c, communicator *ranks);
 
-/* The least value of any kind, or infinity. */
+/* Of values of any kind. Each is infinite if there is none. */
 double census_least(const census *c, size_t value);
+double census_greatest(const census *c, size_t value);
 
 /* Whether all rows are alike in this value. */
 bool census_is_constant(const census *c, size_t value);
@@ -33,8 +35,14 @@ bool census_is_constant(const census *c, size_t value);
 /* The column that holds an input or a target. */
 const column *census_column(const census *c, size_t value);
 
+/* Whether `real`, or the --not-missing that the source's schema remembers, lists the value. */
+bool census_is_real(const census *c, double value, const names *real);
+
+/* A value as the user would give it to --missing or --not-missing. */
+number_text census_spell(double value);
+
 /* Refuses a value such as -9999 that lies far from all others, here and in `also`, which may be
- * NULL. Those in `real` are let through. */
+ * NULL. Those that are real are let through. */
 status census_refuse_markers(const census *c, const census *also, const names *real);
 
 void census_free(census *c);

@@ -60,7 +60,7 @@ status fit_check_activations(model *m, const settings *s)
     return STATUS_OK;
 }
 
-static bool loss_is_robust(loss_kind loss)
+bool loss_is_robust(loss_kind loss)
 {
     return loss == LOSS_MAE || loss == LOSS_HUBER || loss == LOSS_QUANTILE;
 }

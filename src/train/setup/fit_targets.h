@@ -15,3 +15,6 @@ status fit_target_weights(model *m, const settings *s, const statistics *v);
 
 /* Moves a new regression's last biases so that its outputs start near the targets' means. */
 status fit_last_biases(const model *m, const statistics *v);
+
+/* Whether one far value can pull the fit only so hard. */
+bool loss_is_robust(loss_kind loss);

@@ -46,7 +46,7 @@ static size_t count_suspects(const value_sample *s)
     size_t varied = 0;
     for (size_t i = 0; i < s->count; i++)
         varied += s->sorted[i] != s->sorted[s->count / 2];
-    return size_min(3 + s->count / 1000, varied / 8);
+    return size_min(most_strays(s->count), varied / 8);
 }
 
 /* Starts from those beyond suspicion, and takes in neighbours until it meets a gap on both sides.

@@ -8,6 +8,12 @@
 
 enum { STRAY_GAP = 10 };
 
+/* More than this many far values among `count` are a part of the data. */
+static inline size_t most_strays(size_t count)
+{
+    return 3 + count / 1000;
+}
+
 /* One value from each of the statistics' quantile rows that has it, rising. */
 typedef struct {
     const statistics *statistics;
