@@ -63,6 +63,14 @@ def test_fresh_outlasts_a_pause_among_the_trials():
     assert_same_run(finished, job("data.h5", *SWEEP, out="unbroken"))
 
 
+def test_the_winner_of_a_sweep_still_replaces_a_given_option_on_resuming():
+    sweep = (write_data(), "--try", "--lr 0.02 --hidden 9", "--try", "--lr 0.03 --hidden 7")
+    paused(*sweep)
+    shutil.copytree("run", "copy")
+    assert_same_run(job(*sweep), job(*sweep, out="unbroken"))
+    assert "--lr is 0.01 but was" in resume("copy/checkpoint.h5", lr=RECIPE["lr"]).stdout
+
+
 def test_a_job_whose_trials_took_all_its_time_asks_to_be_run_again():
     with Job(write_data(), *SWEEP, time_limit="3s", env=on_keeping_trials(signal.SIGSTOP, 1),
              **RECIPE) as held:

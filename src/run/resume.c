@@ -161,14 +161,18 @@ static bool is_same_value(const json_t *given, const json_t *stored)
            (json_array_size(given) == 1 && json_equal(json_array_get(given, 0), stored));
 }
 
+static bool was_asked(const run_log *log, const char *name, const json_t *given)
+{
+    return json_equal(given, json_object_get(log->requested, name));
+}
+
 /* Whether a value that is given for an option is what the stored run has. */
 static bool is_unchanged(const run_log *log, const option_group *g, const option *o,
                          const json_t *given)
 {
     const json_t *stored = json_object_get(log->settings, o->name);
-    bool was_asked = json_equal(given, json_object_get(log->requested, o->name));
-    if (was_asked && (o->is_capped || json_object_get(log->requested, "try")))
-        return true; /* the data or the winner of --try put something else in its place */
+    if (o->is_capped && was_asked(log, o->name, given))
+        return true; /* the data put something else in its place */
     if (stored)      /* files are recognised later, by their contents */
         return o->names_files || is_same_value(given, stored);
     json_t *unset = settings_value_to_json(o, option_field(g, o, &(settings){0}));
@@ -177,12 +181,17 @@ static bool is_unchanged(const run_log *log, const option_group *g, const option
     return is_zero;
 }
 
+/* The winner of --try took the place of the options beside it. So where the command repeats both,
+ * those options are left for the stored run to set. */
 static status compare_settings(resumption *r, const run_log *log, const json_t *given)
 {
+    bool repeats_sweep = was_asked(log, "try", json_object_get(given, "try"));
     for (const option_group *g = settings_groups; g->title; g++)
         for (const option *o = g->options; o->name; o++) {
             const json_t *value = json_object_get(given, o->name);
-            if (value && !is_unchanged(log, g, o, value))
+            if (repeats_sweep && !o->names_files && was_asked(log, o->name, value))
+                TRY(settings_forget(r->settings, o->name));
+            else if (value && !is_unchanged(log, g, o, value))
                 TRY(accept_change(r, o, value, json_object_get(log->settings, o->name)));
         }
     return STATUS_OK;
