@@ -41,6 +41,13 @@ def test_a_stray_target_is_refused_with_its_row_and_ways_out_that_work(case):
     train(path, out="with", not_missing="4100000", **settings)
 
 
+def test_a_stray_is_found_in_a_target_that_is_mostly_zero():
+    x = normal(200)
+    y = np.where(x > 1.5, x, 0)
+    y[3] = 4.1e6
+    assert "(index 3): the target 'y' is 4100000" in refusal(write_hdf5("data.h5", x=x, y=y))
+
+
 @pytest.mark.parametrize("rows", [40, 1000, 30000])
 def test_long_tails_are_not_taken_for_strays(rows):
     rng = np.random.default_rng(0)

@@ -14,6 +14,9 @@
 /* Past WIDEST_GAP, the fit would be to that one value whatever the tail. */
 enum { WIDEST_GAP = 1000, GAP_ODDS = 1000, SHORTEST_TAIL = 5, LONGEST_TAIL = 50 };
 
+/* The least that a sample needs: of values, and of values that differ from its median. */
+enum { FEWEST_ROWS = 15, FEWEST_VARIED = 3 };
+
 /* Rows are counted in bands of distance, of which GAP_BANDS span the gap. */
 enum { BANDS = 64, GAP_BANDS = 12 };
 
@@ -40,27 +43,38 @@ typedef struct {
     double *farthest_rows; /* [count] */
 } inquiry;
 
-/* The scaled spacings of a power law's logarithms are exponential, all with one mean. The sample's
- * outermost values are left out of that mean. False if there are too few values to tell. */
+/* `tail` has `length` + 1 rising distances, and `outermost` more lie beyond it. Under a power law,
+ * the spacings of their logarithms, each times its rank, are exponential with one mean. */
+static double fit_log_gap(const double *tail, size_t length, size_t outermost)
+{
+    if (length < SHORTEST_TAIL)
+        return log(WIDEST_GAP);
+    double spacings = 0;
+    for (size_t i = 0; i < length; i++)
+        spacings += (double)(outermost + length - i) * log(tail[i + 1] / tail[i]);
+    double unlikely = spacings * expm1(log(GAP_ODDS) / (double)length);
+    return fmin(fmax(unlikely, log(STRAY_GAP)), log(WIDEST_GAP));
+}
+
+/* Turns the sample into distances. False if there are too few to tell a stray from the rest. */
 static bool fit_tail(suspect *s, value_sample *sample)
 {
-    size_t count = sample->count, varied = 0, outermost = most_strays(count);
-    s->median = count ? sample->sorted[count / 2] : 0;
-    for (size_t i = 0; i < count; i++) {
-        sample->sorted[i] = fabs(sample->sorted[i] - s->median);
-        varied += sample->sorted[i] > 0;
-    }
-    size_t tail = size_min(varied / 4, LONGEST_TAIL);
-    if (tail < SHORTEST_TAIL || outermost + tail >= varied)
+    size_t count = sample->count, varied = 0;
+    double *distances = sample->sorted;
+    if (count < FEWEST_ROWS)
         return false;
-    sort_present(sample->sorted, sample->spare, count);
-    const double *distance = sample->sorted;
-    double spacings = 0;
-    for (size_t rank = outermost + 1; rank <= outermost + tail; rank++)
-        spacings += (double)rank * log(distance[count - rank] / distance[count - rank - 1]);
-    s->edge = distance[count - outermost - 1];
-    double unlikely = spacings * expm1(log(GAP_ODDS) / (double)tail);
-    s->log_gap = fmin(fmax(unlikely, log(STRAY_GAP)), log(WIDEST_GAP));
+    s->median = sample->sorted[count / 2];
+    for (size_t i = 0; i < count; i++) {
+        distances[i] = fabs(sample->sorted[i] - s->median);
+        varied += distances[i] > 0;
+    }
+    if (varied < FEWEST_VARIED)
+        return false;
+    sort_present(distances, sample->spare, count);
+    size_t outermost = size_min(most_strays(count), varied / 3);
+    size_t length = size_min(varied / 4, LONGEST_TAIL), edge = count - outermost - 1;
+    s->edge = distances[edge];
+    s->log_gap = fit_log_gap(distances + edge - length, length, outermost);
     return true;
 }
 
