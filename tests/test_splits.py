@@ -123,6 +123,22 @@ def test_the_latest_rows_validate(order, options):
     assert run.summary["train_rows"] == 450
 
 
+@pytest.mark.parametrize("columns, split", [
+    (dict(day=[f"{day:%Y%m%d}" for day in days(500)]), "last:day"),
+    (dict(ts=1_600_000_000 + 60 * np.arange(500)), "last:ts"),
+    (dict(time=1_600_000_000_000 + 60_000 * np.arange(500)), "last:time"),
+    (dict(Year=[day.year for day in days(500)], Month=[day.month for day in days(500)]), "last"),
+    (dict(year=np.arange(500) // 20 + 1990), "content"),
+    (dict(year=np.arange(500) // 20 + 1990, month=np.arange(500) % 12 + 1), "content"),
+    (dict(frequency=1e9 + 1e7 * np.arange(500)), "content"),
+    (dict(load=20_000_000 + 7 * np.arange(500)), "content"),
+], ids=lambda value: "-".join(value) if isinstance(value, dict) else value)
+def test_dates_that_are_written_as_numbers(columns, split):
+    a = np.random.default_rng(0).normal(size=500)
+    run = train(write_csv("a.csv", **columns, a=a, y=a + np.arange(500) / 100), target="y", **QUICK)
+    assert run.settings["split"] == split
+
+
 def shifting():
     """The last tenth lies 10 higher, which only those rows show."""
     a = np.random.default_rng(0).normal(size=600)

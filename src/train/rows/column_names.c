@@ -44,10 +44,16 @@ static bool has_word(const char *name, const char *list)
 
 bool name_suggests_position(const char *name)
 {
+    return name_suggests_time(name) ||
+           has_word(name, "x y z step timestep tick iter iteration cycle frame age depth height "
+                          "level position distance wavelength frequency channel ");
+}
+
+bool name_suggests_time(const char *name)
+{
     return name_suggests_date(name) ||
-           has_word(name, "t x y z time step timestep tick iter iteration epoch cycle frame second "
-                          "seconds minute minutes hour hours day days week month year years age "
-                          "depth height level position distance wavelength frequency channel ");
+           has_word(name, "t ts time stamp epoch unix unixtime utc second seconds minute minutes "
+                          "hour hours day days week month year years ");
 }
 
 bool name_suggests_date(const char *name)

@@ -6,6 +6,9 @@
 /* Such as `t`, `step` or `depth`: a position, along which a target may really change. */
 bool name_suggests_position(const char *name);
 
+/* Such as `time`, `ts` or `day`, which may count from any start. */
+bool name_suggests_time(const char *name);
+
 /* Such as `date` or `timestamp`. */
 bool name_suggests_date(const char *name);
 

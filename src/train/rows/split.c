@@ -4,7 +4,7 @@
 #include <math.h>
 #include <strings.h>
 
-static size_t find_input(const columns *inputs, const char *name)
+size_t split_find_input(const columns *inputs, const char *name)
 {
     size_t value = 0;
     for (const column *c = inputs->items; c < inputs->items + inputs->count; value += c++->width)
@@ -19,12 +19,13 @@ status split_plan(split *planned, const settings *s, const row_source *source)
     if (s->validation > 0 && rows > 1)
         picks = size_clamp(picks, 1, rows - 1);
     const char *name = s->split.column;
-    *planned = (split){.kind = s->split.kind,
-                       .share = s->validation,
-                       .validating = {random_key(s->split_seed, RANDOM_SPLIT), picks, rows},
-                       .bound = s->split.kind == SPLIT_LAST ? -INFINITY : s->validation,
-                       .input = *name ? find_input(&source->schema->inputs, name) : NAME_ABSENT,
-                       .takes_partial_targets = settings_take_partial_targets(s)};
+    *planned =
+        (split){.kind = s->split.kind,
+                .share = s->validation,
+                .validating = {random_key(s->split_seed, RANDOM_SPLIT), picks, rows},
+                .bound = s->split.kind == SPLIT_LAST ? -INFINITY : s->validation,
+                .input = *name ? split_find_input(&source->schema->inputs, name) : NAME_ABSENT,
+                .takes_partial_targets = settings_take_partial_targets(s)};
     if (*name && s->validation > 0 && !source->key_name && planned->input == NAME_ABSENT)
         return REFUSE("%s has no column '%s' for --split", source->name, name);
     return STATUS_OK;

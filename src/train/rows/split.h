@@ -17,6 +17,9 @@ typedef struct {
     bool takes_partial_targets, skips_weightless;
 } split;
 
+/* Where a column of one value is among a row's inputs, or NAME_ABSENT. */
+size_t split_find_input(const columns *inputs, const char *name);
+
 /* All but the bound, where split_find_bound must find that. */
 status split_plan(split *planned, const settings *s, const row_source *source);
 

@@ -23,16 +23,64 @@ status split_settle(settings *s, split_kind kind, const char *column, const char
     return STATUS_OK;
 }
 
+/* Since 1970, in seconds or in thousandths of them, down to nanoseconds. */
+static bool are_clock_readings(series_outline o)
+{
+    for (int power = 0; power <= 9; power += 3)
+        if (o.least > 1e8 * pow(10, power) && o.greatest < 1e10 * pow(10, power))
+            return true;
+    return false;
+}
+
+/* Such as 20240131. */
+static bool are_dates_in_digits(series values, series_outline o)
+{
+    bool are_dates = o.is_whole && o.least > 18000000 && o.greatest < 22000000;
+    for (size_t row = 0; are_dates && row < values.count; row++) {
+        double day = fmod(series_at(values, row), 100),
+               month = fmod(series_at(values, row), 1e4) / 100;
+        are_dates = isnan(day) || (day >= 1 && day <= 31 && month >= 1 && month < 13);
+    }
+    return are_dates;
+}
+
 /* Several series, one after another, also go one way nearly all the time. */
 status split_consider_dates(settings *s, const char *name, series values, bool is_date)
 {
     series_outline o = series_describe(values);
-    bool are_seconds = name_suggests_position(name) && o.least > 1e8 && o.greatest < 1e10;
+    bool are_dates = is_date || name_suggests_date(name) || are_dates_in_digits(values, o) ||
+                     (name_suggests_time(name) && are_clock_readings(o));
     size_t along = size_max(o.rises, o.falls), against = size_min(o.rises, o.falls);
-    if (settings_has(s, "split") || !(is_date || are_seconds || name_suggests_date(name)) ||
-        along < FEWEST_DATES || 9 * against > along || 2 * o.present < values.count)
+    if (settings_has(s, "split") || !are_dates || along < FEWEST_DATES || 9 * against > along ||
+        2 * o.present < values.count)
         return STATUS_OK;
     return split_settle(s, SPLIT_LAST, name, "the rows are in date order");
+}
+
+static bool find_numbers(const glimpse *g, const char *name, series *values)
+{
+    const columns *inputs = &g->rows.source->schema->inputs;
+    size_t value = split_find_input(inputs, name);
+    if (value == NAME_ABSENT || columns_holding(inputs, value)->kind != COLUMN_NUMBER)
+        return false;
+    *values = glimpse_input(g, value);
+    return true;
+}
+
+/* No one column orders such rows, so the file must: it may never go back by a month. */
+static bool follows_years_and_months(const glimpse *g)
+{
+    series years, months;
+    if (!find_numbers(g, "year", &years) || !find_numbers(g, "month", &months))
+        return false;
+    size_t rises = 0, falls = 0;
+    for (size_t row = 1; row < g->rows.count; row++) {
+        double step = 12 * (series_at(years, row) - series_at(years, row - 1)) +
+                      series_at(months, row) - series_at(months, row - 1);
+        rises += step > 0;
+        falls += step < 0;
+    }
+    return rises >= FEWEST_DATES && !falls;
 }
 
 /* How many combinations the inputs can make, if each is a category or has a few settings. */
@@ -86,6 +134,8 @@ static status choose_by_look(settings *s, glimpse *g)
             TRY(split_consider_dates(s, c->name, glimpse_input(g, value), c->kind == COLUMN_DATE));
     if (settings_has(s, "split"))
         return STATUS_OK;
+    if (follows_years_and_months(g))
+        return split_settle(s, SPLIT_LAST, NULL, "the rows are in order of year and month");
     bool repeats = false;
     TRY(repeats_by_nature(g, &g->memory, &repeats));
     return repeats ? split_settle(s, SPLIT_RANDOM, NULL, "a few combinations of inputs recur")
