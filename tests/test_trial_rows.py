@@ -1,8 +1,11 @@
 """What trials compare, and on which rows."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+from jobs import the_error
 from runs import train, write_csv, write_hdf5
 from test_trials import QUICK, noisy_classes, scores, table, winner
 
@@ -45,3 +48,26 @@ def test_with_no_validation_trials_are_scored_on_the_latest_rows(step):
     done = train(data, *SWEEP, target="y", features="a", split="last:t", validation=0,
                  monitor="rmse", **QUICK)
     assert float(winner(done)["val_rmse"]) == pytest.approx(30, abs=1)
+
+
+def test_a_trial_that_epochs_keeps_short_is_not_run_again():
+    x, y, _ = noisy_classes(200)
+    done = train(write_hdf5("data.h5", x=x, y=y), **QUICK)
+    assert all(row["val_loss"] and not row["val_loss_longer"] for row in table(done))
+
+
+def test_a_sweep_in_which_all_diverge_has_no_winner():
+    x, y, _ = noisy_classes(200)
+    failed = train(write_hdf5("data.h5", x=x, y=y), "--try", "--lr 1e29", "--try", "--lr 1e30",
+                   optimizer="sgd", code=1, **QUICK)
+    assert "every candidate" in the_error(failed) and "won" not in failed.stdout
+
+
+@pytest.mark.parametrize("option, ranks", [("validation_data", None), ("test_data", 2)])
+@pytest.mark.parametrize("cell, words", [(-9999, "--missing -9999"), ("five", "five")])
+def test_a_bad_held_out_file_is_refused_before_any_trial(option, ranks, cell, words):
+    a = np.random.default_rng(0).normal(size=200)
+    held = write_csv("held.csv", a=a, y=[*a[1:], cell])
+    refused = train(write_csv("a.csv", a=a, y=a), target="y", **{option: held}, ranks=ranks, code=2,
+                    **QUICK)
+    assert words in refused.stderr and not Path("run/.trials.json").exists()

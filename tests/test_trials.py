@@ -40,12 +40,12 @@ def noisy_classes(rows, seed=0, slope=2.0, offset=0.0):
 
 
 def test_the_trials_are_printed_listed_and_reported_and_the_winner_is_trained():
-    done = train(write_data(), **QUICK)
+    done = train(write_data(), **QUICK | dict(epochs=80))
     rows, won = table(done), winner(done)
     assert [row["recipe"] for row in rows] == ["linear", "usual", "unbinned", "sharp"]
     assert sum(row["val_loss_longer"] != "" for row in rows) == 2
     assert won["recipe"] != "linear"  # the classes depend on a product
-    assert (done.settings["hidden"], done.settings["epochs"]) == (won["hidden"], 8)
+    assert (done.settings["hidden"], done.settings["epochs"]) == (won["hidden"], 80)
     assert all(f"{row['recipe']:10}val_loss" in done.stdout for row in rows)
     assert "(inferred" in done.stdout and done.summary["seconds"]["trials"] > 0
     page = Page(done.folder)

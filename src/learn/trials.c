@@ -24,6 +24,7 @@ typedef struct {
     candidate_basis basis;
     candidate candidates[MOST_CANDIDATES];
     entrant entrants[MOST_CANDIDATES];
+    size_t first_epochs[MOST_CANDIDATES];
     size_t count;
     trial_sample sample;
     trial_round round;
@@ -116,16 +117,22 @@ static void add_up_folds(entrant *e, size_t round, const trial *folds, size_t co
     e->scores[round] = scored > 0 && !e->mishap ? sum / scored : NAN;
 }
 
-static status play_round(contest *c, size_t round, const size_t *chosen, size_t count,
-                         settings *each, trial *trials)
+static status play_round(contest *c, size_t round, size_t *chosen, size_t entered, settings *each,
+                         trial *trials)
 {
     size_t folds = c->sample.fold_count, rows = c->sample.rows - range_length(c->sample.folds[0]);
-    for (size_t i = 0; i < count; i++) {
+    size_t count = 0;
+    for (size_t i = 0; i < entered; i++) {
         candidate one = c->candidates[chosen[i]];
         double stretch = one.options ? 1 / one.recipe->length : pow(GROWTH, (double)round);
         TRY(candidate_settle_trial(&c->basis, one, stretch, rows, &each[i]));
+        if (round == 0)
+            c->first_epochs[chosen[i]] = each[i].epochs;
+        else if (each[i].epochs == c->first_epochs[chosen[i]])
+            continue; /* --epochs allows no longer */
         for (size_t fold = 0; fold < folds; fold++)
-            trials[i * folds + fold] = (trial){&each[i], .fold = fold};
+            trials[count * folds + fold] = (trial){&each[i], .fold = fold};
+        chosen[count++] = chosen[i];
     }
     c->round.activity = round ? "trials: the best, for longer" : "trials";
     if (c->trainer->settings->dry_run)
@@ -136,7 +143,7 @@ static status play_round(contest *c, size_t round, const size_t *chosen, size_t 
     return STATUS_OK;
 }
 
-static status hold_round(contest *c, size_t round, const size_t *chosen, size_t count)
+static status hold_round(contest *c, size_t round, size_t *chosen, size_t count)
 {
     pool scratch = {0};
     settings *each = NULL;
@@ -228,13 +235,43 @@ static status measure_winner(contest *c, candidate winner)
 }
 
 /* A dry run cannot know the winner, so it allows for the largest. */
-static status measure(contest *c, const size_t *all)
+static status measure(contest *c, size_t *all)
 {
     TRY(hold_round(c, 0, all, c->count));
     sample_free(&c->sample);
     for (size_t i = 0; !c->round.start && i < c->count; i++)
         TRY(measure_winner(c, c->candidates[i]));
     return STATUS_OK;
+}
+
+/* Plans a real run, for all that it would refuse in the held-out rows. */
+static status check_held_out(const contest *c, candidate one)
+{
+    const trainer *real = c->trainer;
+    settings s;
+    train_state state = {.origin = real->state->origin,
+                         .has_later_rules = real->state->has_later_rules};
+    trainer t = {real->problem, real->at, &s, &state, .statistics = real->statistics};
+    t.problem.validation = c->log->validation;
+    t.problem.test = c->log->test;
+    status result = candidate_settle(&c->basis, one, 1, &s);
+    if (result == STATUS_OK && c->round.start)
+        result = model_load_image(&state.model, c->round.start, "the starting model");
+    if (result == STATUS_OK)
+        result = trainer_plan(&t);
+    t.statistics = (statistics){0}; /* they were only lent */
+    trainer_free(&t);
+    state_free(&state);
+    settings_free(&s);
+    return result;
+}
+
+static bool all_diverged(const contest *c)
+{
+    for (const entrant *e = c->entrants; e < c->entrants + c->count; e++)
+        if (!e->mishap)
+            return false;
+    return true;
 }
 
 static status compete(contest *c)
@@ -258,9 +295,13 @@ static status compete(contest *c)
         held += range_length(c->sample.folds[fold]);
     if (t->settings->dry_run)
         return measure(c, chosen);
+    if (c->log->validation || c->log->test)
+        TRY(check_held_out(c, c->candidates[usual]));
     if (c->log->keep)
         TRY(c->log->keep(c->log->context));
     TRY(hold_round(c, 0, chosen, c->count));
+    if (is_own_sweep && all_diverged(c))
+        return FAIL("training diverged with every candidate of --try: add one with a lower --lr");
     /* On clean data a regression's slowest starter may end far ahead. */
     size_t finalists = t->settings->task == TASK_REGRESSION ? 3 : 2;
     if (!is_own_sweep)

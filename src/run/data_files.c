@@ -232,6 +232,15 @@ status data_files_rewind(data_files *d, const settings *s, const train_state *st
     return open_held_out(d, &s->validation_data, s, state, &d->validation);
 }
 
+status data_files_open_twin(const data_files *d, const settings *s, const train_state *state,
+                            data_files *twin)
+{
+    if (!has_stream(&s->validation_data))
+        TRY(open_held_out(d, &s->validation_data, s, state, &twin->validation));
+    return has_stream(&s->test_data) ? STATUS_OK
+                                     : open_held_out(d, &s->test_data, s, state, &twin->test);
+}
+
 problem data_files_problem(const data_files *d)
 {
     return (problem){dataset_source(d->rows), dataset_source(d->validation),

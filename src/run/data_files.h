@@ -21,5 +21,9 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
 bool data_files_can_rewind(const settings *s);
 status data_files_rewind(data_files *d, const settings *s, const train_state *state);
 
+/* Opens the held-out files of `d` again, all but pipes, in a zeroed `twin` that has no rows. */
+status data_files_open_twin(const data_files *d, const settings *s, const train_state *state,
+                            data_files *twin);
+
 problem data_files_problem(const data_files *d);
 void data_files_close(data_files *d);

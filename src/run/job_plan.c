@@ -93,7 +93,13 @@ static status run_trials(job *j)
     trial_files files = {&j->folder, j->ranks, .requested = j->checkpoint.log.requested};
     if (!can_rewind)
         t->problem.validation = NULL;
-    status s = trial_files_settle(&files, t);
+    data_files twin = {0};
+    status s = data_files_open_twin(&j->data, t->settings, t->state, &twin);
+    files.log.validation = dataset_source(twin.validation);
+    files.log.test = dataset_source(twin.test);
+    if (s == STATUS_OK)
+        s = trial_files_settle(&files, t);
+    data_files_close(&twin);
     j->checkpoint.log.trials = files.log.table;
     j->untried = files.log.untried;
     j->untried_bytes = files.log.untried_bytes;

@@ -98,7 +98,9 @@ status trial_files_settle(trial_files *f, trainer *t)
 {
     json_t *stored = NULL;
     TRY(read_memo(f->ranks, f->folder->path, &stored));
-    f->log = (trial_log){json_object(), keep, .context = f};
+    f->log.memo = json_object();
+    f->log.keep = keep;
+    f->log.context = f;
     json_object_update(f->log.memo, json_object_get(stored, "results"));
     json_decref(stored);
     f->known = json_object_size(f->log.memo);

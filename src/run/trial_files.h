@@ -12,8 +12,8 @@ typedef struct {
     communicator *ranks;
     json_t *requested; /* the run's settings as they were given */
 
-    trial_log log;
-    size_t known; /* results that earlier jobs left */
+    trial_log log; /* of which the caller sets the held-out sources */
+    size_t known;  /* results that earlier jobs left */
 } trial_files;
 
 /* Collective. If --resume names a run that stopped before its first checkpoint, among its trials,
