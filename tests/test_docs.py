@@ -47,7 +47,8 @@ def test_the_commands_work(page):
         elif comment == "prints":
             printed.append(text)
         elif language == "sh" and not comment.startswith("not run"):
-            script += text if IS_OPEN_MPI else text.replace(" --oversubscribe", "")
+            # MPICH's ranks spin while they wait, so more of them than cores would take for ever.
+            script += text if IS_OPEN_MPI else re.sub(r"--oversubscribe -n \d+", "-n 2", text)
     assert "ffnn_train" in script
     output = execute("bash", "-euc", script, env=variables())
     for shown in printed:
