@@ -1,7 +1,7 @@
 /* The checkpoint file: the trainer's state, and what the run folder knows of the run besides. */
 #pragma once
 
-#include "train/state.h"
+#include "train/history.h"
 
 typedef struct {
     uint64_t run_id;
@@ -15,8 +15,7 @@ typedef struct {
     json_t *left_out; /* the inputs that a review of the columns dropped, with reasons; or NULL */
     const char *init_from, *init_from_hash; /* the model that it started from, or NULL */
     const char *converted; /* the name of the dataset that was made from text, or NULL */
-    char *history;         /* the text of metrics.csv */
-    size_t history_length, history_capacity;
+    history history;
     pool memory;
 } run_log;
 
@@ -25,8 +24,6 @@ typedef struct {
     train_state state;
     run_log log;
 } checkpoint;
-
-status run_log_add_history(run_log *log, const char *text);
 
 /* Puts the settings, as they are now, in one of the log's places for them. */
 status run_log_note_settings(json_t **place, const settings *s);

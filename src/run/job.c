@@ -101,7 +101,7 @@ static status load_run(job *j)
     data_files_close(&j->data);
     TRY(plot_rows_take(&j->outputs.plot, &j->trainer));
     if (leads && !j->resumption.from)
-        TRY(outputs_start_history(&j->outputs));
+        TRY(history_start(&j->checkpoint.log.history, &j->trainer));
     TRY(communicator_agree(j->ranks, STATUS_OK));
     j->began = j->saved = job_now(j);
     j->checkpoint.state.seconds[TIME_LOAD] +=

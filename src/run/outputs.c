@@ -88,7 +88,7 @@ status outputs_publish(outputs *o, run_status now)
     if (!log->finished_summary &&
         (now != RUN_DIVERGED || state_has_validated(&o->checkpoint->state)))
         TRY(publish_model(o));
-    TRY(file_write(files[FILE_METRICS], log->history, log->history_length));
+    TRY(file_write(files[FILE_METRICS], log->history.text, log->history.length));
     if (!o->settings_are_written)
         TRY(write_json(describe_settings(o), &settings_format, files[FILE_SETTINGS]));
     if (!o->settings_are_written && log->trials)
@@ -134,54 +134,15 @@ status outputs_save_checkpoint(outputs *o)
     return folder_commit_checkpoint(o->folder, &draft);
 }
 
-static bool has_column(const trainer *t, metric m)
-{
-    return m == METRIC_LOSS ||
-           (t->plan.validation_rows && metric_applies(m, &t->state->model.targets));
-}
-
-status outputs_start_history(outputs *o)
-{
-    run_log *log = &o->checkpoint->log;
-    TRY(run_log_add_history(log, "epoch,step,seconds,lr,train_loss"));
-    for (metric m = 0; m < METRIC_COUNT; m++)
-        if (has_column(o->trainer, m)) {
-            TRY(run_log_add_history(log, ",val_"));
-            TRY(run_log_add_history(log, metric_names[m]));
-        }
-    return run_log_add_history(log, "\n");
-}
-
-/* A history keeps the columns that it began with, whatever later jobs can measure. */
-static bool history_has_column(const run_log *log, metric m)
-{
-    char name[64];
-    size_t length = (size_t)snprintf(name, sizeof name, ",val_%s", metric_names[m]);
-    const char *found = memmem(log->history, strcspn(log->history, "\n"), name, length);
-    return found && strchr(",\n", found[length]);
-}
-
 status outputs_add_record(outputs *o)
 {
-    const trainer *t = o->trainer;
-    run_log *log = &o->checkpoint->log;
-    size_t start = log->history_length, step = t->state->position.step;
-    char text[160];
-    snprintf(text, sizeof text, "%.9g,%zu,%.4f,%.9g,%.9g", plan_epochs(&t->plan, step), step,
-             t->state->seconds[TIME_TOTAL], t->record.rate, t->record.train_loss);
-    TRY(run_log_add_history(log, text));
-    for (metric m = 0; m < METRIC_COUNT; m++)
-        if (history_has_column(log, m)) {
-            double value = t->record.values[m];
-            snprintf(text, sizeof text, isfinite(value) ? ",%.9g" : ",", value);
-            TRY(run_log_add_history(log, text));
-        }
-    TRY(run_log_add_history(log, "\n"));
+    history *h = &o->checkpoint->log.history;
+    size_t start = h->length;
+    TRY(history_add_record(h, o->trainer));
     const char *path = o->folder->files[FILE_METRICS];
     if (!o->metrics_file)
         o->metrics_file = fopen(path, "ae");
-    if (!o->metrics_file || fputs(log->history + start, o->metrics_file) < 0 ||
-        fflush(o->metrics_file))
+    if (!o->metrics_file || fputs(h->text + start, o->metrics_file) < 0 || fflush(o->metrics_file))
         return FAIL("cannot write %s: %s", path, strerror(errno));
     return STATUS_OK;
 }

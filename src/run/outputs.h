@@ -35,8 +35,7 @@ bool outputs_show_finished(const outputs *o);
  * finishes again. `is_its_folder` says whether the checkpoint came from this folder. */
 status outputs_keep_finished_model(outputs *o, bool is_its_folder);
 
-/* Adds the header, or the trainer's latest record, to the history and to the live metrics.csv. */
-status outputs_start_history(outputs *o);
+/* Adds the trainer's latest record to the history, and to the live metrics.csv. */
 status outputs_add_record(outputs *o);
 
 void outputs_free(outputs *o);

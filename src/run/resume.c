@@ -52,7 +52,7 @@ static status load_latest(resumption *r, folder *f, checkpoint *c, const char **
 static bool leads_to(const checkpoint *a, const run_log *log, size_t step)
 {
     return a->state.position.step < step && json_equal(a->log.settings, log->settings) &&
-           strncmp(a->log.history, log->history, a->log.history_length) == 0;
+           strncmp(a->log.history.text, log->history.text, a->log.history.length) == 0;
 }
 
 /* Loads the folder's checkpoint, and goes on from it unless it leads to the one that was named. */
