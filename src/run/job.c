@@ -187,6 +187,7 @@ static status train(job *j)
     TRY(trainer_finish(&j->trainer));
     if (!j->checkpoint.state.finished)
         return pause_run(j);
+    TRY(plot_rows_trace(&j->outputs.plot, &j->trainer));
     TRY(save(j, RUN_FINISHED));
     tell_standing(j, EVENT_FINISHED);
     return STATUS_OK;
@@ -200,12 +201,13 @@ static status confirm_finished(job *j)
     bool leads = communicator_leads(j->ranks),
          is_whole = leads && outputs_show_finished(&j->outputs);
     TRY(communicator_broadcast(j->ranks, &is_whole, sizeof is_whole));
-    if (!is_whole)
+    if (!is_whole) {
         TRY(load_run(j));
-    if (!is_whole && leads) {
         TRY(state_calibrate(&j->checkpoint.state));
-        TRY(outputs_publish(&j->outputs, RUN_FINISHED));
+        TRY(plot_rows_trace(&j->outputs.plot, &j->trainer));
     }
+    if (!is_whole && leads)
+        TRY(outputs_publish(&j->outputs, RUN_FINISHED));
     observer_say(&j->told, EVENT_NOTE,
                  "The run in %s has already finished, at step %zu; its model is %s. To "
                  "train on, use --resume %s with more %s.",

@@ -63,11 +63,11 @@ static status publish_model(const outputs *o)
 {
     const train_state *state = &o->checkpoint->state;
     TRY(model_save(&state->model, state_best_parameters(state), o->folder->files[FILE_MODEL]));
-    if (!o->plot.entries)
-        return STATUS_OK;
     json_t *sample = NULL;
-    TRY(plot_rows_predict(&o->plot, o->trainer, &sample));
-    return write_json(sample, &sample_format, o->folder->files[FILE_SAMPLE]);
+    TRY(plot_rows_describe(&o->plot, o->trainer, &sample));
+    if (!sample && o->checkpoint->state.finished && !o->checkpoint->log.finished_summary)
+        remove(o->folder->files[FILE_SAMPLE]); /* which would be of an earlier model */
+    return sample ? write_json(sample, &sample_format, o->folder->files[FILE_SAMPLE]) : STATUS_OK;
 }
 
 /* All that --config needs to repeat the run. */
@@ -95,15 +95,15 @@ status outputs_publish(outputs *o, run_status now)
         TRY(trial_files_write_table(log->trials, files[FILE_TRIALS]));
     o->settings_are_written = true;
     json_t *summary = summarise(o->trainer, log, now);
+    json_object_set_new(summary, "validation_fingerprint", plot_rows_fingerprint(&o->plot));
     json_object_update(summary, log->finished_summary);
     return write_json(summary, &summary_format, files[FILE_SUMMARY]);
 }
 
 bool outputs_show_finished(const outputs *o)
 {
-    bool plots = o->checkpoint->state.model.targets.task == TASK_REGRESSION;
     return folder_status_is(o->folder, run_status_names[RUN_FINISHED]) &&
-           (!plots || file_exists(o->folder->files[FILE_SAMPLE]));
+           (!plot_rows_apply(o->trainer) || file_exists(o->folder->files[FILE_SAMPLE]));
 }
 
 status outputs_keep_finished_model(outputs *o, bool is_its_folder)
@@ -151,5 +151,5 @@ void outputs_free(outputs *o)
 {
     if (o->metrics_file)
         fclose(o->metrics_file);
-    pool_free(&o->plot.memory);
+    plot_rows_free(&o->plot);
 }

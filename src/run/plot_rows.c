@@ -1,15 +1,29 @@
-/* A few hundred of a regression's rows, for a plot of predicted against actual. */
+/* What the report needs of one trainer's rows. */
 #include "run/plot_rows.h"
 
-#include <stdlib.h>
+#include <inttypes.h>
 #include <string.h>
 
-enum { PLOT_ROWS = 500, PLOT_TARGETS = 12, NUMBER_FLOATS = sizeof(size_t) / sizeof(float) };
+#include "run/plot_data.h"
+
+enum { NUMBER_FLOATS = sizeof(size_t) / sizeof(float) };
 
 /* An entry is a row's number, and then the encoded row with no weight. */
 static size_t entry_floats(const model *m)
 {
     return NUMBER_FLOATS + model_row_layout(m, false).stride;
+}
+
+static size_t entry_number(const float *entry)
+{
+    size_t number;
+    memcpy(&number, entry, sizeof number);
+    return number;
+}
+
+static size_t all_rows(const trainer *t)
+{
+    return t->plan.validation_rows ? t->plan.validation_rows : t->plan.order.rows;
 }
 
 /* Counts the rows that this rank gives, and copies them if there is a place for them. */
@@ -19,10 +33,10 @@ static size_t choose_entries(const trainer *t, float *entries)
     const holdout *validation = &t->validation.mine;
     size_t floats = entry_floats(&t->state->model), width = floats - NUMBER_FLOATS, count = 0;
     bool validates = t->plan.validation_rows;
-    double share = (double)PLOT_ROWS / (double)(validates ? t->plan.validation_rows : b->rows);
     for (size_t i = 0; i < (validates ? validation->count : range_length(b->owned)); i++) {
         size_t number = validates ? validation->numbers[i] : b->owned.begin + i;
-        if (random_unit(random_key(0, RANDOM_PLOT), number) >= share)
+        if (!plot_data_shows_row(number, all_rows(t)) ||
+            (validates && holdout_weight(validation, i) == 0))
             continue;
         if (entries) {
             memcpy(entries + count * floats, &number, sizeof number);
@@ -35,16 +49,20 @@ static size_t choose_entries(const trainer *t, float *entries)
     return count;
 }
 
-static int compare_entries(const void *a, const void *b)
+/* A sum, so that it does not matter which rank has which row. */
+static status take_fingerprint(plot_rows *p, const trainer *t)
 {
-    size_t first, second;
-    memcpy(&first, a, sizeof first);
-    memcpy(&second, b, sizeof second);
-    return (first > second) - (first < second);
+    const holdout *h = &t->validation.mine;
+    size_t words = t->state->model.targets.value_count + 1;
+    p->fingerprint = 0;
+    for (size_t i = 0; i < h->count; i++)
+        p->fingerprint += hash_words(h->numbers[i], holdout_truth(h, i), words);
+    return communicator_sum_words(t->at.ranks, &p->fingerprint, 1);
 }
 
 status plot_rows_take(plot_rows *p, const trainer *t)
 {
+    TRY(take_fingerprint(p, t));
     if (t->state->model.targets.task != TASK_REGRESSION)
         return STATUS_OK;
     size_t floats = entry_floats(&t->state->model), bytes = floats * sizeof(float);
@@ -55,44 +73,101 @@ status plot_rows_take(plot_rows *p, const trainer *t)
     if (communicator_leads(t->at.ranks)) {
         TRY(ALLOCATE(&p->memory, p->entries, all.size / sizeof(float) + PADDING));
         p->count = all.size / bytes;
-        qsort(memcpy(p->entries, all.bytes, all.size), p->count, bytes, compare_entries);
+        memcpy(p->entries, all.bytes, all.size);
     }
     pool_release(&p->memory, mine);
     pool_release(&p->memory, all.bytes);
     return STATUS_OK;
 }
 
-static json_t *target_to_json(const model *m, const prediction *job, size_t target)
+/* The model that the validation metrics are of. After a refit, the best has learnt those rows. */
+static const float *judged_parameters(const train_state *state)
 {
-    json_t *actual = json_array(), *predicted = json_array();
-    for (size_t i = 0; i < job->count; i++) {
-        float scaled = job->encoded[i * job->stride + model_row_layout(m, false).targets + target];
-        if (isnan(scaled))
-            continue;
-        json_array_append_new(actual,
-                              json_from_number(scaling_undo(&m->targets.scaling, target, scaled)));
-        json_array_append_new(predicted,
-                              json_from_number(job->outputs[i * m->targets.value_count + target]));
-    }
-    return json_pack("{s:s, s:o, s:o}", "name", m->targets.labels.items[target], "actual", actual,
-                     "predicted", predicted);
+    return state->refit_step && state_has_validated(state) ? state->best
+                                                           : state_best_parameters(state);
 }
 
-status plot_rows_predict(const plot_rows *p, const trainer *t, json_t **object)
+static void add_scored_rows(void *context, const holdout *h, range rows)
+{
+    curves *c = context;
+    for (size_t i = 0, row = rows.begin; row < rows.end; i++, row++)
+        curves_add(c, h->outputs + i * c->targets->labels.count, holdout_truth(h, row),
+                   holdout_weight(h, row));
+}
+
+bool plot_rows_apply(const trainer *t)
+{
+    return t->state->model.targets.task == TASK_REGRESSION || t->plan.validation_rows ||
+           t->test.totals.rows;
+}
+
+status plot_rows_trace(plot_rows *p, trainer *t)
+{
+    const target_coder *targets = &t->state->model.targets;
+    bool validates = t->plan.validation_rows, complete = false;
+    if (targets->task == TASK_REGRESSION || !plot_rows_apply(t))
+        return STATUS_OK;
+    plot_data data;
+    status s = plot_data_start(&data, targets, 0, NULL);
+    if (s == STATUS_OK)
+        s = scorer_run(&t->scorer, validates ? &t->validation.mine : &t->test.mine,
+                       judged_parameters(t->state), &(inspector){add_scored_rows, &data.curves},
+                       &complete);
+    if (s == STATUS_OK && complete)
+        s = plot_data_finish(&data, t->at.ranks, validates ? "validation" : "test", &p->curves);
+    plot_data_free(&data);
+    return s;
+}
+
+static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, plot_data *data)
 {
     const model *m = &t->state->model;
-    pool scratch = {0};
+    size_t width = m->targets.value_count;
+    double *truth = NULL;
     prediction job = {.count = p->count,
                       .encoded = p->entries + NUMBER_FLOATS,
                       .stride = entry_floats(m),
-                      .parameters = state_best_parameters(t->state)};
-    TRY(ALLOCATE(&scratch, job.outputs, job.count * m->targets.value_count));
+                      .parameters = judged_parameters(t->state)};
+    TRY(ALLOCATE(scratch, job.outputs, job.count * width));
+    TRY(ALLOCATE(scratch, truth, width));
     predictor_run(&t->scorer.predictor, &job);
-    json_t *targets = json_array();
-    for (size_t i = 0; i < size_min(m->targets.value_count, PLOT_TARGETS); i++)
-        json_array_append_new(targets, target_to_json(m, &job, i));
-    pool_free(&scratch);
-    *object = json_pack("{s:s, s:o}", "rows", t->plan.validation_rows ? "validation" : "training",
-                        "targets", targets);
+    for (size_t i = 0; i < job.count; i++) {
+        const float *scaled = job.encoded + i * job.stride + model_row_layout(m, false).targets;
+        for (size_t k = 0; k < width; k++)
+            truth[k] = isnan(scaled[k]) ? NAN : scaling_undo(&m->targets.scaling, k, scaled[k]);
+        TRY(plot_data_add(data, entry_number(p->entries + i * job.stride), truth,
+                          job.outputs + i * width, NULL, 1));
+    }
     return STATUS_OK;
+}
+
+status plot_rows_describe(const plot_rows *p, const trainer *t, json_t **object)
+{
+    *object = json_incref(p->curves);
+    if (!p->entries)
+        return STATUS_OK;
+    communicator alone = communicator_alone((stop_source){0});
+    pool scratch = {0};
+    plot_data data;
+    status s = plot_data_start(&data, &t->state->model.targets, all_rows(t),
+                               state_validation_metrics(t->state));
+    if (s == STATUS_OK)
+        s = add_entries(p, t, &scratch, &data);
+    if (s == STATUS_OK)
+        s = plot_data_finish(&data, &alone, t->plan.validation_rows ? "validation" : "training",
+                             object);
+    plot_data_free(&data);
+    pool_free(&scratch);
+    return s;
+}
+
+json_t *plot_rows_fingerprint(const plot_rows *p)
+{
+    return p->fingerprint ? json_sprintf("%016" PRIx64, p->fingerprint) : NULL;
+}
+
+void plot_rows_free(plot_rows *p)
+{
+    json_decref(p->curves);
+    pool_free(&p->memory);
 }
