@@ -60,3 +60,9 @@ static inline range range_part(size_t count, size_t grain, size_t part, size_t p
     return (range){size_min(grains * part / parts * grain, count),
                    size_min(grains * (part + 1) / parts * grain, count)};
 }
+
+/* No part of that cut is longer than this. */
+static inline size_t range_longest_part(size_t count, size_t grain, size_t parts)
+{
+    return size_min(count, divide_up(divide_up(count, grain), parts) * grain);
+}

@@ -12,9 +12,6 @@
 #include "train/setup/task.h"
 #include "train/setup/transforms.h"
 
-/* Multiply-adds in a rank's forward pass that repay one more thread's barriers. */
-enum { THREAD_PRODUCTS = 200000 };
-
 /* `bytes` are shared among all ranks, and each has `other_bytes` besides. */
 static status check_data_fits(const workplace *at, double bytes, double other_bytes)
 {
@@ -169,18 +166,18 @@ static bf16_layers choose_bf16_layers(const settings *s, const train_state *stat
     return BF16_ALL;
 }
 
-static void plan_steps(plan *p, const model *m, size_t train_rows, const workplace *at)
+static void plan_steps(plan *p, const train_state *state, size_t train_rows, const workplace *at)
 {
     const settings *s = p->settings;
     p->order =
         batch_order_plan(train_rows, s->batch_size, s->seed, at->ranks->rank, at->ranks->size);
     p->schedule = schedule_plan(s, p->order.steps);
     p->record_period = s->validate_every ? s->validate_every : p->order.steps;
-    size_t worthwhile = size_scale(divide_up(s->batch_size, at->ranks->size),
-                                   m->network.weight_count, THREAD_PRODUCTS);
     p->all_threads = s->threads ? s->threads : at->machine.threads;
-    p->step_threads =
-        threads_available(s->threads ? s->threads : size_clamp(worthwhile, 1, p->all_threads));
+    stepper planned = plan_stepper(p, state, at);
+    workload work = stepper_workload(&planned, divide_up(s->batch_size, at->ranks->size));
+    p->step_threads = threads_available(
+        s->threads ? s->threads : formation_choose(&work, p->all_threads).threads);
 }
 
 /* Where one class has nearly all the rows, accuracy says little. */
@@ -219,7 +216,7 @@ status plan_make(plan *p, settings *s, train_state *state, const problem *data, 
     p->telling_metric = choose_telling_metric(&state->model.targets, &v->class_rows);
     state->bf16_layers =
         choose_bf16_layers(s, state, &data->rows->schema->inputs, at->machine.kernels);
-    plan_steps(p, &state->model, train_rows, at);
+    plan_steps(p, state, train_rows, at);
     p->validation_rows = v->rows[ROW_VALIDATES];
     p->refits = p->validation_rows && split_learns(&v->split, ROW_VALIDATES);
     return communicator_agree(at->ranks, check_memory(p, state, data, v, at));

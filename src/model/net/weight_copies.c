@@ -8,7 +8,7 @@ enum { ROWS_TO_TRANSPOSE = 512 };
 static status allocate_layer(weight_copies *c, pool *memory, const tensor *t, bf16_layers rounded,
                              size_t rows)
 {
-    if (rounded == BF16_ALL || (rounded == BF16_AFTER_FIRST && t->layer > 0)) {
+    if (layer_is_bf16(rounded, t->layer)) {
         size_t words = divide_up(t->rows, 2) * t->stride;
         TRY(ALLOCATE(memory, c->along_inputs, words));
         return t->layer > 0 ? ALLOCATE(memory, c->along_outputs, words) : STATUS_OK;

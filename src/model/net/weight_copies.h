@@ -6,6 +6,11 @@
 /* Which layers' products are in bf16. Checkpoints store these values. */
 typedef enum { BF16_NONE = 0, BF16_AFTER_FIRST = 1, BF16_ALL = 2 } bf16_layers;
 
+static inline bool layer_is_bf16(bf16_layers rounded, size_t layer_index)
+{
+    return rounded == BF16_ALL || (rounded == BF16_AFTER_FIRST && layer_index > 0);
+}
+
 /* Each is NULL where it is not used. The first two are in bf16, paired along each direction that
  * a product sums over. */
 typedef struct {

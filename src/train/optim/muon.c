@@ -1,5 +1,7 @@
 /* Muon: momentum, made nearly orthogonal by Newton-Schulz iteration, as a matrix's update. It is
  * as in PyTorch, with Nesterov momentum and the step size matched to AdamW's. */
+#include "train/optim/muon.h"
+
 #include <math.h>
 
 #include "model/net/pass.h"
@@ -7,7 +9,6 @@
 
 /* Each iteration takes a singular value x to a x + b x^3 + c x^5. These coefficients, Keller
  * Jordan's, raise small ones steeply and leave all of them between about 0.7 and 1.2. */
-enum { ITERATIONS = 5 };
 static const float A = 3.4445F, B = -4.7750F, C = 2.0315F;
 
 /* Room for one layer's update X, turned if need be so that it is wide. */
@@ -98,11 +99,11 @@ static void update_matrix(const muon *m, const kernels *k, const update_rule *r,
     start(m, k, r, b, first, me);
     k->transpose(is_wide ? &m->tall : &m->wide[0], first, false, rows, (range){0, b->columns});
     member_wait(me);
-    for (int i = 0; i < ITERATIONS; i++)
+    for (int i = 0; i < MUON_ITERATIONS; i++)
         iterate(m, k, &m->wide[i % 2], &m->wide[1 - i % 2], me);
 
     /* An orthogonal matrix's entries are about 1 / sqrt(columns), and AdamW's steps about 0.2. */
-    const matrix *x = is_wide ? &m->wide[ITERATIONS % 2] : &m->tall;
+    const matrix *x = is_wide ? &m->wide[MUON_ITERATIONS % 2] : &m->tall;
     update_rule plain = *r;
     plain.kind = UPDATE_SGD;
     plain.gradient_scale = 0.2F * sqrtf((float)m->columns);
@@ -126,16 +127,27 @@ static status allocate(optimiser *o, pool *memory)
     return STATUS_OK;
 }
 
+double muon_products(const layer *l)
+{
+    double rows = (double)size_min(l->inputs, l->outputs);
+    return MUON_ITERATIONS * rows * (2 * (double)(l->inputs * l->outputs) + rows * rows);
+}
+
 /* Threads that shared a small matrix would mostly wait for each other, so each takes whole ones. */
-static void update_hidden(const optimiser *o, const update_rule *r, member me)
+bool muon_is_shared(const layer *l)
 {
     enum { SMALL_PRODUCT = 1 << 20 };
+    return size_min(l->inputs, l->outputs) * l->inputs * l->outputs > SMALL_PRODUCT;
+}
+
+static void update_hidden(const optimiser *o, const update_rule *r, member me)
+{
     for (size_t i = 0; i + 1 < o->network->layer_count; i++) {
         const muon *m = (const muon *)o->room + i;
         update_block whole = optimiser_matrix(o, i);
         update_rule rule = optimiser_matrix_rule(o, r, i);
         rule.beta1 = (float)o->settings->momentum;
-        if (m->rows * m->rows * m->columns > SMALL_PRODUCT)
+        if (muon_is_shared(&o->network->layers[i]))
             update_matrix(m, o->kernels, &rule, &whole, me);
         else if (me.index == i % me.count)
             update_matrix(m, o->kernels, &rule, &whole, MEMBER_ALONE);

@@ -19,9 +19,9 @@ enum {
 /* One thread's view of the step in hand. */
 typedef struct {
     const stepper *stepper;
-    member in_rank, in_crew, in_group;
-    size_t crew, group; /* its crew in the rank, and its group in the crew */
-    const pass *pass;
+    member in_rank;
+    post post;
+    const pass *pass; /* its crew's, or the first's if it has none */
     weight_block summed[MOST_LAYERS], updated[MOST_LAYERS];
     bool updates_at_once;
     double until;
@@ -32,16 +32,15 @@ typedef struct {
 
 static worker take_place(const stepper *s, size_t thread)
 {
-    size_t crew_size = s->threads / s->crew_count, place = thread % crew_size;
-    worker w = {s, .crew = thread / crew_size, .group = place / s->group_size};
-    crew *c = &s->crews[w.crew];
-    w.in_rank = (member){thread, s->threads, s->barrier};
-    w.in_crew = (member){place, crew_size, &c->barrier};
-    w.in_group = (member){place % s->group_size, s->group_size, &c->group_barriers[w.group]};
+    worker w = {s, {thread, s->threads, s->barrier}, .post = formation_post(&s->formation, thread)};
+    crew *c = &s->crews[w.post.has_crew ? w.post.crew : 0];
+    w.post.in_crew.barrier = &c->barrier;
+    w.post.in_group.barrier = w.post.has_group ? &c->group_barriers[w.post.group] : NULL;
     w.pass = &c->pass;
-    for (size_t i = 0; i < w.pass->network->layer_count; i++) {
-        w.summed[i] = division_block(w.pass, i, w.in_crew);
-        w.updated[i] = division_block(w.pass, i, w.in_rank);
+    const network *n = w.pass->network;
+    for (size_t i = 0; i < n->layer_count; i++) {
+        w.summed[i] = division_block(&n->layers[i], s->kernels, w.post.in_crew);
+        w.updated[i] = division_block(&n->layers[i], s->kernels, w.in_rank);
     }
     w.updates_at_once = stepper_updates_at_once(s);
     return w;
@@ -101,11 +100,12 @@ static void propagate(const worker *w, range strata)
 {
     const pass *p = w->pass;
     const float *parameters = w->stepper->optimiser.parameters;
-    size_t groups = w->in_crew.count / w->in_group.count;
+    size_t groups = w->stepper->formation.groups;
     size_t rounds = divide_up(divide_up(p->capacity, groups), ROUND_SAMPLES);
     for (size_t round = 0; round < rounds; round++) {
-        share mine = {range_part(p->capacity, p->width, w->group * rounds + round, groups * rounds),
-                      w->in_group};
+        share mine = {
+            range_part(p->capacity, p->width, w->post.group * rounds + round, groups * rounds),
+            w->post.in_group};
         choose_rows(w, strata, share_samples(&mine, p->kernels->lanes));
         pass_gather(p, parameters, true, &mine);
         pass_forward(p, parameters, &mine);
@@ -166,13 +166,14 @@ static void sum_partial_batch(const worker *w, size_t partial)
     float *sums = s->sums + partial * s->sum_count;
     for (size_t i = 0; i < d->passes; i++) {
         size_t first = s->order.strata.begin + (partial * d->passes + i) * d->pass_rows;
-        propagate(w, (range){first, size_min(first + d->pass_rows, s->order.strata.end)});
-        member_wait(w->in_crew);
-        if (w->in_crew.index == 0)
+        if (w->post.has_group)
+            propagate(w, (range){first, size_min(first + d->pass_rows, s->order.strata.end)});
+        member_wait(w->post.in_crew);
+        if (w->post.in_crew.index == 0)
             note_pass(w, sums, i > 0);
         for (size_t l = 0; l < w->pass->network->layer_count; l++)
             sum_layer(w, l, sums + SUM_GRADIENT, i > 0, w->updates_at_once && i + 1 == d->passes);
-        member_wait(w->in_crew);
+        member_wait(w->post.in_crew);
     }
 }
 
@@ -193,16 +194,17 @@ static void step_gradient(const worker *w)
     const stepper *s = w->stepper;
     if (w->pass->network->table_rows)
         clear_other_lookups(w);
-    for (size_t partial = w->crew; partial < s->division.partials; partial += s->crew_count)
+    for (size_t partial = w->post.crew; w->post.has_crew && partial < s->division.partials;
+         partial += s->formation.crews)
         sum_partial_batch(w, partial);
     if (s->division.partials == 1)
         return;
-    if (s->crew_count > 1)
+    if (s->formation.crews > 1)
         member_wait(w->in_rank);
     if (w->in_rank.index == 0)
         add_partials(s, (range){0, SUM_GRADIENT});
     for (size_t i = 0; i < w->pass->network->layer_count; i++) {
-        range mine = division_parameters(w->pass->network, i, w->in_rank);
+        range mine = division_parameters(&w->pass->network->layers[i], w->in_rank);
         add_partials(s, (range){SUM_GRADIENT + mine.begin, SUM_GRADIENT + mine.end});
     }
     member_wait(w->in_rank);

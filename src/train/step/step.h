@@ -5,7 +5,7 @@
 #include "train/optim/optimiser.h"
 #include "train/optim/schedule.h"
 #include "train/rows/shard.h"
-#include "train/step/division.h"
+#include "train/step/formation.h"
 
 /* What is summed over partial batches and ranks: a few numbers about the step, then the gradient.
  * In the total, the gradients and the codes of the embeddings that were looked up follow. */
@@ -39,7 +39,7 @@ typedef struct {
 
     pool memory;
     division division;
-    size_t crew_count, group_size;
+    formation formation;
     crew *crews;
     barrier *barrier; /* for all the threads */
     optimiser optimiser;
@@ -63,6 +63,9 @@ typedef struct {
     size_t step;           /* updates done */
     double loss_sum, rows; /* over the batches since the caller last cleared them */
 } position;
+
+/* A rank's steps of `rows` rows. */
+workload stepper_workload(const stepper *s, size_t rows);
 
 /* Allocates all that steps need, other than the arrays that they change. */
 status stepper_allocate(stepper *s);

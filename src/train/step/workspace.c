@@ -6,7 +6,6 @@
 
 static status allocate_crew(stepper *s, crew *c, const weight_copies *copies)
 {
-    size_t crew_size = s->threads / s->crew_count;
     c->memory.only_measures = s->memory.only_measures;
     c->pass = (pass){.kernels = s->kernels,
                      .network = &s->model->network,
@@ -18,10 +17,9 @@ static status allocate_crew(stepper *s, crew *c, const weight_copies *copies)
                      .copies = copies,
                      .dropout = (float)s->settings->dropout};
     TRY(pass_allocate(&c->pass, &c->memory));
-    s->group_size = division_group_size(&c->pass, crew_size);
-    TRY(ALLOCATE(&c->memory, c->group_barriers, crew_size / s->group_size));
+    TRY(ALLOCATE(&c->memory, c->group_barriers, s->formation.groups));
     c->barrier.spins = s->barrier->spins;
-    for (size_t group = 0; group < crew_size / s->group_size; group++)
+    for (size_t group = 0; group < s->formation.groups; group++)
         c->group_barriers[group].spins = s->barrier->spins;
     return STATUS_OK;
 }
@@ -43,12 +41,19 @@ static status allocate_sums(stepper *s)
     return ALLOCATE(&s->memory, s->cached_blocks, s->threads * CACHED_ROWS * CACHED_STRIDE);
 }
 
+workload stepper_workload(const stepper *s, size_t rows)
+{
+    return (workload){&s->model->network, s->kernels, rows, s->bf16_layers,
+                      .uses_muon = s->settings->optimiser == OPTIMISER_MUON};
+}
+
 status stepper_allocate(stepper *s)
 {
     const network *n = &s->model->network;
     size_t rows = range_length(s->order.strata);
     s->division = division_plan(n, rows);
-    s->crew_count = division_crew_count(&s->division, s->threads);
+    workload work = stepper_workload(s, rows);
+    s->formation = formation_arrange(&work, s->threads);
     s->objective = s->model->objective;
     s->objective.smoothing = (float)s->settings->label_smoothing;
     s->shuffled_epoch = SIZE_MAX;
@@ -56,8 +61,8 @@ status stepper_allocate(stepper *s)
     TRY(weight_copies_allocate(&copies, &s->memory, n, s->bf16_layers, rows));
     TRY(ALLOCATE(&s->memory, s->barrier, 1));
     s->barrier->spins = threads_spins(s->threads);
-    TRY(ALLOCATE(&s->memory, s->crews, s->crew_count));
-    for (size_t i = 0; i < s->crew_count; i++)
+    TRY(ALLOCATE(&s->memory, s->crews, s->formation.crews));
+    for (size_t i = 0; i < s->formation.crews; i++)
         TRY(allocate_crew(s, &s->crews[i], copies));
     TRY(batch_order_allocate(&s->order, &s->memory));
     TRY(ALLOCATE(&s->memory, s->exchange_seconds, MOST_STEPS_AT_ONCE));
@@ -79,7 +84,7 @@ status stepper_measure(const stepper *s, size_t *bytes)
     measured.memory.only_measures = true;
     status result = stepper_allocate(&measured);
     *bytes = measured.memory.bytes;
-    for (size_t i = 0; measured.crews && i < measured.crew_count; i++)
+    for (size_t i = 0; measured.crews && i < measured.formation.crews; i++)
         *bytes += measured.crews[i].memory.bytes;
     size_t gradient = measured.sum_count * sizeof(float),
            vectors = s->model->network.layer_count * HUGE_PAGE;
@@ -123,7 +128,8 @@ static void move_own_layers(const moving *m, size_t thread)
 {
     const network *n = &m->stepper->model->network;
     for (size_t i = 0; i < n->layer_count; i++)
-        move_part(m, division_parameters(n, i, (member){thread, m->stepper->threads, NULL}));
+        move_part(m,
+                  division_parameters(&n->layers[i], (member){thread, m->stepper->threads, NULL}));
 }
 
 /* A thread's part of the table of embeddings, as a range of the parameters. */
@@ -152,17 +158,23 @@ status stepper_place(const stepper *s, pool *owner, float **array)
     return STATUS_OK;
 }
 
+static void touch_crew_memory(const stepper *s, post at)
+{
+    const member me = at.in_crew;
+    pool_touch(&s->crews[at.crew].memory, me.index, me.count);
+    for (size_t i = at.crew; s->sums != s->total && i < s->division.partials;
+         i += s->formation.crews)
+        clear_range(s->sums + i * s->sum_count,
+                    range_part(s->sum_count, PADDING, me.index, me.count));
+}
+
 static void prepare_thread(void *context, size_t thread)
 {
     const stepper *s = context;
     const network *n = &s->model->network;
-    size_t crew_size = s->threads / s->crew_count, place = thread % crew_size;
-    const crew *c = &s->crews[thread / crew_size];
-    pool_touch(&c->memory, place, crew_size);
-    for (size_t i = thread / crew_size; s->sums != s->total && i < s->division.partials;
-         i += s->crew_count)
-        clear_range(s->sums + i * s->sum_count,
-                    range_part(s->sum_count, PADDING, place, crew_size));
+    post at = formation_post(&s->formation, thread);
+    if (at.has_crew)
+        touch_crew_memory(s, at);
     if (uses_whole_gradient(s))
         move_own_layers(&(moving){s, s->optimiser.gradient, NULL}, thread);
     range table = own_table(s, thread);
@@ -170,9 +182,9 @@ static void prepare_thread(void *context, size_t thread)
         memcpy(s->optimiser.kept[KEPT_AVERAGE] + table.begin, s->optimiser.parameters + table.begin,
                range_length(table) * sizeof(float));
     for (size_t i = 0; i < n->layer_count; i++)
-        weight_copies_renew(&c->pass.copies[i], s->kernels, network_matrix(n, i),
-                            s->optimiser.parameters,
-                            division_block(&c->pass, i, (member){thread, s->threads, NULL}));
+        weight_copies_renew(
+            &s->optimiser.copies[i], s->kernels, network_matrix(n, i), s->optimiser.parameters,
+            division_block(&n->layers[i], s->kernels, (member){thread, s->threads, NULL}));
 }
 
 void stepper_start(stepper *s, float *parameters, float *const kept[KEPT_KINDS])
@@ -184,7 +196,7 @@ void stepper_start(stepper *s, float *parameters, float *const kept[KEPT_KINDS])
 
 void stepper_free(stepper *s)
 {
-    for (size_t i = 0; s->crews && i < s->crew_count; i++)
+    for (size_t i = 0; s->crews && i < s->formation.crews; i++)
         pool_free(&s->crews[i].memory);
     pool_free(&s->memory);
     s->crews = NULL;

@@ -1,0 +1,13 @@
+/* What Muon's update of a layer costs, for those who divide a step. */
+#pragma once
+
+#include "model/net/network.h"
+
+enum { MUON_ITERATIONS = 5, MUON_BARRIERS = 2 + 2 * MUON_ITERATIONS };
+
+/* Its multiply-adds. */
+double muon_products(const layer *l);
+
+/* Whether all threads share it, with MUON_BARRIERS barriers. If not, thread `layer % threads` makes
+ * it alone. */
+bool muon_is_shared(const layer *l);
