@@ -63,7 +63,7 @@ status holdout_check_labels(const model *m, const char *name, size_t rows, size_
 status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters,
                      metrics *m)
 {
-    size_t count = range_length(rows), outputs = network_outputs(&h->model->network);
+    size_t count = range_length(rows), outputs = model_outputs(h->model);
     size_t width = model_row_layout(h->model, false).stride;
     if (count == 0)
         return STATUS_OK;

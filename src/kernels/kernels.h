@@ -75,8 +75,12 @@ typedef enum {
     LOSS_MAE,
     LOSS_HUBER,
     LOSS_POISSON,
-    LOSS_QUANTILE
+    LOSS_QUANTILE,
+    LOSS_GAUSSIAN /* the last layer has every target's mean, and then a z for each one's noise */
 } loss_kind;
+
+/* The noise's deviation is softplus(z) plus this, in the units of the scaled target. */
+#define LEAST_NOISE 1e-6F
 
 /* What a network's last layer is turned into, and how that is scored. */
 typedef struct {

@@ -5,7 +5,8 @@
 
 #include "store/json.h"
 
-#define DESCRIPTION_FIELDS "s:s, s:s, s:f, s:s, s:s, s:b, s:b, s:o, s:o, s:o, s:o, s:o, s:o"
+#define COLUMNS_FIELDS "s:s, s:o, s:o, s:o, s:o, s:o"
+#define NETWORK_FIELDS "s:s, s:f, s:s, s:s, s:b, s:b, s:o"
 #define COLUMN_FIELDS "{s:s, s:s, s:I, s:o}"
 
 /* The parts that a model may have or lack. The member "parts" lists those that it has. */
@@ -59,22 +60,11 @@ static json_t *write_columns(const columns *list)
     return array;
 }
 
-status description_write(const model *m, pool *memory, const char **text)
+static json_t *describe_columns(const model *m)
 {
-    const network *n = &m->network;
-    json_t *sizes = json_pack("[I]", (json_int_t)n->layers[0].inputs);
-    for (size_t i = 0; i < n->layer_count; i++)
-        json_array_append_new(sizes, json_integer((json_int_t)n->layers[i].outputs));
     // clang-format off
-    return json_to_text(add_optional_parts(json_pack("{" DESCRIPTION_FIELDS ", s:i, s:o, s:o}",
+    return json_pack("{" COLUMNS_FIELDS ", s:i, s:o, s:o}",
         "task", task_names[m->targets.task],
-        "loss", loss_names[m->objective.loss],
-        "quantile", (double)m->objective.quantile,
-        "activation", activation_names[n->activation],
-        "output_activation", activation_names[m->objective.output],
-        "layer_norm", n->layer_norm,
-        "soft_clip", m->features.soft_clip,
-        "sizes", sizes,
         "inputs", write_columns(&m->schema.inputs),
         "targets", write_columns(&m->schema.targets),
         "missing", json_from_names(&m->schema.missing),
@@ -82,9 +72,39 @@ status description_write(const model *m, pool *memory, const char **text)
         "weight", m->weight_name ? json_string(m->weight_name) : json_null(),
         "reading_version", m->schema.is_version_1 ? 1 : 2,
         "not_missing", json_from_names(&m->schema.not_missing),
-        "reading", json_from_names(&m->schema.reading)), m),
-        JSON_EXACT, memory, text);
+        "reading", json_from_names(&m->schema.reading));
     // clang-format on
+}
+
+static json_t *describe_network(const model *m)
+{
+    const network *n = &m->network;
+    json_t *sizes = json_pack("[I]", (json_int_t)n->layers[0].inputs);
+    for (size_t i = 0; i < n->layer_count; i++)
+        json_array_append_new(sizes, json_integer((json_int_t)n->layers[i].outputs));
+    // clang-format off
+    return add_optional_parts(json_pack("{" NETWORK_FIELDS "}",
+        "loss", loss_names[m->objective.loss],
+        "quantile", (double)m->objective.quantile,
+        "activation", activation_names[n->activation],
+        "output_activation", activation_names[m->objective.output],
+        "layer_norm", n->layer_norm,
+        "soft_clip", m->features.soft_clip,
+        "sizes", sizes), m);
+    // clang-format on
+}
+
+status description_write(const model *m, bool with_columns, pool *memory, const char **text)
+{
+    json_t *root = m->member_count ? json_pack("{s:I}", "members", (json_int_t)m->member_count)
+                                   : describe_network(m);
+    json_t *shared = with_columns ? describe_columns(m) : json_object();
+    if (json_object_update(root, shared) ||
+        (m->bars.exist &&
+         json_object_set_new(root, "error_bars", json_pack("{s:b}", "scaled", m->bars.are_scaled))))
+        json_replace(&root, NULL);
+    json_decref(shared);
+    return json_to_text(root, JSON_EXACT, memory, text);
 }
 
 /* `*choice` is an enum whose names these are. */
@@ -156,41 +176,48 @@ static bool outputs_fit_targets(const model *m)
 {
     const target_coder *t = &m->targets;
     bool classes = t->task == TASK_CLASSIFICATION;
-    return t->labels.count == network_outputs(&m->network) &&
+    return model_last_units(m) == network_outputs(&m->network) &&
            (t->labels.count == t->value_count || (classes && t->value_count == 1)) &&
            classes == (m->objective.output == ACTIVATION_SOFTMAX) &&
            (t->task == TASK_REGRESSION) == (m->objective.loss != LOSS_CROSS_ENTROPY);
 }
 
-static bool read_fields(model *m, json_t *root)
+static bool read_column_fields(model *m, json_t *root)
 {
-    const char *task_name = NULL, *loss = NULL, *hidden_name = NULL, *output = NULL;
-    json_t *sizes = NULL, *inputs = NULL, *targets = NULL, *labels = NULL, *weight = NULL;
-    json_t *missing = NULL;
-    double quantile = 0;
-    int layer_norm = 0, soft_clip = 0;
-    activation hidden = ACTIVATION_RELU;
-    if (json_unpack(root, "{" DESCRIPTION_FIELDS "}", "task", &task_name, "loss", &loss, "quantile",
-                    &quantile, "activation", &hidden_name, "output_activation", &output,
-                    "layer_norm", &layer_norm, "soft_clip", &soft_clip, "sizes", &sizes, "inputs",
-                    &inputs, "targets", &targets, "missing", &missing, "labels", &labels, "weight",
-                    &weight))
+    const char *task_name = NULL;
+    json_t *inputs = NULL, *targets = NULL, *missing = NULL, *labels = NULL, *weight = NULL;
+    if (json_unpack(root, "{" COLUMNS_FIELDS "}", "task", &task_name, "inputs", &inputs, "targets",
+                    &targets, "missing", &missing, "labels", &labels, "weight", &weight))
         return false;
-    m->objective.quantile = (float)quantile;
-    m->features.soft_clip = soft_clip;
     m->schema.is_version_1 = json_integer_value(json_object_get(root, "reading_version")) < 2;
     if (json_is_string(weight) &&
         pool_format(&m->memory, &m->weight_name, "%s", json_string_value(weight)))
         return false;
     return read_choice(task_names, task_name, &m->targets.task) &&
-           read_choice(loss_names, loss, &m->objective.loss) &&
-           read_choice(activation_names, hidden_name, &hidden) &&
-           read_choice(activation_names, output, &m->objective.output) &&
-           read_network(sizes, hidden, layer_norm, &m->network) &&
            read_columns(inputs, &m->schema.inputs) && read_columns(targets, &m->schema.targets) &&
            read_optional_names(root, "not_missing", &m->schema.not_missing) &&
            read_optional_names(root, "reading", &m->schema.reading) &&
            read_names(missing, &m->schema.missing) && read_names(labels, &m->targets.labels);
+}
+
+static bool read_network_fields(model *m, json_t *root)
+{
+    const char *loss = NULL, *hidden_name = NULL, *output = NULL;
+    json_t *sizes = NULL;
+    double quantile = 0;
+    int layer_norm = 0, soft_clip = 0;
+    activation hidden = ACTIVATION_RELU;
+    if (json_unpack(root, "{" NETWORK_FIELDS "}", "loss", &loss, "quantile", &quantile,
+                    "activation", &hidden_name, "output_activation", &output, "layer_norm",
+                    &layer_norm, "soft_clip", &soft_clip, "sizes", &sizes))
+        return false;
+    m->objective.quantile = (float)quantile;
+    m->features.soft_clip = soft_clip;
+    m->targets.value_count = m->schema.targets.width;
+    return read_choice(loss_names, loss, &m->objective.loss) &&
+           read_choice(activation_names, hidden_name, &hidden) &&
+           read_choice(activation_names, output, &m->objective.output) &&
+           read_network(sizes, hidden, layer_norm, &m->network);
 }
 
 static bool read_optional_parts(model *m, const json_t *root)
@@ -223,12 +250,31 @@ static bool read_output_activations(model *m, const json_t *array)
     return true;
 }
 
-bool description_read(model *m, const char *text)
+static bool read_networks(model *m, bool may_be_several, json_t *root)
+{
+    const json_t *members = json_object_get(root, "members");
+    if (!members)
+        return read_network_fields(m, root) && read_optional_parts(m, root) &&
+               read_output_activations(m, json_object_get(root, "output_activations")) &&
+               outputs_fit_targets(m);
+    m->member_count = (size_t)json_integer_value(members);
+    return may_be_several && m->member_count >= 1 && m->member_count <= MOST_MEMBERS;
+}
+
+static bool read_error_bars(model *m, const json_t *bars)
+{
+    m->bars.exist = bars != NULL;
+    m->bars.are_scaled = json_is_true(json_object_get(bars, "scaled"));
+    return !bars ||
+           (m->targets.task == TASK_REGRESSION && (m->member_count || model_learns_noise(m)));
+}
+
+bool description_read(model *m, bool with_columns, const char *text)
 {
     json_t *root = json_loads(text, 0, NULL);
-    bool valid = read_fields(m, root) && read_optional_parts(m, root) &&
-                 read_output_activations(m, json_object_get(root, "output_activations"));
+    bool valid = (!with_columns || read_column_fields(m, root)) &&
+                 read_networks(m, with_columns, root) &&
+                 read_error_bars(m, json_object_get(root, "error_bars"));
     json_decref(root);
-    m->targets.value_count = m->schema.targets.width;
-    return valid && outputs_fit_targets(m);
+    return valid;
 }

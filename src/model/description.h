@@ -3,7 +3,9 @@
 
 #include "model/model.h"
 
-status description_write(const model *m, pool *memory, const char **text);
+/* A single network's may leave out its columns, which are the task, the schema and the labels. */
+status description_write(const model *m, bool with_columns, pool *memory, const char **text);
 
-/* Fills in the schema, labels, objective and network shape. False if they make no sense. */
-bool description_read(model *m, const char *text);
+/* Fills in any columns, and then the objective and network shape or the number of members. False if
+ * they make no sense. */
+bool description_read(model *m, bool with_columns, const char *text);

@@ -2,19 +2,29 @@
 #include "model/model.h"
 
 #include "model/description.h"
+#include "model/ensemble.h"
 #include "model/requirements.h"
 
-const char *const loss_names[] = {"cross-entropy", "mse",      "mae", "huber",
-                                  "poisson",       "quantile", NULL};
+const char *const loss_names[] = {"cross-entropy", "mse",      "mae",      "huber",
+                                  "poisson",       "quantile", "gaussian", NULL};
 
-static status exchange_description(model *m, archive *a)
+size_t model_products(const model *m)
+{
+    size_t products = 0;
+    for (size_t i = 0; i < model_network_count(m); i++)
+        products += model_share(m, i) > 0 ? model_network(m, i)->network.weight_count : 0;
+    return products;
+}
+
+static status exchange_description(model *m, archive *a, bool with_columns)
 {
     pool scratch = {0};
     const char *text = NULL;
-    status s = archive_is_writing(a) ? description_write(m, &scratch, &text) : STATUS_OK;
+    status s =
+        archive_is_writing(a) ? description_write(m, with_columns, &scratch, &text) : STATUS_OK;
     if (s == STATUS_OK)
         s = archive_text(a, "/description", &scratch, &text);
-    if (s == STATUS_OK && !archive_is_writing(a) && !description_read(m, text))
+    if (s == STATUS_OK && !archive_is_writing(a) && !description_read(m, with_columns, text))
         s = archive_damaged(a, "its description is incomplete or disagrees with itself");
     pool_free(&scratch);
     return s;
@@ -30,9 +40,8 @@ static status exchange_target_weights(model *m, archive *a)
     return archive_doubles(a, "/targets/weights", (double *)m->objective.weights, count);
 }
 
-status model_exchange(model *m, archive *a)
+static status exchange_network(model *m, archive *a)
 {
-    TRY(exchange_description(m, a));
     TRY(archive_check_room(a, (double)m->network.weight_count + (double)m->schema.inputs.width));
     TRY(featuriser_exchange(&m->features, a, &m->memory, &m->schema));
     if (m->features.input_count != m->network.layers[0].inputs)
@@ -47,20 +56,57 @@ status model_exchange(model *m, archive *a)
     return parameters_exchange(&m->network, a, "/layers", m->parameters);
 }
 
+static status exchange_all(model *m, archive *a, bool with_columns)
+{
+    TRY(exchange_description(m, a, with_columns));
+    TRY(m->member_count ? ensemble_exchange(m, a) : exchange_network(m, a));
+    return error_bars_exchange(&m->bars, a, &m->memory, &m->targets);
+}
+
+status model_exchange(model *m, archive *a)
+{
+    return exchange_all(m, a, true);
+}
+
+status model_exchange_within(model *m, archive *a, const char *group, const model *lender)
+{
+    if (lender && !archive_is_writing(a))
+        model_borrow_columns(m, lender);
+    size_t outer = archive_enter(a, group);
+    status s = exchange_all(m, a, !lender);
+    archive_leave(a, outer);
+    return s;
+}
+
 static status write_model(archive *a, void *m)
 {
     return model_exchange(m, a);
 }
 
-status model_save(const model *m, const float *parameters, const char *path)
+/* The model as it is written, and its stamp. */
+static stamp view_with(const model *m, const float *parameters, model *view)
 {
-    model view = *m;
-    view.parameters = (float *)parameters;
-    atomic_file draft;
+    *view = *m;
+    view->parameters = parameters ? (float *)parameters : m->parameters;
     stamp s = stamp_of(&model_format);
     s.version = requirements_list(m, &s);
+    return s;
+}
+
+status model_save(const model *m, const float *parameters, const char *path)
+{
+    model view;
+    stamp s = view_with(m, parameters, &view);
+    atomic_file draft;
     TRY(archive_write(path, &s, write_model, &view, &draft));
     return atomic_file_commit(&draft);
+}
+
+status model_save_image(const model *m, const float *parameters, pool *memory, byte_buffer *image)
+{
+    model view;
+    stamp s = view_with(m, parameters, &view);
+    return archive_write_image(&s, write_model, &view, memory, image);
 }
 
 static status read_model(archive *a, void *m)
@@ -96,10 +142,29 @@ status model_load(model *m, const char *path)
     return s;
 }
 
-void model_free(model *m)
+static void free_columns(model *m)
 {
+    if (m->borrows_columns)
+        return;
     schema_free(&m->schema);
     names_free(&m->targets.labels);
+}
+
+void model_borrow_columns(model *m, const model *lender)
+{
+    free_columns(m);
+    m->borrows_columns = true;
+    m->schema = lender->schema;
+    m->targets.labels = lender->targets.labels;
+    m->targets.task = lender->targets.task;
+    m->weight_name = lender->weight_name;
+}
+
+void model_free(model *m)
+{
+    for (size_t i = 0; m->members && i < m->member_count; i++)
+        model_free(&m->members[i]);
+    free_columns(m);
     names_free(&m->training);
     pool_free(&m->memory);
     *m = (model){0};

@@ -62,15 +62,33 @@ static bool has_mixed_outputs(const model *m)
     return m->objective.outputs;
 }
 
+static bool has_members(const model *m)
+{
+    return m->member_count > 0;
+}
+
+static bool has_error_bars(const model *m)
+{
+    return m->bars.exist;
+}
+
 /* Kinds of column, operations and activations go by their own names. These are the rest. */
 static const struct {
     const char *name;
     bool (*is_in)(const model *m);
-} abilities[] = {{"transform", has_transform},         {"soft-clip", has_soft_clip},
-                 {"missing-flags", has_missing_flags}, {"bins", has_bins},
-                 {"open-bins", has_open_bins},         {"holds", has_holds},
-                 {"calendars", has_calendars},         {"embeddings", has_embeddings},
-                 {"missing-markers", has_markers},     {"mixed-outputs", has_mixed_outputs}};
+} abilities[] = {{"transform", has_transform},
+                 {"soft-clip", has_soft_clip},
+                 {"missing-flags", has_missing_flags},
+                 {"bins", has_bins},
+                 {"open-bins", has_open_bins},
+                 {"holds", has_holds},
+                 {"calendars", has_calendars},
+                 {"embeddings", has_embeddings},
+                 {"missing-markers", has_markers},
+                 {"mixed-outputs", has_mixed_outputs},
+                 {"members", has_members},
+                 {"gaussian", model_learns_noise},
+                 {"error-bars", has_error_bars}};
 
 static bool is_listed(const char *const *list, const char *name)
 {
@@ -96,7 +114,10 @@ int requirements_list(const model *m, stamp *s)
             require(s, abilities[i].name, &version);
     for (size_t i = 0; i < m->network.operation_count; i++)
         require(s, operation_names[m->network.operations[i].kind], &version);
-    require(s, activation_names[m->network.activation], &version);
+    for (size_t i = 0; i < m->member_count; i++)
+        requirements_list(&m->members[i], s);
+    if (!m->member_count)
+        require(s, activation_names[m->network.activation], &version);
     for (size_t i = 0; i < m->targets.labels.count; i++)
         require(s, activation_names[objective_output(&m->objective, i)], &version);
     return version;

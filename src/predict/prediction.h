@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The rows come in one of three forms. Single-precision rows get single-precision outputs. */
+/* The rows come in one of three forms. Single-precision rows get single-precision outputs.
+ * A model of several networks needs raw rows, and has only its own parameters. */
 typedef struct {
     size_t count;
     const double *raw; /* [count][inputs] */
@@ -16,7 +17,12 @@ typedef struct {
 
     double *outputs; /* [count][outputs]: probabilities, or values in the targets' units */
     float *outputs_f32;
-    float *losses; /* [count], unweighted; or NULL */
+    float *losses; /* [count], unweighted, of a single network's encoded rows; or NULL */
+
+    /* [count][outputs], in the targets' units; or NULL. The model must have error bars. Only raw
+     * rows, which may come beside encoded ones, widen them outside the training ranges. */
+    double *deviations;
+    bool noise_only; /* they are the sigma of --loss gaussian as learnt, which needs no bars */
 } prediction;
 
 /* A raw row as doubles: where it is, or widened into `room`. */

@@ -6,43 +6,96 @@
 #include <string.h>
 
 #include "base/threads.h"
+#include "predict/blend.h"
 
 enum {
-    PASS_ROWS = 128,          /* enough to pay for reading the weights, and few enough for L2 */
-    THREAD_PRODUCTS = 2000000 /* multiply-adds that repay waking a thread */
+    PASS_ROWS = 128,           /* enough to pay for reading the weights, and few enough for L2 */
+    THREAD_PRODUCTS = 2000000, /* multiply-adds that repay waking a thread */
+    /* One network takes this many passes before the next one's weights displace its own. */
+    TURN_PASSES = 16,
+    TURN_DOUBLES = 32 << 10 /* but no more than their blends fit in */
 };
 
 size_t predictor_useful_threads(const model *m, size_t threads, size_t rows)
 {
-    size_t by_work = size_scale(rows, m->network.weight_count, THREAD_PRODUCTS);
+    size_t by_work = size_scale(rows, model_products(m), THREAD_PRODUCTS);
     return size_clamp(size_min(by_work, rows / PADDING), 1, threads);
+}
+
+static status start_pass(predictor *p, pass *each, const model *m, const kernels *k, size_t rows)
+{
+    size_t capacity = size_clamp(rows, 1, PASS_ROWS);
+    *each = (pass){.kernels = k,
+                   .network = &m->network,
+                   .features = &m->features,
+                   .purpose = PASS_PREDICT,
+                   .capacity = capacity,
+                   .width = size_max(pass_panel_width(k, capacity), predictor_least_width(k)),
+                   .layout = model_row_layout(m, false)};
+    TRY(pass_allocate(each, &p->memory));
+    for (size_t i = 0; i < each->capacity; i++)
+        each->row_weights[i] = 1;
+    p->capacity = each->capacity;
+    p->width = each->width;
+    return STATUS_OK;
+}
+
+static status start_thread(predictor *p, size_t thread, const kernels *k, size_t rows,
+                           bool with_deviations)
+{
+    const model *m = p->model;
+    size_t networks = model_network_count(m), stride = 0;
+    for (size_t i = 0; i < networks; i++) {
+        pass *each = &p->passes[thread * networks + i];
+        if (blend_uses(m, i, with_deviations))
+            TRY(start_pass(p, each, model_network(m, i), k, rows));
+        stride = size_max(stride, each->layout.stride);
+    }
+    size_t passes =
+        size_min(divide_up(rows, p->capacity), TURN_DOUBLES / blend_size(m) / PASS_ROWS);
+    p->turn_rows = p->capacity * size_clamp(passes, 1, m->member_count ? TURN_PASSES : 1);
+    TRY(ALLOCATE(&p->memory, p->slots[thread], p->capacity * stride + PADDING));
+    TRY(ALLOCATE(&p->memory, p->wide[thread], size_max(m->features.value_count, model_outputs(m))));
+    if (m->member_count || (with_deviations && model_learns_noise(m)))
+        TRY(ALLOCATE(&p->memory, p->blends[thread], p->turn_rows * blend_size(m)));
+    return STATUS_OK;
+}
+
+static status start(predictor *p, const model *m, const kernels *k, size_t threads, size_t rows,
+                    bool with_deviations)
+{
+    *p = (predictor){.model = m, .threads = predictor_useful_threads(m, threads, rows)};
+    TRY(ALLOCATE(&p->memory, p->passes, p->threads * model_network_count(m)));
+    TRY(ALLOCATE(&p->memory, p->slots, p->threads));
+    TRY(ALLOCATE(&p->memory, p->wide, p->threads));
+    TRY(ALLOCATE(&p->memory, p->blends, p->threads));
+    for (size_t t = 0; t < p->threads; t++)
+        TRY(start_thread(p, t, k, divide_up(rows, p->threads), with_deviations));
+    return STATUS_OK;
 }
 
 status predictor_start(predictor *p, const model *m, const kernels *k, size_t threads, size_t rows)
 {
-    *p = (predictor){.model = m, .threads = predictor_useful_threads(m, threads, rows)};
-    size_t capacity = size_clamp(divide_up(rows, p->threads), 1, PASS_ROWS);
-    TRY(ALLOCATE(&p->memory, p->passes, p->threads));
-    TRY(ALLOCATE(&p->memory, p->slots, p->threads));
-    TRY(ALLOCATE(&p->memory, p->wide, p->threads));
-    for (size_t t = 0; t < p->threads; t++) {
-        pass *each = &p->passes[t];
-        *each = (pass){.kernels = k,
-                       .network = &m->network,
-                       .features = &m->features,
-                       .purpose = PASS_PREDICT,
-                       .capacity = capacity,
-                       .width = size_max(pass_panel_width(k, capacity), predictor_least_width(k)),
-                       .layout = model_row_layout(m, false)};
-        TRY(pass_allocate(each, &p->memory));
-        TRY(ALLOCATE(&p->memory, p->slots[t], each->capacity * each->layout.stride + PADDING));
-        TRY(ALLOCATE(&p->memory, p->wide[t],
-                     size_max(m->features.value_count, network_outputs(&m->network))));
-        for (size_t i = 0; i < each->capacity; i++)
-            each->row_weights[i] = 1;
-    }
-    return STATUS_OK;
+    return start(p, m, k, threads, rows, true);
 }
+
+status predictor_start_for(predictor *p, const model *m, const kernels *k, size_t threads,
+                           const prediction *job)
+{
+    return start(p, m, k, threads, job->count, job->deviations != NULL);
+}
+
+/* One thread's way through some rows, a network at a time. */
+typedef struct {
+    const model *whole;
+    const prediction *job;
+    range rows;
+    float *slots;
+    double *wide, *blends; /* the latter is NULL if the job needs none */
+    size_t index;          /* of the network whose turn it is */
+    const pass *pass;
+    uint32_t unusable[TURN_PASSES * PASS_ROWS]; /* in each row: the most that a network found */
+} turn;
 
 static void activate_outputs(const kernels *k, const objective *o, panel z)
 {
@@ -52,66 +105,114 @@ static void activate_outputs(const kernels *k, const objective *o, panel z)
         k->activate(o->outputs[i], z.value + i * z.width, NULL, z.width);
 }
 
-/* The loss and the output activation both overwrite z, so the loss gets a copy. */
-static void finish_pass(const model *m, const pass *p, const prediction *job, range rows,
-                        const bool *rejected, double *values)
+static void take_result(const turn *t, size_t row, const float *last, size_t stride)
 {
+    const model *m = t->whole;
+    size_t at = row - t->rows.begin, outputs = model_outputs(m);
+    if (t->blends) {
+        blend_add(m, t->index, t->job, last, stride, t->blends + at * blend_size(m));
+        return;
+    }
+    targets_decode(&m->targets, last, stride, t->wide);
+    for (size_t j = 0; t->job->rejects && t->unusable[at] && j < outputs; j++)
+        t->wide[j] = NAN;
+    prediction_deliver(t->job, row, outputs, t->wide);
+}
+
+/* The loss and the output activation both overwrite z, so the loss gets a copy. */
+static void finish_pass(const turn *t, const model *m, range rows, float *losses)
+{
+    const pass *p = t->pass;
     const stage *out = pass_output(p);
     for (size_t first = 0; first < range_length(rows); first += p->width) {
         panel z = pass_panel(p, out, first);
         size_t count = size_min(p->width, range_length(rows) - first);
-        if (job->losses) {
+        if (losses) {
             panel copy = {matrix_at(&out->slope, 0, first), z.features, z.width};
             memcpy(copy.value, z.value, z.features * z.width * sizeof(float));
             p->kernels->loss(&m->objective, copy, matrix_at(&p->targets, 0, first), p->row_weights,
                              p->losses);
-            memcpy(job->losses + rows.begin + first, p->losses, count * sizeof(float));
+            memcpy(losses + rows.begin + first, p->losses, count * sizeof(float));
         }
-        activate_outputs(p->kernels, &m->objective, z);
-        for (size_t i = 0; i < count; i++) {
-            targets_decode(&m->targets, z.value + i, z.width, values);
-            for (size_t j = 0; rejected[first + i] && j < z.features; j++)
-                values[j] = NAN;
-            prediction_deliver(job, rows.begin + first + i, z.features, values);
-        }
+        activate_outputs(p->kernels, &m->objective, (panel){z.value, model_outputs(m), z.width});
+        for (size_t i = 0; i < count; i++)
+            take_result(t, rows.begin + first + i, z.value + i, z.width);
     }
 }
 
-static size_t run_pass(const predictor *all, size_t thread, const prediction *job, range rows)
+static void run_pass(turn *t, range rows)
 {
-    const model *m = all->model;
-    const pass *p = &all->passes[thread];
-    size_t count = range_length(rows), inputs = m->features.value_count, unusable = 0;
-    share whole = {{0, round_up(count, p->width)}, MEMBER_ALONE};
-    bool rejected[PASS_ROWS] = {false};
-    for (size_t i = 0; i < whole.samples.end; i++) {
-        float *slots = all->slots[thread] + i * p->layout.stride;
+    const model *m = model_network(t->whole, t->index);
+    const prediction *job = t->job;
+    const pass *p = t->pass;
+    bool is_lone = m == t->whole, is_encoded = is_lone && job->encoded;
+    size_t count = range_length(rows);
+    share all = {{0, round_up(count, p->width)}, MEMBER_ALONE};
+    for (size_t i = 0; i < all.samples.end; i++) {
+        float *slots = t->slots + i * p->layout.stride;
         size_t row = rows.begin + i;
-        p->rows[i] = i >= count     ? p->blank_row
-                     : job->encoded ? job->encoded + row * job->stride
-                                    : slots;
-        if (i < count && !job->encoded) {
-            const double *raw = prediction_row(job, row, inputs, all->wide[thread]);
-            size_t bad = featuriser_encode(&m->features, raw, slots);
-            rejected[i] = bad && job->rejects;
-            unusable += bad;
+        p->rows[i] = i >= count   ? p->blank_row
+                     : is_encoded ? job->encoded + row * job->stride
+                                  : slots;
+        if (i < count && !is_encoded) {
+            const double *raw = prediction_row(job, row, m->features.value_count, t->wide);
+            uint32_t *most = &t->unusable[row - t->rows.begin];
+            *most = (uint32_t)size_max(*most, featuriser_encode(&m->features, raw, slots));
         }
     }
-    const float *parameters = job->parameters ? job->parameters : m->parameters;
-    pass_gather(p, parameters, job->losses != NULL, &whole);
-    pass_forward(p, parameters, &whole);
-    finish_pass(m, p, job, rows, rejected, all->wide[thread]);
+    const float *parameters = is_lone && job->parameters ? job->parameters : m->parameters;
+    float *losses = is_lone ? job->losses : NULL;
+    pass_gather(p, parameters, losses != NULL, &all);
+    pass_forward(p, parameters, &all);
+    finish_pass(t, m, rows, losses);
+}
+
+static void deliver_blends(const turn *t)
+{
+    const model *m = t->whole;
+    const prediction *job = t->job;
+    bool needs_raw = job->deviations && (job->raw || job->raw_f32);
+    for (size_t row = t->rows.begin, at = 0; row < t->rows.end; row++, at++) {
+        double *blend = t->blends + at * blend_size(m);
+        if (job->rejects && t->unusable[at])
+            blend_reject(m, blend);
+        blend_deliver(m, job, row,
+                      needs_raw ? prediction_row(job, row, m->features.value_count, t->wide) : NULL,
+                      blend);
+    }
+}
+
+static size_t run_networks(turn *t, const pass *passes)
+{
+    size_t count = range_length(t->rows), unusable = 0;
+    memset(t->unusable, 0, count * sizeof *t->unusable);
+    if (t->blends)
+        memset(t->blends, 0, count * blend_size(t->whole) * sizeof *t->blends);
+    for (t->index = 0; t->index < model_network_count(t->whole); t->index++) {
+        if (!blend_uses(t->whole, t->index, t->job->deviations != NULL))
+            continue;
+        t->pass = &passes[t->index];
+        for (size_t at = t->rows.begin; at < t->rows.end; at += t->pass->capacity)
+            run_pass(t, (range){at, size_min(at + t->pass->capacity, t->rows.end)});
+    }
+    if (t->blends)
+        deliver_blends(t);
+    for (size_t i = 0; i < count; i++)
+        unusable += t->unusable[i];
     return unusable;
 }
 
 static size_t run_part(const predictor *p, const prediction *job, size_t thread, size_t threads)
 {
     uint64_t mode = float_mode_enter();
-    const pass *mine = &p->passes[thread];
-    range rows = range_part(job->count, mine->width, thread, threads);
+    turn t = {p->model, job, .slots = p->slots[thread], .wide = p->wide[thread],
+              .blends = blend_is_needed(p->model, job) ? p->blends[thread] : NULL};
+    range rows = range_part(job->count, p->width, thread, threads);
     size_t unusable = 0;
-    for (size_t at = rows.begin; at < rows.end; at += mine->capacity)
-        unusable += run_pass(p, thread, job, (range){at, size_min(at + mine->capacity, rows.end)});
+    for (size_t at = rows.begin; at < rows.end; at += p->turn_rows) {
+        t.rows = (range){at, size_min(at + p->turn_rows, rows.end)};
+        unusable += run_networks(&t, p->passes + thread * model_network_count(p->model));
+    }
     float_mode_restore(mode);
     return unusable;
 }

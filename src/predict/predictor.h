@@ -11,9 +11,12 @@ typedef struct {
     pool memory;
     const model *model;
     size_t threads;
-    pass *passes;  /* one per thread */
-    float **slots; /* per thread: its rows, encoded */
-    double **wide; /* per thread: one raw row, or its outputs */
+    size_t capacity, width; /* of every pass */
+    size_t turn_rows;       /* that a thread takes through one network, before the next */
+    pass *passes;           /* [threads][networks] */
+    float **slots;          /* per thread: its rows, encoded */
+    double **wide;          /* per thread: one raw row, or its outputs */
+    double **blends;        /* per thread: one for each row of a turn */
 } predictor;
 
 /* Rows are run in panels at least this wide: one vector alone leaves the multipliers half idle. */
@@ -27,6 +30,10 @@ size_t predictor_useful_threads(const model *m, size_t threads, size_t rows);
 
 /* `rows` is about how many one call will bring: a few need less memory and fewer threads. */
 status predictor_start(predictor *p, const model *m, const kernels *k, size_t threads, size_t rows);
+
+/* The same for jobs like this one. If it asks for no deviations, nothing is set up for them. */
+status predictor_start_for(predictor *p, const model *m, const kernels *k, size_t threads,
+                           const prediction *job);
 
 /* Returns how many raw values were unusable (see featuriser_encode). Call it in the caller's own
  * float mode, which any thread that it starts inherits and keeps. */

@@ -38,7 +38,12 @@ static status load_model(checkpoint *c, const char *model_path, communicator *ra
     TRY(describe_image(&c->log.memory, &image, &c->log.init_from_hash));
     TRY(pool_format(&c->log.memory, &c->log.init_from, "%s", model_path));
     c->state.origin = ORIGIN_MODEL;
-    return model_load_image(&c->state.model, &image, path);
+    TRY(model_load_image(&c->state.model, &image, path));
+    if (c->state.model.member_count)
+        return REFUSE("--init-from needs a single network, and %s has %zu: start from a model that "
+                      "was trained without --folds or --preset best",
+                      path, c->state.model.member_count);
+    return STATUS_OK;
 }
 
 status origin_begin_run(checkpoint *c, settings *s, communicator *ranks)

@@ -23,11 +23,16 @@ struct archive {
     size_t size;                /* of the file being read */
     const archive_relay *relay; /* or NULL */
     status relay_failure;       /* once there is one, nothing more is read */
+    char group[128];            /* that every name is within */
 };
+
+typedef struct {
+    char text[256];
+} full_name;
 
 /* An array in memory: `rows` runs of `columns` elements, `stride` apart. */
 typedef struct {
-    const char *name;
+    full_name name;
     void *values;
     hid_t type;
     int rank;
@@ -47,6 +52,25 @@ const stamp *archive_stamp(const archive *a)
 const char *archive_path(const archive *a)
 {
     return a->path;
+}
+
+size_t archive_enter(archive *a, const char *group)
+{
+    size_t outer = strlen(a->group);
+    snprintf(a->group + outer, sizeof a->group - outer, "%s", group);
+    return outer;
+}
+
+void archive_leave(archive *a, size_t outer)
+{
+    a->group[outer] = '\0';
+}
+
+static full_name name_within(const archive *a, const char *name)
+{
+    full_name full;
+    snprintf(full.text, sizeof full.text, "%s%s", a->group, name);
+    return full;
 }
 
 /* Whether this process has the file open, or is told of it by another. */
@@ -138,8 +162,8 @@ static status item_write(archive *a, const item *i)
     errno = 0;
     hid_t space = item_space(i), links = H5Pcreate(H5P_LINK_CREATE);
     H5Pset_create_intermediate_group(links, 1);
-    hid_t set =
-        H5Dcreate2(a->container.file, i->name, i->type, space, links, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t set = H5Dcreate2(a->container.file, i->name.text, i->type, space, links, H5P_DEFAULT,
+                           H5P_DEFAULT);
     bool written = set >= 0 && item_transfer(a, i, set) &&
                    attribute_write_integer(set, "crc32", item_checksum(i));
     written &= set >= 0 && H5Dclose(set) >= 0;
@@ -161,16 +185,16 @@ static bool item_fits(const item *i, hid_t set)
 
 static status item_read_file(archive *a, const item *i)
 {
-    hid_t set = H5Dopen2(a->container.file, i->name, H5P_DEFAULT);
+    hid_t set = H5Dopen2(a->container.file, i->name.text, H5P_DEFAULT);
     if (set < 0)
-        return archive_damaged(a, "%s is missing or unreadable", i->name);
+        return archive_damaged(a, "%s is missing or unreadable", i->name.text);
     int64_t checksum = 0;
     status s = STATUS_OK;
     if (!item_fits(i, set))
-        s = archive_damaged(a, "the shape of %s disagrees with the rest of the file", i->name);
+        s = archive_damaged(a, "the shape of %s disagrees with the rest of the file", i->name.text);
     else if (!item_transfer(a, i, set) || !attribute_read_integer(set, "crc32", &checksum) ||
              checksum != item_checksum(i))
-        s = archive_damaged(a, "%s does not match its checksum", i->name);
+        s = archive_damaged(a, "%s does not match its checksum", i->name.text);
     H5Dclose(set);
     return s;
 }
@@ -197,23 +221,26 @@ static status exchange_numbers(archive *a, const item *i)
     if (a->writing)
         return item_write(a, i);
     TRY(item_read(a, i));
-    return item_is_finite(i) ? STATUS_OK : archive_damaged(a, "%s is not finite", i->name);
+    return item_is_finite(i) ? STATUS_OK : archive_damaged(a, "%s is not finite", i->name.text);
 }
 
 status archive_matrix(archive *a, const char *name, float *values, size_t rows, size_t columns,
                       size_t stride)
 {
-    return exchange_numbers(a, &(item){name, values, H5T_NATIVE_FLOAT, 2, rows, columns, stride});
+    return exchange_numbers(
+        a, &(item){name_within(a, name), values, H5T_NATIVE_FLOAT, 2, rows, columns, stride});
 }
 
 status archive_floats(archive *a, const char *name, float *values, size_t count)
 {
-    return exchange_numbers(a, &(item){name, values, H5T_NATIVE_FLOAT, 1, 1, count, count});
+    return exchange_numbers(
+        a, &(item){name_within(a, name), values, H5T_NATIVE_FLOAT, 1, 1, count, count});
 }
 
 status archive_doubles(archive *a, const char *name, double *values, size_t count)
 {
-    return exchange_numbers(a, &(item){name, values, H5T_NATIVE_DOUBLE, 1, 1, count, count});
+    return exchange_numbers(
+        a, &(item){name_within(a, name), values, H5T_NATIVE_DOUBLE, 1, 1, count, count});
 }
 
 static size_t list_length(const archive *a, const char *name)
@@ -244,7 +271,7 @@ static size_t text_size(const archive *a, const char *name)
 static size_t measure_item(archive *a, const char *name,
                            size_t (*measure)(const archive *, const char *))
 {
-    size_t size = has_file(a) ? measure(a, name) : 0;
+    size_t size = has_file(a) ? measure(a, name_within(a, name).text) : 0;
     return relay_bytes(a, &size, sizeof size) ? 0 : size;
 }
 
@@ -257,10 +284,10 @@ status archive_text(archive *a, const char *name, pool *p, const char **text)
 {
     size_t size = a->writing ? strlen(*text) : measure_item(a, name, text_size);
     if (size == 0)
-        return archive_damaged(a, "%s is missing or unreadable", name);
+        return archive_damaged(a, "%s%s is missing or unreadable", a->group, name);
     if (!a->writing)
         TRY(ALLOCATE(p, *text, size + 1));
-    item i = {name, (char *)*text, H5Tcopy(H5T_C_S1), 0, 1, 1, 1};
+    item i = {name_within(a, name), (char *)*text, H5Tcopy(H5T_C_S1), 0, 1, 1, 1};
     H5Tset_size(i.type, size);
     H5Tset_strpad(i.type, H5T_STR_NULLPAD);
     H5Tset_cset(i.type, H5T_CSET_UTF8);
@@ -280,6 +307,29 @@ status archive_write(const char *path, const stamp *stamped, status (*write)(arc
     if (s)
         container_abandon(&a.container);
     *draft = a.container.place;
+    return s;
+}
+
+static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is rarely safe */
+
+status archive_write_image(const stamp *stamped, status (*write)(archive *, void *), void *context,
+                           pool *memory, byte_buffer *image)
+{
+    archive a = {.writing = true, .path = ""};
+    pthread_mutex_lock(&one_at_a_time);
+    status s = container_create(&a.container, NULL, stamped);
+    if (s == STATUS_OK)
+        s = write(&a, context);
+    if (s == STATUS_OK)
+        s = container_close(&a.container);
+    container_abandon(&a.container);
+    pthread_mutex_unlock(&one_at_a_time);
+    image->size = a.container.image.size;
+    if (s == STATUS_OK)
+        s = ALLOCATE(memory, image->bytes, image->size + 1);
+    if (s == STATUS_OK)
+        memcpy(image->bytes, a.container.image.bytes, image->size);
+    free(a.container.image.bytes);
     return s;
 }
 
@@ -315,7 +365,6 @@ static void silence_hdf5(void)
 
 status archive_read(const byte_buffer *image, const char *path, archive_reader *reader)
 {
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is rarely safe */
     static bool exits_silently;
     archive a = {.path = path, .size = image ? image->size : 0, .relay = reader->relay};
     status s = STATUS_OK;

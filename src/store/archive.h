@@ -15,6 +15,10 @@ typedef struct archive archive;
 status archive_write(const char *path, const stamp *s, status (*write)(archive *, void *),
                      void *context, atomic_file *draft);
 
+/* The same into bytes that belong to `memory`. Any thread may call this. */
+status archive_write_image(const stamp *s, status (*write)(archive *, void *), void *context,
+                           pool *memory, byte_buffer *image);
+
 /* Lets several processes read a file that only one opens. Each item is passed on as it is read, so
  * none of them holds more than the arrays that it fills. */
 typedef struct {
@@ -39,6 +43,10 @@ status archive_read(const byte_buffer *image, const char *path, archive_reader *
 bool archive_is_writing(const archive *a);
 const stamp *archive_stamp(const archive *a);
 const char *archive_path(const archive *a);
+
+/* Puts a group, such as "/members/3", before every name until archive_leave is given the result. */
+size_t archive_enter(archive *a, const char *group);
+void archive_leave(archive *a, size_t outer);
 
 /* The refusal of a file whose contents are wrong. */
 status archive_damaged(const archive *a, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -9,6 +9,9 @@
 
 #include "store/store.h"
 
+/* An image needs a name that no file has. */
+#define IMAGE_NAME "/dev/null/image"
+
 /* HDF5 crashes if it is refused memory while it starts, or while it makes a file's cache. */
 static bool has_room(void)
 {
@@ -32,20 +35,63 @@ status store_start(void)
 
 status container_write_failure(const container *c)
 {
+    if (!c->place.path[0])
+        return FAIL("out of memory");
     return FAIL("cannot write %s: %s", c->place.path, errno ? strerror(errno) : "HDF5 failed");
+}
+
+static herr_t image_keep(void *copy, H5FD_file_image_op_t why, void *bytes)
+{
+    (void)copy, (void)why, (void)bytes;
+    return 0;
+}
+
+static void *image_share_context(void *bytes)
+{
+    return bytes;
+}
+
+static herr_t image_keep_context(void *bytes)
+{
+    (void)bytes;
+    return 0;
+}
+
+static void *image_resize(void *bytes, size_t size, H5FD_file_image_op_t why, void *image)
+{
+    (void)why;
+    char *moved = realloc(bytes, size);
+    if (moved)
+        *(byte_buffer *)image = (byte_buffer){moved, size};
+    return moved;
+}
+
+/* The bytes outlive the file. H5Fget_file_image would give its superblock a wrong checksum. */
+static void write_to_memory(hid_t access, byte_buffer *image)
+{
+    H5Pset_fapl_core(access, 1 << 16, 0);
+    H5Pset_file_image_callbacks(access,
+                                &(H5FD_file_image_callbacks_t){.image_realloc = image_resize,
+                                                               .image_free = image_keep,
+                                                               .udata_copy = image_share_context,
+                                                               .udata_free = image_keep_context,
+                                                               .udata = image});
 }
 
 status container_create(container *c, const char *path, const stamp *s)
 {
     c->file = H5I_INVALID_HID;
-    TRY(atomic_file_begin(&c->place, path));
+    if (path)
+        TRY(atomic_file_begin(&c->place, path));
     errno = 0;
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     /* The 1.8 format checksums its object headers, and every HDF5 in use reads it. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
     H5Pset_fclose_degree(access, H5F_CLOSE_SEMI);
+    if (!path)
+        write_to_memory(access, &c->image);
     if (has_room())
-        c->file = H5Fcreate(c->place.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+        c->file = H5Fcreate(path ? c->place.draft : IMAGE_NAME, H5F_ACC_TRUNC, H5P_DEFAULT, access);
     H5Pclose(access);
     if (c->file >= 0 && attribute_write_text(c->file, "format", s->format) &&
         attribute_write_integer(c->file, "format_version", s->version) &&
@@ -96,23 +142,6 @@ static void *image_skip_copy(void *to, const void *from, size_t size, H5FD_file_
     return to == from ? to : NULL;
 }
 
-static herr_t image_keep(void *copy, H5FD_file_image_op_t why, void *bytes)
-{
-    (void)copy, (void)why, (void)bytes;
-    return 0;
-}
-
-static void *image_share_context(void *bytes)
-{
-    return bytes;
-}
-
-static herr_t image_keep_context(void *bytes)
-{
-    (void)bytes;
-    return 0;
-}
-
 hid_t container_open_with(const char *path, hid_t access)
 {
     return has_room() ? H5Fopen(path, H5F_ACC_RDONLY, access) : H5I_INVALID_HID;
@@ -133,8 +162,7 @@ hid_t container_open(const char *path, const byte_buffer *image)
         H5Pset_file_image_callbacks(access, &lending);
         H5Pset_file_image(access, image->size ? image->bytes : NULL, image->size);
     }
-    /* An image needs a name that no file has. */
-    hid_t file = container_open_with(image ? "/dev/null/image" : path, access);
+    hid_t file = container_open_with(image ? IMAGE_NAME : path, access);
     H5Pclose(access);
     return file;
 }

@@ -12,9 +12,10 @@
 typedef struct {
     hid_t file;
     atomic_file place;
+    byte_buffer image; /* of a draft in memory, once it is closed. The caller frees its bytes */
 } container;
 
-/* Starts a draft, with the stamp as its root attributes. */
+/* Starts a draft, with the stamp as its root attributes. With no path, it is in memory. */
 status container_create(container *c, const char *path, const stamp *s);
 
 /* Closes the draft, whose objects must all be closed. A commit also puts it in place. */

@@ -39,6 +39,7 @@ static inline double output_loss_formula(const objective *o, double z, double ta
     switch (o->loss) {
     case LOSS_CROSS_ENTROPY:
         return smoothed * log1p(exp(-z)) + (1 - smoothed) * log1p(exp(z));
+    case LOSS_GAUSSIAN:
     case LOSS_MSE:
         return error * error;
     case LOSS_MAE:

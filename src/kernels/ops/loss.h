@@ -34,6 +34,7 @@ INLINE curve prediction_loss(const objective *o, vec prediction, vec target)
 {
     // clang-format off
     switch (o->loss) {
+    case LOSS_GAUSSIAN:
     case LOSS_MSE:           return squared_error(prediction, target);
     case LOSS_MAE:           return sloped_error(prediction, target, 1, 1);
     case LOSS_HUBER:         return huber(prediction, target);
@@ -61,14 +62,29 @@ INLINE curve output_loss(const objective *o, activation output, vec z, vec targe
     return (curve){l.value, l.slope * a.slope};
 }
 
+/* From a squared error to sigma + error^2 / sigma, which is least where sigma is the errors' root
+ * mean square. The z of sigma becomes its gradient, times `weight`. */
+INLINE curve with_noise(curve squared, float *z, vec weight)
+{
+    curve sigma = softplus(vec_load(z));
+    sigma.value += LEAST_NOISE;
+    vec inverse = 1 / sigma.value, ratio = squared.value * inverse;
+    vec_store(z, vec_keep(weight != 0, (1 - ratio * inverse) * sigma.slope * weight));
+    return (curve){sigma.value + ratio, squared.slope * inverse};
+}
+
 /* These two take one vector of samples, leave the gradient in z, and return the weighted loss. */
 static vec mean_output_loss(const objective *o, panel z, const float *targets, vec weight)
 {
-    vec total = vec_splat(0), share = weight / (float)z.features;
-    for (size_t i = 0, at = 0; i < z.features; i++, at += z.width) {
+    size_t outputs = o->loss == LOSS_GAUSSIAN ? z.features / 2 : z.features;
+    vec total = vec_splat(0), share = weight / (float)outputs;
+    for (size_t i = 0, at = 0; i < outputs; i++, at += z.width) {
         float own = o->weights ? (float)o->weights[i] : 1;
         vec target = vec_load(targets + at);
         curve l = output_loss(o, objective_output(o, i), vec_load(z.value + at), target);
+        if (o->loss == LOSS_GAUSSIAN)
+            l = with_noise(l, z.value + outputs * z.width + at,
+                           vec_keep(target == target, own * share));
         total += vec_keep(target == target, l.value * own);
         vec_store(z.value + at,
                   vec_keep((weight != 0) & (target == target), l.slope * own * share));

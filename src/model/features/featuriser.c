@@ -43,6 +43,11 @@ bool featuriser_is_missing(const featuriser *f, size_t value, double raw)
     return is_missing;
 }
 
+static bool may_be_missing(const featuriser *f, size_t value)
+{
+    return (f->may_be_missing ? f->may_be_missing : f->has_missing)[value] != 0;
+}
+
 /* Leaves NaN for a value that may be missing, and the fill for one that is unusable. */
 static size_t settle_suspects(const featuriser *f, const number_run *r, const double *raw,
                               float *slots)
@@ -54,7 +59,7 @@ static size_t settle_suspects(const featuriser *f, const number_run *r, const do
             slots[slot] = NAN;
         } else if (is_missing || isinf(raw[value]) || !isfinite(slots[slot])) {
             slots[slot] = f->slot_fill[slot];
-            unusable++;
+            unusable += !is_missing || !may_be_missing(f, value);
         }
     }
     return unusable;
@@ -116,7 +121,7 @@ static size_t encode_categories(const featuriser *f, const encodings *list, cons
         slots[e->slot] = (float)(listed         ? f->level_codes[e->table + (size_t)level]
                                  : isnan(level) ? f->missing_code[e->value]
                                                 : f->other_code[e->value]);
-        unusable += isinf(level) || (isnan(level) && f->has_missing[e->value] == 0);
+        unusable += isinf(level) || (isnan(level) && !may_be_missing(f, e->value));
     }
     return unusable;
 }

@@ -60,6 +60,9 @@ typedef struct {
     double *fill_values; /* pairs: a raw value's index, and a number that marks it as missing */
     size_t fill_value_count;
 
+    /* In a model of several networks: whether any of them had missing values here. Else NULL. */
+    const double *may_be_missing;
+
     /* Set by featuriser_prepare. */
     size_t value_count, level_count, slot_count, input_count;
     size_t dense_count; /* slots that are inputs too */

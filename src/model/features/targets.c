@@ -72,8 +72,7 @@ status targets_encode(const target_coder *t, const double *raw, float *slots)
 void targets_decode(const target_coder *t, const float *outputs, size_t stride, double *values)
 {
     for (size_t i = 0; i < t->labels.count; i++)
-        values[i] = t->task == TASK_REGRESSION ? scaling_undo(&t->scaling, i, outputs[i * stride])
-                                               : outputs[i * stride];
+        values[i] = targets_decode_one(t, i, outputs[i * stride]);
 }
 
 status targets_exchange(target_coder *t, archive *a, pool *memory)

@@ -75,7 +75,13 @@ static inline double targets_weight(const target_coder *t, const float *slots)
     return t->task == TASK_CLASSIFICATION ? t->class_weights[(size_t)slots[0]] : 1;
 }
 
-/* From activated outputs, `stride` floats apart, to probabilities or the targets' units. */
+/* From an activated output to a probability or the target's units. */
+static inline double targets_decode_one(const target_coder *t, size_t i, float output)
+{
+    return t->task == TASK_REGRESSION ? scaling_undo(&t->scaling, i, output) : output;
+}
+
+/* The same for all of a row's outputs, `stride` floats apart. */
 void targets_decode(const target_coder *t, const float *outputs, size_t stride, double *values);
 
 status targets_exchange(target_coder *t, archive *a, pool *memory);

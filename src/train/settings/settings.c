@@ -54,7 +54,7 @@ static const option network_group[] = {
     {0}};
 
 static const option loss_group[] = {
-    {"loss", "NAME", "cross-entropy, mse, mae, huber, poisson or quantile:Q.",
+    {"loss", "NAME", "cross-entropy, mse, mae, huber, gaussian, poisson or quantile:Q.",
      .type = OPTION_CUSTOM, AT(loss), CUSTOM(loss), TRIED},
     {"label-smoothing", "E", "The share of each label that is spread over all classes.",
      .type = OPTION_REAL, AT(label_smoothing), 0, 1, MAY_CHANGE, TRIED},

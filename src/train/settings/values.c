@@ -65,7 +65,8 @@ status loss_parse(const char *text, void *field)
     if (strncasecmp(text, quantile, strlen(quantile)) == 0 &&
         number_parse(text + strlen(quantile), &l->quantile) && l->quantile > 0 && l->quantile < 1)
         return STATUS_OK;
-    return REFUSE("cross-entropy, mse, mae, huber, poisson, or quantile:Q with Q between 0 and 1");
+    return REFUSE(
+        "cross-entropy, mse, mae, huber, gaussian, poisson, or quantile:Q with Q between 0 and 1");
 }
 
 void loss_format(const void *field, char text[OPTION_TEXT_SIZE])

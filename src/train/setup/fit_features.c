@@ -217,7 +217,7 @@ void fit_network(model *m, const settings *s)
     size_t sizes[MOST_LAYERS + 1] = {m->features.input_count};
     for (size_t i = 0; i < s->hidden.count; i++)
         sizes[i + 1] = s->hidden.widths[i];
-    sizes[s->hidden.count + 1] = m->targets.labels.count;
+    sizes[s->hidden.count + 1] = model_last_units(m);
     m->network = network_shape(sizes, s->hidden.count + 1, s->activation, s->layer_norm);
     network_add_table(&m->network, m->features.table_rows);
 }

@@ -169,7 +169,8 @@ static status check_settings(const model *m, const settings *s)
     bool regresses = s->task == TASK_REGRESSION;
     if (regresses == (s->loss.kind == LOSS_CROSS_ENTROPY))
         return REFUSE("--loss %s does not suit %s: use %s", loss_names[s->loss.kind], task_name,
-                      regresses ? "mse, mae, huber, poisson or quantile:Q" : "cross-entropy");
+                      regresses ? "mse, mae, huber, gaussian, poisson or quantile:Q"
+                                : "cross-entropy");
     if (!regresses && bounds_outputs(s))
         return REFUSE("--output-activation is for regression, and this task is %s", task_name);
     if (regresses && s->label_smoothing > 0)
