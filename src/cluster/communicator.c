@@ -77,6 +77,12 @@ void communicator_sum_gradient(const communicator *c, float *values, size_t coun
         c->transport->reduce(values, count, VALUE_FLOAT, REDUCE_SUM);
 }
 
+void communicator_sum_in_step(const communicator *c, double *values, size_t count)
+{
+    if (c->transport)
+        c->transport->reduce(values, count, VALUE_DOUBLE, REDUCE_SUM);
+}
+
 static status reduce(communicator *c, void *values, size_t count, value_type type, reduction how)
 {
     TRY(communicator_agree(c, STATUS_OK));

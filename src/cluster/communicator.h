@@ -97,3 +97,6 @@ status communicator_join_on_node(communicator *c, pool *memory, const void *mine
 
 /* Collective, with no agreement first: the one exchange in a training step. */
 void communicator_sum_gradient(const communicator *c, float *values, size_t count);
+
+/* The same in double precision, for a step of BFGS. */
+void communicator_sum_in_step(const communicator *c, double *values, size_t count);

@@ -147,6 +147,24 @@ static inline update_block update_block_from(update_block b, size_t at, size_t r
                           .stride = b.stride};
 }
 
+/* A symmetric matrix is kept as a triangle T, and is T + T^T. The triangle is cut into strips of
+ * rows, and each strip into square tiles as far as the diagonal. A tile's values lie row by row. */
+enum { TRIANGLE_TILE = 8, TRIANGLE_TILE_DOUBLES = TRIANGLE_TILE * TRIANGLE_TILE };
+
+static inline size_t triangle_offset(size_t strip)
+{
+    return strip * (strip + 1) / 2 * TRIANGLE_TILE_DOUBLES;
+}
+
+/* The matrix becomes keep x itself + left[0] right[0]^T + left[1] right[1]^T, which must be
+ * symmetric. Then its product with `in` is added to `out`. */
+typedef struct {
+    double *tiles;
+    double keep;
+    const double *left[2], *right[2], *in;
+    double *out;
+} triangle_pass;
+
 typedef enum { ISA_AUTO, ISA_AVX512, ISA_AVX2, ISA_NEON, ISA_PORTABLE } isa;
 
 /* A `count` is rounded up to whole vectors. */
@@ -190,6 +208,8 @@ typedef struct {
     void (*add_row_sums)(float *sums, const matrix *x, const matrix *y, size_t rows,
                          size_t columns);
     void (*update)(const update_rule *r, const update_block *b);
+    /* These strips' part of the work. It adds to `out` only as far as their last row. */
+    void (*change_and_multiply)(const triangle_pass *p, range strips);
 } kernels;
 
 extern const char *const isa_names[];

@@ -7,6 +7,7 @@
 #include "kernels/ops/loss.h"
 #include "kernels/ops/normalise.h"
 #include "kernels/ops/product.h"
+#include "kernels/ops/triangle.h"
 #include "kernels/ops/update.h"
 
 const kernels KERNEL_TABLE = {
@@ -30,4 +31,5 @@ const kernels KERNEL_TABLE = {
     .combine = combine,
     .add_row_sums = add_row_sums,
     .update = update,
+    .change_and_multiply = change_and_multiply,
 };

@@ -49,6 +49,36 @@ status check_training_rows(const census *rows, const settings *s, const model *s
     return REFUSE("every input column is constant, so there is nothing to learn from");
 }
 
+const char *option_against_bfgs(const settings *s)
+{
+    const struct {
+        const char *name;
+        bool is_against;
+    } options[] = {
+        {"dropout", s->dropout > 0},
+        {"precision bf16", s->precision == PRECISION_BF16},
+        {"lr", settings_has(s, "lr") && s->lr != 1},
+        {"schedule", s->schedule != SCHEDULE_CONSTANT},
+        {"warmup", s->warmup > 0},
+        {"clip-norm", s->clip_norm > 0},
+        {"sparsity", s->sparsity > 0},
+        {"average", s->average > 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (options[i].is_against)
+            return options[i].name;
+    return NULL;
+}
+
+status check_bfgs_options(const settings *s)
+{
+    const char *name = s->optimiser == OPTIMISER_BFGS ? option_against_bfgs(s) : NULL;
+    return name ? REFUSE("--%s does not go with --optimizer bfgs, which finds each step by "
+                         "searching along the exact loss: leave one of them out",
+                         name)
+                : STATUS_OK;
+}
+
 status check_held_out_rows(const census *held, const census *training, const settings *s,
                            const model *m)
 {

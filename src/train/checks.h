@@ -10,3 +10,7 @@ status check_training_rows(const census *rows, const settings *s, const model *s
 
 status check_held_out_rows(const census *held, const census *training, const settings *s,
                            const model *m);
+
+/* The first option that has a value which BFGS cannot work with, or NULL; and its refusal. */
+const char *option_against_bfgs(const settings *s);
+status check_bfgs_options(const settings *s);

@@ -38,6 +38,8 @@ static status count_to_come(const trainer *t, size_t *bytes)
     *bytes = count_new_arrays(t) * pool_footprint(m->network.parameter_count * sizeof(float)) +
              pool_footprint(shard_floats * sizeof(float)) + split_off * holdout_row_bytes(m) +
              stepping + scoring + t->plan.all_threads * THREAD_BYTES;
+    if (t->settings->optimiser == OPTIMISER_BFGS && !t->state->bfgs.size)
+        *bytes += bfgs_state_bytes(&m->network);
     return STATUS_OK;
 }
 

@@ -39,11 +39,15 @@ static status check_memory(const plan *p, const train_state *state, const proble
     size_t step_bytes = 0, arrays = 1 + (p->validation_rows || data->validation);
     for (kept_array i = 0; i < KEPT_KINDS; i++)
         arrays += optimiser_keeps(p->settings, i);
+    double room = (double)at->machine.node_memory / (double)at->machine.node_ranks;
+    if (p->settings->optimiser == OPTIMISER_BFGS)
+        TRY(bfgs_check_network(&m->network, room));
     stepper planned = plan_stepper(p, state, at);
     TRY(stepper_measure(&planned, &step_bytes));
+    if (p->settings->optimiser == OPTIMISER_BFGS)
+        step_bytes += bfgs_state_bytes(&m->network);
     double network =
         (double)step_bytes + (double)(arrays * sizeof(float)) * (double)m->network.parameter_count;
-    double room = (double)at->machine.node_memory / (double)at->machine.node_ranks;
     if (network > room)
         return REFUSE(
             "a network of %.3g weights needs %.3g GB on every rank, and each has %.3g GB: "
@@ -158,7 +162,8 @@ static bf16_layers choose_bf16_layers(const settings *s, const train_state *stat
         return s->precision == PRECISION_BF16 ? BF16_ALL : BF16_NONE;
     if (state->origin == ORIGIN_RUN)
         return state->bf16_layers;
-    if (s->preset == PRESET_PLAIN || s->task == TASK_REGRESSION || !k->native_bf16)
+    if (s->preset == PRESET_PLAIN || s->task == TASK_REGRESSION || s->optimiser == OPTIMISER_BFGS ||
+        !k->native_bf16)
         return BF16_NONE;
     for (size_t c = 0; c < inputs->count; c++)
         if (!inputs->items[c].is_bytes)
@@ -210,9 +215,11 @@ status plan_make(plan *p, settings *s, train_state *state, const problem *data, 
                       (size_t)v->rows[ROW_VALIDATES]);
     p->settings = s;
     p->task_was_inferred |= !settings_has(s, "task");
-    s->batch_size = size_min(s->batch_size, train_rows);
+    s->batch_size =
+        s->optimiser == OPTIMISER_BFGS ? train_rows : size_min(s->batch_size, train_rows);
     p->lost_weight = data->rows->weight_name ? NULL : state->model.weight_name;
     TRY(settle_model(state, s, data, v));
+    TRY(check_bfgs_options(s));
     p->telling_metric = choose_telling_metric(&state->model.targets, &v->class_rows);
     state->bf16_layers =
         choose_bf16_layers(s, state, &data->rows->schema->inputs, at->machine.kernels);

@@ -41,6 +41,9 @@ void refit_begin(trainer *t)
             i == KEPT_AVERAGE ? memcpy(state->kept[i], parameters, bytes)
                               : memset(state->kept[i], 0, bytes);
     stepper_start(&t->stepper, parameters, state->kept);
+    state->bfgs.numbers.has_point = 0;
+    if (t->stepper.bfgs) /* its inverse Hessian is still a good guess */
+        bfgs_start(t->stepper.bfgs, &state->bfgs, parameters);
     state->refit_step = state->position.step;
     state->validated_steps = t->plan.schedule.total_steps;
     refit_restore_plan(t);

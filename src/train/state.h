@@ -34,8 +34,9 @@ typedef struct {
      * cannot begin in the warm-up. A run that ffnn 0.1.0 began goes on without these. */
     bool has_later_rules;
 
-    /* Laid out like the parameters, and NULL where a run has no use for one. */
     pool memory;
+    bfgs_state bfgs;
+    /* Laid out like the parameters, and NULL where a run has no use for one. */
     float *kept[KEPT_KINDS];
     float *best;       /* as of the best validation */
     float *calibrated; /* `best`, with its last layer multiplied by `calibration` */

@@ -36,6 +36,8 @@ static const stored_entry note_entries[] = {
 /* The arrays besides the parameters, numbered from 0: the optimiser's, and then the best. */
 enum { ARRAYS = KEPT_KINDS + 1 };
 
+static const char *const BFGS_GROUP = "/optimizer/bfgs";
+
 typedef struct {
     char group[32];
     float **values;
@@ -73,7 +75,19 @@ static void write_entries(train_state *s, const state_papers *p)
     for (size_t i = 0; i < ARRAYS; i++)
         if (*array_at(s, i).values)
             json_array_append_new(arrays, json_string(array_at(s, i).group));
+    if (s->bfgs.size)
+        json_array_append_new(arrays, json_string(BFGS_GROUP));
     json_object_set_new(p->numbers, "arrays", arrays);
+}
+
+static bool is_listed(const json_t *listed, const char *group)
+{
+    for (size_t at = 0; at < json_array_size(listed); at++) {
+        const char *name = json_string_value(json_array_get(listed, at));
+        if (name && strcmp(name, group) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* Makes room for the arrays that are listed. Version 1 has no list, and has them all. */
@@ -81,12 +95,7 @@ static status allocate_arrays(train_state *s, const json_t *listed)
 {
     for (size_t i = 0; i < ARRAYS; i++) {
         stored_array a = array_at(s, i);
-        bool is_stored = !listed;
-        for (size_t at = 0; at < json_array_size(listed); at++) {
-            const char *group = json_string_value(json_array_get(listed, at));
-            is_stored |= group && strcmp(group, a.group) == 0;
-        }
-        if (is_stored)
+        if (!listed || is_listed(listed, a.group))
             TRY(parameters_allocate(&s->model.network, &s->memory, a.values));
     }
     return STATUS_OK;
@@ -143,7 +152,9 @@ status state_exchange(train_state *s, archive *a, state_papers *papers)
         if (*array.values)
             result = parameters_exchange(&s->model.network, a, array.group, *array.values);
     }
-    return result;
+    if (result || !is_listed(json_object_get(papers->numbers, "arrays"), BFGS_GROUP))
+        return result;
+    return bfgs_state_exchange(&s->bfgs, &s->model.network, &s->memory, a, BFGS_GROUP);
 }
 
 status state_papers_refuse(const archive *a)

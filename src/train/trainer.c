@@ -50,6 +50,11 @@ status trainer_check_weights(trainer *t)
     bool is_finite = floats_are_finite(state->model.parameters, count);
     for (kept_array i = 0; i < KEPT_KINDS; i++)
         is_finite &= !state->kept[i] || floats_are_finite(state->kept[i], count);
+    if (t->stepper.bfgs) {
+        TRY(inverse_hessian_gather(&t->stepper.bfgs->hessian, t->at.ranks));
+        is_finite &=
+            doubles_are_finite(state->bfgs.tiles, inverse_hessian_doubles(state->bfgs.size));
+    }
     double hash = (double)(hash_words(0, state->model.parameters, count / 2) >> 11);
     double extremes[] = {hash, -hash, !is_finite};
     TRY(communicator_greatest(t->at.ranks, extremes, COUNT_OF(extremes)));

@@ -64,7 +64,8 @@ status trainer_advance(trainer *t, size_t limit);
 /* Calibrates and tests the best model. The state is then finished, unless asked to stop first. */
 status trainer_finish(trainer *t);
 
-/* Fails unless the weights are finite, and the same on every rank. */
+/* Readies the state to be saved, by gathering what the ranks hold in parts. Fails unless the
+ * weights are finite, and the same on every rank. */
 status trainer_check_weights(trainer *t);
 
 void trainer_free(trainer *t);

@@ -70,6 +70,10 @@ static status start_weights(trainer *t)
         TRY(stepper_place(&t->stepper, &state->memory, &state->best));
     TRY(stepper_allocate(&t->stepper)); /* only now, since moving an array needs room for two */
     stepper_start(&t->stepper, m->parameters, state->kept);
+    if (t->stepper.bfgs && !state->bfgs.size)
+        TRY(bfgs_state_allocate(&state->bfgs, &m->network, &state->memory));
+    if (t->stepper.bfgs)
+        bfgs_start(t->stepper.bfgs, &state->bfgs, m->parameters);
     return STATUS_OK;
 }
 

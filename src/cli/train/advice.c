@@ -9,7 +9,7 @@ static void warn_of_idle_options(const briefing *b, const observer *to)
 {
     const settings *s = b->plan->settings;
     bool is_sgd = s->optimiser == OPTIMISER_SGD, is_adamw = s->optimiser == OPTIMISER_ADAMW;
-    bool is_linear = s->hidden.count == 0;
+    bool is_linear = s->hidden.count == 0, is_bfgs = s->optimiser == OPTIMISER_BFGS;
     const struct {
         const char *name;
         bool is_idle;
@@ -19,6 +19,10 @@ static void warn_of_idle_options(const briefing *b, const observer *to)
         {"nesterov", is_adamw, "--optimizer adamw"},
         {"nesterov", is_sgd && s->nesterov && s->momentum == 0, "--momentum 0"},
         {"betas", is_sgd, "--optimizer sgd"},
+        {"batch-size", is_bfgs, "--optimizer bfgs, whose steps take all the rows"},
+        {"momentum", is_bfgs, "--optimizer bfgs"},
+        {"nesterov", is_bfgs, "--optimizer bfgs"},
+        {"betas", is_bfgs, "--optimizer bfgs"},
         {"activation", is_linear, "--hidden none"},
         {"layer-norm", is_linear && s->layer_norm, "--hidden none"},
         {"dropout", is_linear && s->dropout > 0, "--hidden none"},

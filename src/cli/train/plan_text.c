@@ -92,8 +92,11 @@ static void print_training(const briefing *b)
         printf(", average %g", s->average);
     if (s->label_smoothing > 0)
         printf(", label smoothing %g", s->label_smoothing);
-    printf("\nschedule  lr %g, %s over %zu steps, of which %zu warm up\n", s->lr,
-           schedule_names[s->schedule], rates->total_steps, rates->warmup_steps);
+    if (s->optimiser == OPTIMISER_BFGS)
+        printf("\nschedule  none: a line search finds the length of each move\n");
+    else
+        printf("\nschedule  lr %g, %s over %zu steps, of which %zu warm up\n", s->lr,
+               schedule_names[s->schedule], rates->total_steps, rates->warmup_steps);
 }
 
 static void print_machine(const briefing *b)

@@ -8,7 +8,8 @@ const char *const kept_array_names[KEPT_KINDS] = {"first", "second", "average"};
 
 static const optimiser_method *const methods[] = {[OPTIMISER_SGD] = &sgd_method,
                                                   [OPTIMISER_ADAMW] = &adamw_method,
-                                                  [OPTIMISER_MUON] = &muon_method};
+                                                  [OPTIMISER_MUON] = &muon_method,
+                                                  [OPTIMISER_BFGS] = &bfgs_method};
 
 bool optimiser_keeps(const settings *s, kept_array array)
 {
@@ -25,7 +26,8 @@ status optimiser_allocate(optimiser *o, pool *memory)
 
 bool optimiser_is_local(const optimiser *o)
 {
-    return o->settings->clip_norm == 0 && !methods[o->settings->optimiser]->update_hidden;
+    const optimiser_method *method = methods[o->settings->optimiser];
+    return o->settings->clip_norm == 0 && method->set_rule && !method->update_hidden;
 }
 
 /* The average reaches back over about --average of the steps so far. Once that is more than a few
@@ -45,7 +47,8 @@ update_rule optimiser_rule(const settings *s, size_t step, double rate)
                      .decay = (float)s->weight_decay,
                      .gradient_scale = 1,
                      .average_share = (float)average_share(s, step)};
-    methods[s->optimiser]->set_rule(&r, s, step);
+    if (methods[s->optimiser]->set_rule)
+        methods[s->optimiser]->set_rule(&r, s, step);
     return r;
 }
 

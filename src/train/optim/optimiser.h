@@ -40,7 +40,8 @@ typedef struct {
 
 typedef struct {
     bool (*keeps)(const settings *s, kept_array array); /* KEPT_FIRST or KEPT_SECOND */
-    /* Sets the kind and the constants of the rule that the kernels apply to each weight. */
+    /* Sets the kind and the constants of the rule that the kernels apply to each weight. NULL for
+     * BFGS, whose update is in bfgs.h. */
     void (*set_rule)(update_rule *r, const settings *s, size_t step);
 
     /* Only for a method that must see a hidden layer's whole matrix at once. Every thread calls
@@ -49,7 +50,7 @@ typedef struct {
     void (*update_hidden)(const optimiser *o, const update_rule *r, member me);
 } optimiser_method;
 
-extern const optimiser_method sgd_method, adamw_method, muon_method;
+extern const optimiser_method sgd_method, adamw_method, muon_method, bfgs_method;
 
 bool optimiser_keeps(const settings *s, kept_array array);
 status optimiser_allocate(optimiser *o, pool *memory);

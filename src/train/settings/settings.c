@@ -4,7 +4,7 @@
 #include "train/settings/values.h"
 
 const char *const preset_names[] = {"default", "surrogate", "plain", NULL};
-const char *const optimiser_names[] = {"sgd", "adamw", "muon", NULL};
+const char *const optimiser_names[] = {"sgd", "adamw", "muon", "bfgs", NULL};
 const char *const schedule_names[] = {"constant", "cosine", "linear", "plateau", NULL};
 const char *const split_names[] = {"random", "content", "group", "last", NULL};
 const char *const precision_names[] = {"auto", "fp32", "bf16", NULL};
@@ -68,7 +68,8 @@ static const option loss_group[] = {
     {0}};
 
 static const option update_group[] = {
-    {"optimizer", NULL, "Muon updates the hidden layers' matrices, and leaves the rest to AdamW.",
+    {"optimizer", NULL, "Muon updates the hidden layers' matrices, and leaves the rest to AdamW. "
+     "BFGS takes all the rows in each step, and suits small networks on smooth data.",
      .type = OPTION_CHOICE, AT(optimiser), .choices = optimiser_names, TRIED},
     {"lr", "RATE", "The learning rate, at its peak.",
      .type = OPTION_REAL, AT(lr), 0, 1e38, MAY_CHANGE, TRIED},
@@ -78,7 +79,7 @@ static const option update_group[] = {
      .type = OPTION_FLAG, AT(nesterov), MAY_CHANGE, TRIED},
     {"betas", "B1,B2", "AdamW's decay rates.",
      .type = OPTION_CUSTOM, AT(betas), CUSTOM(betas), MAY_CHANGE, TRIED},
-    {"weight-decay", "D", "Decoupled for AdamW and Muon; added to the gradient for SGD.",
+    {"weight-decay", "D", "Decoupled for AdamW and Muon; added to the gradient for SGD and BFGS.",
      .type = OPTION_REAL, AT(weight_decay), 0, 1e6, MAY_CHANGE, TRIED},
     {"sparsity", "S", "After each update, move the first layer's weights towards 0 by S times the "
      "rate, which silences inputs that carry only noise.",

@@ -8,7 +8,7 @@
 #include "model/model.h"
 
 typedef enum { PRESET_DEFAULT, PRESET_SURROGATE, PRESET_PLAIN } preset;
-typedef enum { OPTIMISER_SGD, OPTIMISER_ADAMW, OPTIMISER_MUON } optimiser_kind;
+typedef enum { OPTIMISER_SGD, OPTIMISER_ADAMW, OPTIMISER_MUON, OPTIMISER_BFGS } optimiser_kind;
 typedef enum {
     SCHEDULE_CONSTANT,
     SCHEDULE_COSINE,

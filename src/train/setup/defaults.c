@@ -8,7 +8,8 @@ enum {
     LEAST_BATCH = 32,      /* the rates are tuned for batches from this size up */
     MOST_BATCH = 4096,
     LARGE_TABLE = 30000,
-    HUGE_TABLE = 300000
+    HUGE_TABLE = 300000,
+    BFGS_STEPS = 5000
 };
 
 /* A recipe may see this many rows in all, if that is more than the usual length gives. */
@@ -25,6 +26,11 @@ static const option_value surrogate[] = {
     {"scale", "standard"}, {"soft-clip", "off"}, {"bins", "0"}, {"dropout", "0"},
     {"hidden", "64,64,64"}, {"activation", "silu"}, {"optimizer", "muon"}, {"weight-decay", "0"},
     {"label-smoothing", "0"}, {"sparsity", "0"}, {"average", "0"}, {"schedule", "linear"}, {0}};
+
+static const option_value bfgs[] = {
+    {"lr", "1"}, {"schedule", "constant"}, {"warmup", "0"}, {"clip-norm", "0"}, {"average", "0"},
+    {"sparsity", "0"}, {"dropout", "0"}, {"label-smoothing", "0"}, {"batch-size", "all"},
+    {"activation", "silu"}, {"bins", "0"}, {"hidden", "24,24"}, {"weight-decay", "0"}, {0}};
 
 static const option_value before_reading[] = {
     {"preset", "default"}, {"split-seed", "0"}, {"partial-targets", "on"}, {0}};
@@ -102,6 +108,14 @@ static status suggest_length(settings *s, const grounds *g)
     return settings_suggest(s, "epochs", "%.0f", fmax(epochs, 2));
 }
 
+/* A step is a pass over all the rows, and how many are needed follows the weights, not the rows. */
+static status suggest_search_length(settings *s, const grounds *g)
+{
+    s->batch_size = g->effort.rows;
+    TRY(settings_suggest(s, "epochs", "%.0f", BFGS_STEPS * g->recipe->length * g->effort.stretch));
+    return settings_suggest(s, "validate-every", "%zu", divide_up(s->epochs, 200));
+}
+
 static status suggest_update(settings *s, const grounds *g)
 {
     bool is_muon = s->optimiser == OPTIMISER_MUON, is_sgd = s->optimiser == OPTIMISER_SGD;
@@ -169,9 +183,12 @@ status defaults_follow_recipe(settings *s, const situation *run, const statistic
                               const recipe *r, effort e)
 {
     grounds g = {run, r, e, recipe_data_shape(&run->rows->schema->inputs)};
+    if (s->optimiser == OPTIMISER_BFGS)
+        TRY(suggest_all(s, bfgs));
     if (s->preset != PRESET_DEFAULT)
         TRY(suggest_all(s, s->preset == PRESET_PLAIN ? plain : surrogate));
     TRY(suggest_all(s, r->options));
+    TRY(s->optimiser == OPTIMISER_BFGS ? suggest_search_length(s, &g) : STATUS_OK);
     TRY(suggest_all(s, every_recipe));
     TRY(suggest_network(s, &g));
     TRY(suggest_length(s, &g));

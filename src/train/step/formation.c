@@ -10,6 +10,7 @@ static const double FETCH = 0.4;     /* a float from another core's cache */
 static const double GATHER = 6;      /* a vector of inputs, into its panels */
 static const double ACTIVATION = 20; /* a vector of units, forward and backward */
 static const double UPDATE = 16;     /* a vector of weights */
+static const double HESSIAN = 0.5;   /* a double of the inverse Hessian */
 
 /* Threads arrive at one counter, one after another. */
 static double barrier_cycles(size_t threads)
@@ -126,6 +127,9 @@ static double update_cycles(const shape *s, size_t threads)
         double added = partials * (double)network_table_offset(n) / (double)threads;
         cycles += added / s->lanes + fetch_cycles(added, threads) + 3 * barrier_cycles(threads);
     }
+    if (s->work->hessian_doubles)
+        cycles += HESSIAN * (double)s->work->hessian_doubles / (double)threads +
+                  4 * barrier_cycles(threads);
     return cycles + (s->work->uses_muon ? muon_cycles(s, threads) : 0);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     size_t rows; /* of this rank */
     bf16_layers bf16_layers;
     bool uses_muon;
+    size_t hessian_doubles; /* this rank's part of BFGS's */
 } workload;
 
 typedef struct {

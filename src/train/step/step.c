@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "model/net/gradient.h"
+#include "train/step/search.h"
 
 enum {
     ROUND_SAMPLES = 256,  /* go forward and backward together, to stay in cache */
@@ -171,6 +172,8 @@ static void sum_partial_batch(const worker *w, size_t partial)
         member_wait(w->post.in_crew);
         if (w->post.in_crew.index == 0)
             note_pass(w, sums, i > 0);
+        if (w->post.in_crew.index == 0 && s->bfgs)
+            search_note_losses(s, w->pass, partial, i > 0);
         for (size_t l = 0; l < w->pass->network->layer_count; l++)
             sum_layer(w, l, sums + SUM_GRADIENT, i > 0, w->updates_at_once && i + 1 == d->passes);
         member_wait(w->post.in_crew);
@@ -253,7 +256,7 @@ static void run_steps(void *context, size_t thread)
     position at = e->start;
     for (size_t shuffled = s->shuffled_epoch; at.step < e->limits.end;) {
         size_t epoch = at.step / s->order.steps;
-        if (epoch != shuffled) {
+        if (epoch != shuffled && (s->order.steps > 1 || shuffled == SIZE_MAX)) {
             batch_order_shuffle(&s->order, shuffled = epoch, thread, s->threads);
             member_wait(w.in_rank);
         }
@@ -263,8 +266,13 @@ static void run_steps(void *context, size_t thread)
                                 schedule_rate(&s->schedule, at.step, e->limits.halvings));
 
         step_gradient(&w);
-        step_reduce(&w, &s->exchange_seconds[at.step - e->start.step]);
-        step_update(&w);
+        double *seconds = &s->exchange_seconds[at.step - e->start.step];
+        if (s->bfgs) {
+            search_step(s, w.in_rank, seconds);
+        } else {
+            step_reduce(&w, seconds);
+            step_update(&w);
+        }
 
         if (!isfinite(s->total[SUM_LOSS]))
             break;
@@ -281,7 +289,11 @@ bool stepper_run(stepper *s, position *at, step_limits limits)
 {
     limits.end = size_min(limits.end, at->step + MOST_STEPS_AT_ONCE);
     step_range e = {s, limits, .start = *at};
+    if (s->bfgs)
+        search_enter(s);
     threads_run(s->threads, run_steps, &e);
+    if (s->bfgs)
+        search_leave(s);
     *at = e.reached;
     s->shuffled_epoch = (at->step - 1) / s->order.steps;
     return isfinite(s->total[SUM_LOSS]);

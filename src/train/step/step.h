@@ -2,6 +2,7 @@
  * by MPI_Allreduce, and the update. */
 #pragma once
 
+#include "train/optim/bfgs.h"
 #include "train/optim/optimiser.h"
 #include "train/optim/schedule.h"
 #include "train/rows/shard.h"
@@ -43,6 +44,8 @@ typedef struct {
     crew *crews;
     barrier *barrier; /* for all the threads */
     optimiser optimiser;
+    bfgs *bfgs;           /* or NULL, as is the next */
+    double *exact_losses; /* [partials] */
     objective objective;
     float *sums;  /* [partials][sum_count] */
     float *total; /* over the partial batches; the same array as `sums` if there is just one */

@@ -43,8 +43,23 @@ static status allocate_sums(stepper *s)
 
 workload stepper_workload(const stepper *s, size_t rows)
 {
-    return (workload){&s->model->network, s->kernels, rows, s->bf16_layers,
-                      .uses_muon = s->settings->optimiser == OPTIMISER_MUON};
+    const network *n = &s->model->network;
+    optimiser_kind kind = s->settings->optimiser;
+    size_t hessian = kind == OPTIMISER_BFGS ? inverse_hessian_doubles(bfgs_size(n)) : 0;
+    return (workload){n,
+                      s->kernels,
+                      rows,
+                      s->bf16_layers,
+                      .uses_muon = kind == OPTIMISER_MUON,
+                      .hessian_doubles = hessian / s->ranks->size};
+}
+
+static status allocate_bfgs(stepper *s)
+{
+    TRY(ALLOCATE(&s->memory, s->exact_losses, s->division.partials));
+    TRY(ALLOCATE(&s->memory, s->bfgs, 1));
+    *s->bfgs = (bfgs){s->settings, &s->model->network, .hessian = {s->kernels, .ranks = s->ranks}};
+    return bfgs_allocate(s->bfgs, &s->memory);
 }
 
 status stepper_allocate(stepper *s)
@@ -69,6 +84,8 @@ status stepper_allocate(stepper *s)
     s->optimiser = (optimiser){s->settings, s->kernels, n, copies,
                                .lookups = {&s->model->features.embedded, .strata = s->order.size}};
     TRY(allocate_sums(s));
+    if (s->settings->optimiser == OPTIMISER_BFGS)
+        TRY(allocate_bfgs(s));
     return optimiser_allocate(&s->optimiser, &s->memory);
 }
 
