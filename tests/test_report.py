@@ -1,7 +1,5 @@
-"""ffnn_report, and the sample of predictions that a regression leaves for it."""
+"""ffnn_report's page about one run."""
 
-import csv
-import html
 import json
 import re
 import shutil
@@ -11,41 +9,16 @@ import numpy as np
 import pytest
 
 from models import trained
+from pages import SMALL, Page, curve, svg_texts
 from runs import PAUSED, Run, held_copy, train, write_csv, write_hdf5
 from support import run
-
-SMALL = dict(hidden=8, bins=0, epochs=4, batch_size=50, optimizer="adamw", threads=1)
-
-
-class Page:
-    def __init__(self, *arguments):
-        assert run("ffnn_report", *arguments).stderr == ""
-        self.source = Path("report.html").read_text()
-        self.texts = [html.unescape(text) for text in re.findall(r">([^<>]+)<", self.source)]
-        self.figures = {html.unescape(title): svg for title, svg in
-                        re.findall(r"<figcaption><b>(.*?)</b>(.*?)</svg>", self.source, re.S)}
-
-    def after(self, text):
-        return self.texts[self.texts.index(text) + 1]
-
-    def marks(self, figure, kind):
-        return len(re.findall(rf'id="f\d+-{kind}-', self.figures[figure]))
-
-
-def svg_texts(svg):
-    return [html.unescape(text) for text in re.findall(r"<text[^>]*>([^<]*)</text>", svg)]
-
-
-def curve(rows=400):
-    x = np.linspace(-1, 1, rows)
-    return write_hdf5("data.h5", x=x[:, None], y=np.sin(x))
 
 
 def test_a_classification():
     model = trained("mixed")
     page, scores = Page(model.folder), model.summary["validation"]
-    assert list(page.figures) == ["Loss", "Accuracy", "Learning rate", "Confusion",
-                                  "Where the time went"]
+    assert list(page.figures) == ["Loss", "Accuracy", "Learning rate", "Confusion", "ROC",
+                                  "Precision-recall", "Where the time went"]
     assert page.after("Accuracy, validation") == f"{scores['accuracy']:.4g}"
     assert float(page.after("Best epoch")) == model.summary["best_epoch"]
     assert page.after("hidden") == "19,10"
@@ -89,68 +62,19 @@ def test_a_run_in_progress_shows_the_epochs_since_its_checkpoint():
         "running", "3 of 4", "2", "0.00125"]
 
 
-def read_table():
-    with open("runs.csv", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def test_several_runs_are_ranked():
-    rates = {"sweep/slow": 1e-5, "sweep/=1+1": 3e-2, "sweep/middle": 3e-3}
-    models = [train(curve(), out=name, lr=lr, **SMALL) for name, lr in rates.items()]
-    page, table = Page(*rates, "sweep/slow/", "--csv", "runs.csv"), read_table()
-    assert [row["run"] for row in table] == ["'=1+1", "middle", "slow"]
-    assert [float(row["lr"]) for row in table] == [3e-2, 3e-3, 1e-5]
-    assert float(table[2]["val_r2"]) == pytest.approx(models[0].summary["validation"]["r2"])
-    assert "hidden" not in table[0] and page.marks("Loss", "best") == 3
-    assert "The best model: =1+1" in page.texts
-    Page(*rates, "--csv", "runs.csv", "--by", "r2")
-    assert read_table() == table
-    assert "did you mean rmse?" in run("ffnn_report", *rates, "--by", "rsme", code=2).stderr
-
-
-def test_average_precision_rises_and_several_targets_are_compared_in_one_unit():
-    x = np.random.default_rng(0).normal(size=(600, 2))
-    write_hdf5("rare.h5", x=x, y=1 * (x[:, 0] > 1))
-    for name, lr in dict(idle=0, learnt=0.03).items():
-        train("rare.h5", out=name, lr=lr, monitor="average_precision", **SMALL)
-    assert "Average precision, validation" in Page("learnt").texts
-    Page("idle", "learnt", "--csv", "runs.csv")
-    first, second = read_table()
-    assert float(first["val_average_precision"]) > float(second["val_average_precision"])
-    write_hdf5("two.h5", x=x, y=x * [1, 1e6])
-    for name in "0", "1":
-        train("two.h5", out=name, target_weights=f"y[{name}]=3", **SMALL)
-    assert any("Ranked by val_nrmse" in text for text in Page("0", "1").texts)
-    texts = Page("0").texts
-    assert "Normalised RMSE, validation" in texts and "RMSE, validation" not in texts
-
-
-def test_the_table_has_the_calibrated_models_loss():
-    x = np.linspace(-1, 1, 400)
-    model = train(write_hdf5("data.h5", x=x[:, None], y=1 * (x > 0)), label_smoothing=0.3, lr=0.05,
-                  **SMALL)
-    Page("run", "--csv", "runs.csv")
-    loss = float(read_table()[0]["val_loss"])
-    assert loss == model.summary["validation"]["loss"] < 0.9 * model.history["val_loss"].min()
-
-
-def test_unlike_losses_and_rows_are_not_compared_as_if_alike():
-    train(curve(), out="a", loss="mse", **SMALL)
-    train(curve(), out="b", loss="mae", split_seed=1, **SMALL)
-    remark = Page("a", "b").after("2 runs")
-    assert "Ranked by val_rmse" in remark and "They differ in --split-seed" in remark
-
-
 @pytest.mark.parametrize("name", ["<script>x</script>", r"$\frac{$ & $5", "_温度 url(#a)"])
 def test_labels_and_names_stay_text(name):
     x = np.arange(100)
     write_csv("data.csv", x=x, kind=np.where(x < 50, name, "other"), **{name: np.sin(x)})
     train("data.csv", features="x", target="kind", out="classes", **SMALL)
     train("data.csv", features="x", target=name, out=name.replace("/", ""), **SMALL)
-    classes, values = Page("classes"), Page(name.replace("/", ""))
+    write_csv("three.csv", x=x, kind=np.array([name, "b", "c"])[x % 3])
+    train("three.csv", target="kind", out="labels", validation=0.5, **SMALL)
+    classes, labels, values = Page("classes"), Page("labels"), Page(name.replace("/", ""))
     assert svg_texts(classes.figures["Confusion"]).count(name) == 2
+    assert any(name in text for text in svg_texts(labels.figures["ROC"]))
     assert name in values.figures and values.after("target") == name
-    assert "<script" not in classes.source + values.source
+    assert "<script" not in classes.source + labels.source + values.source
 
 
 @pytest.mark.parametrize("name, text, message", [
@@ -159,6 +83,8 @@ def test_labels_and_names_stay_text(name):
     ("settings.json", '{"format_version": 2}', "use a newer ffnn"),
     ("sample.json", "[]", "sample.json is damaged"),
     ("sample.json", '{"format_version": 1, "rows": "", "targets": [{}]}', "no valid 'targets'"),
+    ("sample.json", '{"format_version": 1, "rows": "", "targets": [{"name": "y", "actual": [1], '
+                    '"predicted": []}]}', "no valid 'targets'"),
     ("metrics.csv", "", "its header"),
     ("metrics.csv", "epoch,step,seconds,lr,train_loss,val_loss\n1,2\n", "in line 2"),
 ])
@@ -168,21 +94,71 @@ def test_a_damaged_folder_is_refused(name, text, message):
     assert not Path("report.html").exists()
 
 
-def sample_of(model):
-    (target,) = json.loads((model.folder / "sample.json").read_text())["targets"]
-    return np.array([target["actual"], target["predicted"]])
+def edit(path, **fields):
+    Path(path).write_text(json.dumps({**json.loads(Path(path).read_text()), **fields}))
 
 
-@pytest.mark.parametrize("rows", [dict(validation=0.4), dict(validation=0),
-                                  dict(validation_data="held-data.h5")])
-def test_the_sample_is_the_best_models_on_any_ranks_and_after_a_resume(rows):
-    settings = {**SMALL, "epochs": 2, "batch_size": 300, **rows}
-    held_copy(curve(3000))
-    alone = train("data.h5", out="alone", **settings)
-    train("data.h5", ranks=3, stop_after=4, code=PAUSED, **settings)
-    actual, predicted = sample_of(alone)
-    assert 400 < len(actual) < 600
-    resumed = train("data.h5", ranks=2, **settings)
-    np.testing.assert_allclose(sample_of(resumed), [actual, predicted], atol=1e-4)
-    again = alone.predict(write_hdf5("sample.h5", x=np.arcsin(actual)[:, None]))["prediction"]
-    np.testing.assert_allclose(again.ravel(), predicted, atol=1e-5)
+def dots(page, figure, series):
+    """Where a series' markers are in the picture, whose y runs downwards."""
+    group = re.search(rf'<g id="f\d+-{series}">(.*?)</g>', page.figures[figure], re.S)
+    return np.array(re.findall(r'<use [^>]*x="([-.\d]+)" y="([-.\d]+)"', group[1]), float)
+
+
+def test_residuals_and_intervals():
+    train(curve(), **SMALL)
+    assert "y: 90% intervals" not in Page("run").figures
+    edit("run/sample.json", targets=[dict(name="y", actual=[1.16, 1.83, 3.5, 4, 7],
+                                          predicted=[1, 2, 3, 4, None],
+                                          deviation=[0.1, 0.1, 1, 1, 1])])
+    page = Page("run")
+    x, y = dots(page, "y: residuals", "residuals-0").T
+    assert np.corrcoef(x, [1, 2, 3, 4])[0, 1] == pytest.approx(1)
+    assert np.corrcoef(y, [0.16, -0.17, 0.5, 0])[0, 1] == pytest.approx(-1)
+    assert {"3 inside", "1 outside"} < set(svg_texts(page.figures["y: 90% intervals"]))
+
+
+def test_many_targets_show_each_r2_and_the_weakest_first():
+    g = np.random.default_rng(0)
+    x, noise = g.normal(size=(1000, 1)), np.full(20, 0.1)
+    noise[[17, 3, 19]] = 3, 1, 0.5
+    y = x + g.normal(size=(1000, 20)) * noise
+    y[:, 5] = 1
+    model = train(write_hdf5("data.h5", x=x, y=y), lr=0.03, **SMALL)
+    page = Page("run")
+    names = [name for name in page.figures if re.fullmatch(r"y\[\d+]", name)]
+    assert names[:3] == ["y[17]", "y[3]", "y[19]"] and len(names) == 12 and "y[5]" not in names
+    r2 = [one["r2"] for one in model.summary["validation"]["targets"].values()]
+    heights = dots(page, "R² of each target", "r2-0")[:, 1]
+    assert np.corrcoef(heights, r2[:5] + r2[6:])[0, 1] == pytest.approx(-1)
+    assert len(page.tables()[1]) == 20
+
+
+def test_an_r2_near_one_keeps_its_digits():
+    x = np.linspace(-1, 1, 200)[:, None]
+    scores = train(write_hdf5("data.h5", x=x, y=x * [1, 2, 3, 4]), **SMALL).summary["validation"]
+    for i, one in enumerate(scores["targets"].values()):
+        one["r2"] = 1 - 0.5 * 10.0 ** -(3 + i)
+    edit("run/summary.json", validation={**scores, "r2": 0.9999966})
+    page = Page("run")
+    assert page.after("R², validation") == "0.9999966"
+    assert {"0.999", "0.999999"} < set(svg_texts(page.figures["R² of each target"]))
+
+
+def test_of_many_classes_the_weakest_are_named():
+    x = np.random.default_rng(0).normal(size=(2000, 10))
+    train(write_hdf5("data.h5", x=x, y=x.argmax(axis=1)), **SMALL)
+    page, curves = Page("run"), json.loads(Path("run/sample.json").read_text())["curves"]
+    weakest = sorted(curves[:10], key=lambda curve: curve["average_precision"])[:5]
+    for figure, area in ("ROC", "auc"), ("Precision-recall", "average_precision"):
+        assert page.marks(figure, "curve") == 11
+        assert [text[1:] for text in svg_texts(page.figures[figure]) if ": " in text] == [
+            f"{curve['label'] or 'all pooled'}: {curve[area]:.3f}"
+            for curve in [*weakest, curves[10]]]
+
+
+def test_a_folder_from_before_there_were_curves():
+    shutil.copytree(trained("mixed").folder, "run")
+    Path("run/sample.json").unlink()
+    edit("run/summary.json", validation_fingerprint=None)
+    figures = Page("run").figures
+    assert "Confusion" in figures and "ROC" not in figures

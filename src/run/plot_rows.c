@@ -129,6 +129,8 @@ static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, p
                       .stride = entry_floats(m),
                       .parameters = judged_parameters(t->state)};
     TRY(ALLOCATE(scratch, job.outputs, job.count * width));
+    if (m->bars.exist)
+        TRY(ALLOCATE(scratch, job.deviations, job.count * width));
     TRY(ALLOCATE(scratch, truth, width));
     predictor_run(&t->scorer.predictor, &job);
     for (size_t i = 0; i < job.count; i++) {
@@ -136,7 +138,8 @@ static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, p
         for (size_t k = 0; k < width; k++)
             truth[k] = isnan(scaled[k]) ? NAN : scaling_undo(&m->targets.scaling, k, scaled[k]);
         TRY(plot_data_add(data, entry_number(p->entries + i * job.stride), truth,
-                          job.outputs + i * width, NULL, 1));
+                          job.outputs + i * width,
+                          m->bars.exist ? job.deviations + i * width : NULL, 1));
     }
     return STATUS_OK;
 }

@@ -30,9 +30,9 @@ COMMAND = Command(
     name="ffnn_report",
     usage="RUN_DIR... [options]",
     about="Write one self-contained HTML page about training runs, finished or in progress.\n\n"
-          "It has the loss and metric curves, the learning rate, a confusion matrix or predicted\n"
-          "against actual, where the time went, and the settings. Several runs are overlaid and\n"
-          "ranked.",
+          "It has the loss and metric curves, the learning rate, a confusion matrix and ROC\n"
+          "curves or residuals and intervals, where the time went, and the settings. Several\n"
+          "runs are overlaid and ranked.",
     options=(Option("output", "FILE", "The page to write. By default, report.html.", "o"),
              Option("csv", "FILE", "Also write the table of runs as CSV."),
              Option("by", "METRIC", "Rank by this validation metric, such as accuracy or rmse. By "

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from ffnn_tools.report.figures import FAINT, colour
-from ffnn_tools.report.runs import RISING, Run
+from ffnn_tools.report.metrics import RISING
+from ffnn_tools.report.runs import Record, Run, column
 
 FEW_POINTS = 12  # get a dot each
 
@@ -21,24 +22,46 @@ def choose_scale(axes: Axes, columns: list[str]) -> None:
     axes.yaxis.set_minor_locator(NullLocator())
 
 
-def plot_run(axes: Axes, run: Run, column: str, place: int, dashed: bool) -> None:
-    values, shade = np.array(run.column(column)), colour(place)
-    axes.plot(run.column("epoch"), np.where(np.isfinite(values), values, np.nan),
-              "--" if dashed else "-", color=shade, linewidth=1.1 if dashed else None,
-              alpha=0.65 if dashed else 1, marker="." if len(values) <= FEW_POINTS else "")
-    if column.startswith("val_") and column in run.best:
-        axes.plot(run.best["epoch"], run.best[column], "o", color=shade, markersize=7,
+def plot_records(axes: Axes, records: list[Record], name: str, shade: str, dashed: bool,
+                 is_member: bool) -> None:
+    values = np.array(column(records, name))
+    axes.plot(column(records, "epoch"), np.where(np.isfinite(values), values, np.nan),
+              "--" if dashed else "-", color=shade, linewidth=1.1 if dashed or is_member else None,
+              alpha=0.65 if dashed or is_member else 1, gid=f"line-{len(axes.lines)}",
+              marker="." if len(values) <= (1 if is_member else FEW_POINTS) else "")
+
+
+def plot_run(axes: Axes, run: Run, name: str, place: int, dashed: bool) -> None:
+    for records in run.histories.values():
+        plot_records(axes, records, name, colour(place), dashed, run.has_folds)
+    if name.startswith("val_") and name in run.best:
+        axes.plot(run.best["epoch"], run.best[name], "o", color=colour(place), markersize=7,
                   markerfacecolor="white", markeredgewidth=1.8, zorder=3, gid=f"best-{place}")
+
+
+def plot_recipes(axes: Axes, run: Run, columns: list[str]) -> None:
+    """A colour for each recipe, as in their table."""
+    places = {member["member"]: place for place, members in enumerate(run.recipes.values())
+              for member in members}
+    last = len(run.recipes)
+    for number in sorted(run.histories, key=lambda number: -places.get(number, last)):
+        for name in columns:
+            plot_records(axes, run.histories[number], name,
+                         colour(places[number]) if number in places else FAINT,
+                         name != columns[0], True)
 
 
 def plot(axes: Axes, runs: list[Run], columns: list[str]) -> None:
     """The first column is drawn in full lines and any other in dashes, the best run on top."""
-    for place, run in reversed(list(enumerate(runs))):
-        for column in columns:
-            plot_run(axes, run, column, place, column != columns[0])
+    if len(runs) == 1 and runs[0].recipes:
+        plot_recipes(axes, runs[0], columns)
+    else:
+        for place, run in reversed(list(enumerate(runs))):
+            for name in columns:
+                plot_run(axes, run, name, place, name != columns[0])
     choose_scale(axes, columns)
     for place, run in enumerate(runs):
-        for i, step in enumerate(run.summary["resumes"]):
+        for i, step in enumerate(run.resumes):
             axes.axvline(run.epoch_of(step), color=colour(place) if runs[1:] else FAINT,
                          linestyle=":", linewidth=1.2, gid=f"resume-{place}-{i}")
     axes.locator_params("x", integer=True)

@@ -11,16 +11,26 @@ from ffnn_tools.errors import Refusal
 # fields' shapes, where "*" stands for every field. An absent field is null.
 NULL = type(None)
 NUMBER = (int, float)
-SCORES = (NULL, {"labels": (NULL, [str]), "confusion": (NULL, [[(*NUMBER, NULL)]]),
-                 "targets": (NULL, {"*": dict})})
+SERIES = [(*NUMBER, NULL)]
+SCORES = (NULL, {"labels": (NULL, [str]), "confusion": (NULL, [SERIES]),
+                 "targets": (NULL, {"*": {"r2": (*NUMBER, NULL)}})})
+MEMBER = {"member": int, "recipe": str, "share": (*NUMBER, NULL), "steps": (int, NULL),
+          "val_loss": (*NUMBER, NULL), "seconds": (*NUMBER, NULL)}
 SUMMARY = {"status": str, "task": str, "step": int, "steps_per_epoch": int, "best_step": int,
            "total_steps": int, "ranks": int, "threads": int, "isa": str, "precision": str,
            "weights": int, "train_rows": int, "validation_rows": int, "seconds": {"*": NUMBER},
            "samples_per_second": NUMBER, "resumes": [int], "validation": SCORES, "test": SCORES,
-           "trials": (NULL, [{"*": (*NUMBER, str, NULL)}])}
+           "trials": (NULL, [{"*": (*NUMBER, str, NULL)}]), "folds": (int, NULL),
+           "members": (NULL, [MEMBER]), "validation_fingerprint": (str, NULL)}
 SETTINGS = {"monitor": str}
-SAMPLE = {"rows": str,
-          "targets": [{"name": str, "actual": [(*NUMBER, NULL)], "predicted": [(*NUMBER, NULL)]}]}
+TARGET = {"name": str, "actual": SERIES, "predicted": SERIES, "deviation": (NULL, SERIES)}
+CURVE = {"label": (str, NULL), "auc": NUMBER, "average_precision": NUMBER, "recall": SERIES,
+         "false_positive_rate": SERIES, "precision": SERIES}
+SAMPLE = {"rows": str, "targets": [TARGET], "curves": (NULL, [CURVE])}
+
+
+def series_agree(plot: dict[str, Any]) -> bool:
+    return len({len(series) for series in plot.values() if isinstance(series, list)}) == 1
 
 
 def fits(value: Any, shape: Any) -> bool:
@@ -32,7 +42,8 @@ def fits(value: Any, shape: Any) -> bool:
         if not isinstance(value, dict):
             return False
         fields = dict.fromkeys(value, shape["*"]) if "*" in shape else shape
-        return all(fits(value.get(name), fields[name]) for name in fields)
+        return all(fits(value.get(name), fields[name]) for name in fields) and (
+            shape not in (TARGET, CURVE) or series_agree(value))
     return isinstance(value, shape)
 
 

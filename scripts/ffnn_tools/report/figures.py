@@ -17,9 +17,12 @@ STYLE = {
     "axes.edgecolor": FAINT, "axes.labelcolor": "#64748b", "axes.spines.top": False,
     "axes.spines.right": False, "axes.grid": True, "axes.axisbelow": True, "grid.color": "#eef1f5",
     "axes.formatter.limits": (-4, 6), "xtick.color": "#64748b", "ytick.color": "#64748b",
-    "lines.linewidth": 1.6,
+    "lines.linewidth": 1.6, "legend.fontsize": 9, "legend.edgecolor": "none",
+    "legend.labelspacing": 0.25, "legend.handlelength": 1.4,
 }
 LONGEST_LABEL = 22
+
+Paint = Callable[[Axes], None]
 
 serial_numbers = itertools.count()
 
@@ -32,16 +35,16 @@ def colour(place: int) -> str:
 def label(text: str) -> str:
     """A user's text, which matplotlib would read as mathematics between dollar signs."""
     text = "".join(c if c.isprintable() else " " for c in text)
-    short = text if len(text) <= LONGEST_LABEL else text[:LONGEST_LABEL - 1] + "…"
+    short = text if len(text) <= LONGEST_LABEL else f"{text[:LONGEST_LABEL - 9]}…{text[-8:]}"
     return short.replace("$", r"\$")
 
 
-def draw(paint: Callable[[Axes], None], height: float = 2.9) -> str:
+def draw(paint: Paint, height: float = 2.9, width: float = 4.6) -> str:
     with matplotlib.rc_context(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of glyphs that only the browser's fonts have
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
-        figure, text = Figure((4.6, height), constrained_layout=True), io.StringIO()
+        figure, text = Figure((width, height), constrained_layout=True), io.StringIO()
         axes = figure.subplots()
         axes.locator_params(nbins=6, steps=(1, 2, 5, 10))
         paint(axes)

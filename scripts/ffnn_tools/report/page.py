@@ -1,42 +1,17 @@
-"""The page: which figures and tables it has, and in what order."""
+"""The page: which parts it has, and in what order."""
 
-from collections.abc import Collection
+import math
 from functools import partial
 from pathlib import Path
 
-from ffnn_tools.report import curves, figures, markup, outcomes, ranking
-from ffnn_tools.report.markup import Html, element
+from ffnn_tools.report import comparison, curves, figures, markup, outcomes, ranking
+from ffnn_tools.report.markup import Html, counted, element
+from ffnn_tools.report.metrics import HEADLINES, in_one_unit, title
 from ffnn_tools.report.ranking import Ranking
-from ffnn_tools.report.runs import Run
+from ffnn_tools.report.runs import Run, total
 
-TITLES = {"loss": "Loss", "accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy",
-          "f1_macro": "Macro F1", "log_loss": "Log loss", "auc": "AUC",
-          "average_precision": "Average precision", "rmse": "RMSE", "nrmse": "Normalised RMSE",
-          "mae": "MAE", "r2": "R²", "max_error": "Largest error"}
-HEADLINES = ("accuracy", "auc", "average_precision", "rmse", "nrmse", "r2")
 ALWAYS_PLOTTED = ("accuracy", "rmse", "nrmse")
-
-
-def title(metric: str) -> str:
-    return TITLES.get(metric, metric)
-
-
-def in_one_unit(metrics: Collection[str]) -> list[str]:
-    """The RMSE of several targets is ruled by the largest unit, so the normalised one stands in."""
-    return [name for name in metrics if name != "rmse" or "nrmse" not in metrics]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def duration(seconds: float) -> str:
-    unit, size = ("h", 3600) if seconds >= 7200 else ("min", 60) if seconds >= 120 else ("s", 1)
-    return f"{seconds / size:.3g} {unit}"
-
-
-def badge(status: str) -> Html:
-    return element("span", status, kind=f"badge {status}")
+MOST_DASHED = 5  # members whose training and validation losses can share a plot
 
 
 def run_header(run: Run) -> Html:
@@ -45,85 +20,76 @@ def run_header(run: Run) -> Html:
              f"{counted(s['ranks'], 'rank')} × {counted(s['threads'], 'thread')}",
              f"{s['isa']} {s['precision']}"]
     tiles: list[tuple[str, object]] = [
-        (f"{title(name)}, {rows}", run.scores(rows)[name]) for rows in ("validation", "test")
+        (f"{title(name)}, {run.called(rows)}", run.scores(rows)[name])
+        for rows in ("validation", "test")
         for name in in_one_unit(run.scores(rows)) if name in HEADLINES]
-    tiles = tiles or [("Loss, training", run.best.get("train_loss"))]
-    if run.scores("validation"):
-        tiles.append(("Best epoch", run.best.get("epoch")))
-    tiles += [("Epochs", f"{markup.text(run.epochs)} of "
-                         f"{markup.text(run.epoch_of(s['total_steps']))}"),
-              ("Time", duration(run.seconds)), ("Samples a second", s["samples_per_second"])]
-    return element("header", element("h1", run.name, badge(s["status"])),
+    if run.has_folds:
+        tiles += [("Folds", s.get("folds")), ("Networks trained", len(run.members))]
+    else:
+        tiles = tiles or [("Loss, training", run.best.get("train_loss"))]
+        if run.scores("validation"):
+            tiles.append(("Best epoch", run.best.get("epoch")))
+        tiles.append(("Epochs", f"{markup.text(run.epochs)} of "
+                                f"{markup.text(run.epoch_of(s['total_steps']))}"))
+    tiles += [("Time", markup.duration(run.seconds)), ("Samples a second", s["samples_per_second"])]
+    return element("header", element("h1", run.name, markup.badge(s["status"])),
                    element("p", " · ".join(facts), kind="remark"), markup.pairs(tiles, "tiles"))
 
 
-def ranking_header(ranked: Ranking) -> Html:
-    remark = f"Ranked by {ranked.column}, of each run's best model."
-    unlike = [f"--{name}" for name in ranked.varied if name in ranking.CHOOSE_THE_ROWS]
-    if unlike:
-        remark += f" They differ in {', '.join(unlike)}, so they may be scored on different rows."
-    rows = ranking.table(ranked)
-    for place, (run, row) in enumerate(zip(ranked.runs, rows)):
-        key = element("i", kind="key", style=f"background:{figures.colour(place)}")
-        row.update(run=element("b", key, run.name), status=badge(run.summary["status"]))
-    first = dict.fromkeys(["rank", "run", "status", ranked.column, *ranked.varied, *rows[0]])
-    return element("header", element("h1", counted(len(rows), "run")),
-                   element("p", remark, kind="remark"),
-                   markup.table((name.replace("_", " ") for name in first),
-                                ([row[name] for name in first] for row in rows)))
+def recipes_section(run: Run, has_colours: bool) -> Html:
+    def mean(members: list[dict[str, object]], field: str) -> object:
+        known = [member for member in members if member.get(field) is not None]
+        return total(known, field) / len(known) if known else None
+
+    if not run.recipes:
+        return Html()
+    return markup.section(
+        "Recipes", "The model is a mix of these networks. Each loss is the recipe's own, on the "
+                   "networks' held-out folds.",
+        markup.table(["Recipe", "Share", "Networks", "Mean loss", "Mean steps", "Time"], (
+            [element("b", markup.key(figures.colour(place)) if has_colours else "", name),
+             f"{total(members, 'share'):.1%}", len(members), mean(members, "val_loss"),
+             mean(members, "steps"), markup.duration(total(members, "seconds"))]
+            for place, (name, members) in enumerate(run.recipes.items()))))
 
 
 def curve_figures(ranked: Ranking) -> list[Html]:
     runs = ranked.runs
     if not any(run.history for run in runs):
         return [element("p", "No epoch has ended yet.", kind="card")]
-    metrics = ranking.metric_names(runs, "validation")
-    plots = [("Loss", "validation; training dashed", ["val_loss", "train_loss"]) if metrics
-             else ("Loss", "training", ["train_loss"])]
-    usual = [name for name in in_one_unit(metrics) if name in ALWAYS_PLOTTED]
-    plots += [(title(name), "validation", [f"val_{name}"]) for name in metrics if name != "loss"
-              and (name in usual or name == runs[0].settings["monitor"]
-                   or f"val_{name}" == ranked.column)]
+    recorded = dict.fromkeys(name[4:] for run in runs for records in run.histories.values()
+                             for name, value in records[0].items()
+                             if name.startswith("val_") and math.isfinite(value))
+    if len(runs) == 1 and len(runs[0].histories) > MOST_DASHED:
+        plots = [("Loss", "validation", ["val_loss"]), ("Training loss", "", ["train_loss"])]
+    elif recorded:
+        plots = [("Loss", "validation; training dashed", ["val_loss", "train_loss"])]
+    else:
+        plots = [("Loss", "training", ["train_loss"])]
+    wanted = {*(name for name in in_one_unit(recorded) if name in ALWAYS_PLOTTED),
+              runs[0].settings["monitor"], *(group.column[4:] for group in ranked.groups)}
+    plots += [(title(name), "validation", [f"val_{name}"]) for name in recorded
+              if name != "loss" and name in wanted]
     plots.append(("Learning rate", "", ["lr"]))
     return [markup.figure(name, remark,
                           figures.draw(partial(curves.plot, runs=runs, columns=columns)))
             for name, remark, columns in plots]
 
 
-def outcome_figures(run: Run) -> list[Html]:
-    plots = [("Confusion", f"{rows} rows", partial(outcomes.plot_confusion, scores=scores))
-             for rows in ("validation", "test")
-             if "confusion" in (scores := run.summary.get(rows) or {})]
-    plots += [(target["name"], counted(len(target["actual"]), f"{run.sample['rows']} row"),
-               partial(outcomes.plot_predictions, target=target))
-              for target in run.sample.get("targets", [])]
-    plots.append(("Where the time went", "", partial(outcomes.plot_time, run=run)))
-    return [markup.figure(name, remark, figures.draw(paint, 3.5)) for name, remark, paint in plots]
-
-
-def score_table(run: Run) -> list[Html]:
-    """Over all targets, and for each of several."""
-    lines = {}
-    for rows in ("validation", "test"):
-        scores = run.summary.get(rows) or {}
-        targets = scores.get("targets", {})
-        lines.update({rows: scores} if scores else {})
-        lines.update({f"{rows}: {name}": targets[name] for name in targets if len(targets) > 1})
-    names = [name for name in TITLES if any(name in scores for scores in lines.values())]
-    return [markup.table(["Rows", *map(title, names)],
-                         ([line, *map(scores.get, names)] for line, scores in lines.items()))
-            ] if lines else []
-
-
-def trials_section(run: Run) -> list[Html]:
-    trials = run.summary.get("trials")
-    if not trials:
-        return []
-    return [markup.section(
-        "Trials", "Short runs that chose the unset options, scored on held-out rows.",
-        markup.table((name.replace("_", " ") for name in trials[0]),
-                     ([ranking.setting_cell(trial.get(name)) for name in trials[0]]
-                      for trial in trials)))]
+def training_section(ranked: Ranking) -> Html:
+    runs = ranked.runs
+    remarks = {
+        "A ring marks the best epoch.": any(run.validates and run.best for run in runs),
+        "A dotted line marks each resume.": any(run.resumes for run in runs),
+        "With folds, each network has a line, and is validated on its own fold.":
+            any(run.has_folds for run in runs),
+        "Only the training loss includes dropout and label smoothing.":
+            any(run.settings.get(name) for run in runs for name in ("dropout", "label-smoothing")),
+        "The runs' losses may be defined differently, so a lower one need not be better.":
+            not ranking.losses_are_alike(runs),
+        "Curves of different groups cannot be compared.": len(ranked.groups) > 1}
+    return markup.section("Training", " ".join(text for text in remarks if remarks[text]),
+                          markup.grid(*curve_figures(ranked)))
 
 
 def settings_section(ranked: Ranking) -> Html:
@@ -133,22 +99,21 @@ def settings_section(ranked: Ranking) -> Html:
                           markup.pairs(shared, "card settings"))
 
 
+def model_heading(ranked: Ranking) -> str:
+    first = ranked.groups[0]
+    if len(ranked.runs) == 1:
+        return "The model"
+    if first.runs[0].name not in ranked.places:
+        return f"The first model: {first.runs[0].name}"
+    return f"The best model{' of group 1' if ranked.groups[1:] else ''}: {first.runs[0].name}"
+
+
 def render(ranked: Ranking) -> str:
     best, several = ranked.runs[0], len(ranked.runs) > 1
-    marks = ["A ring marks the best epoch."] if best.scores("validation") else []
-    if any(run.summary["resumes"] for run in ranked.runs):
-        marks.append("A dotted line marks each resume.")
-    if any(r.settings.get(name) for r in ranked.runs for name in ("dropout", "label-smoothing")):
-        marks.append("Only the training loss includes dropout and label smoothing.")
-    saved = f"As of the checkpoint at epoch {markup.text(best.epoch_of(best.summary['step']))}."
-    body = element(
-        "main", ranking_header(ranked) if several else run_header(best),
-        markup.section("Training", " ".join(marks),
-                       element("div", *curve_figures(ranked), kind="grid")),
-        markup.section(f"The best model: {best.name}" if several else "The model",
-                       saved if best.summary["status"] == "running" else "",
-                       element("div", *outcome_figures(best), kind="grid"), *score_table(best)),
-        *trials_section(best), settings_section(ranked))
+    training, model = training_section(ranked), outcomes.section(best, model_heading(ranked))
+    parts = ([comparison.header(ranked), training, model, recipes_section(best, False)] if several
+             else [run_header(best), recipes_section(best, True), training, model])
+    body = element("main", *parts, comparison.trials_section(best), settings_section(ranked))
     name = counted(len(ranked.runs), "run") if several else best.name
     style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
     return ('<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'

@@ -10,16 +10,19 @@ from typing import Any
 from ffnn_tools import files
 from ffnn_tools.errors import Refusal
 from ffnn_tools.report import documents
+from ffnn_tools.report.metrics import badness
 
 Record = dict[str, float]  # a row of metrics.csv, with NaN for an empty cell
 
-RISING = ("accuracy", "balanced_accuracy", "f1_macro", "auc", "average_precision", "r2")
 FIRST_COLUMNS = ["epoch", "step", "seconds", "lr", "train_loss", "val_loss"]
 
 
-def badness(metric: str, value: float) -> float:
-    """Lower is better, and an undefined value is worst."""
-    return math.inf if math.isnan(value) else -value if metric in RISING else value
+def column(records: list[Record], name: str) -> list[float]:
+    return [record.get(name, math.nan) for record in records]
+
+
+def total(members: list[dict[str, Any]], field: str) -> float:
+    return float(sum(member.get(field) or 0 for member in members))
 
 
 @dataclass(frozen=True)
@@ -28,16 +31,49 @@ class Run:
     summary: dict[str, Any]
     settings: dict[str, Any]
     history: list[Record]
-    sample: dict[str, Any]  # empty but for a regression
+    sample: dict[str, Any]  # sample.json, or empty
 
-    def column(self, name: str) -> list[float]:
-        return [record.get(name, math.nan) for record in self.history]
+    @property
+    def members(self) -> list[dict[str, Any]]:
+        return self.summary.get("members") or []
+
+    @property
+    def has_folds(self) -> bool:
+        return bool(self.summary.get("folds") or self.history and "member" in self.history[0])
+
+    @property
+    def validates(self) -> bool:
+        return self.has_folds or self.summary["validation_rows"] > 0
+
+    @cached_property
+    def recipes(self) -> dict[str, list[dict[str, Any]]]:
+        """The members of each recipe, the one with the largest share first."""
+        found: dict[str, list[dict[str, Any]]] = {}
+        for member in self.members:
+            found.setdefault(member["recipe"], []).append(member)
+        return dict(sorted(found.items(), key=lambda item: -total(item[1], "share")))
+
+    @cached_property
+    def histories(self) -> dict[float, list[Record]]:
+        """Each member's records, by its number. An ordinary run has only a member 0."""
+        found: dict[float, list[Record]] = {}
+        for record in self.history:
+            found.setdefault(record.get("member", 0), []).append(record)
+        return found
+
+    @property
+    def resumes(self) -> list[int]:
+        """The steps at which it resumed. With folds, a step does not say which member it was."""
+        return [] if self.has_folds else list(self.summary["resumes"])
+
+    def called(self, rows: str) -> str:
+        return "out-of-fold" if rows == "validation" and self.has_folds else rows
 
     def epoch_of(self, step: int) -> float:
         return float(step / max(self.summary["steps_per_epoch"], 1))
 
     def latest(self, name: str, saved: float) -> float:
-        return max([saved, *self.column(name)[-1:]])
+        return max([saved, *column(self.history[-1:], name)])
 
     @property
     def epochs(self) -> float:
@@ -49,7 +85,10 @@ class Run:
 
     @cached_property
     def best(self) -> Record:
-        """The record of the model that the run keeps: with no validation, the last."""
+        """The record of the model that the run keeps: with no validation, the last.
+        A model of several networks has none."""
+        if self.has_folds:
+            return {}
         if not self.history or not self.summary["validation_rows"]:
             return self.history[-1] if self.history else {}
         monitor = self.settings["monitor"]
@@ -72,7 +111,7 @@ class Run:
 def read_history(path: Path) -> list[Record]:
     *lines, _being_written = files.read(path).decode(errors="replace").split("\n")
     names = lines[0].strip().split(",") if lines else []
-    if names[:len(FIRST_COLUMNS)] != FIRST_COLUMNS:
+    if names[names[:1] == ["member"]:][:len(FIRST_COLUMNS)] != FIRST_COLUMNS:
         raise Refusal(f"{path} is damaged: its header does not start {','.join(FIRST_COLUMNS)}")
     history = []
     for number, line in enumerate(lines[1:], 2):
