@@ -9,7 +9,8 @@ module ffnn
 
   public :: ffnn_model_load, ffnn_model_free, ffnn_model_inputs, ffnn_model_outputs
   public :: ffnn_model_input_name, ffnn_model_output_name, ffnn_model_category_code
-  public :: ffnn_model_input_range, ffnn_model_predict, ffnn_model_jacobian, ffnn_last_error
+  public :: ffnn_model_input_range, ffnn_model_predict, ffnn_model_predict_std
+  public :: ffnn_model_jacobian, ffnn_last_error
 
   integer, parameter, public :: FFNN_OK = 0, FFNN_FAILED = 1, FFNN_BAD_INPUT = 2, FFNN_BAD_ROW = 3
 
@@ -22,6 +23,11 @@ module ffnn
   ! from x(inputs) to y(outputs), or from x(inputs, rows) to y(outputs, rows).
   interface ffnn_model_predict
     module procedure predict_row, predict_rows, predict_row_f32, predict_rows_f32
+  end interface
+
+  ! status = ffnn_model_predict_std(model, x, y, std), in double precision. std is shaped like y.
+  interface ffnn_model_predict_std
+    module procedure predict_std_row, predict_std_rows
   end interface
 
   ! status = ffnn_model_jacobian(model, x, jacobian), where jacobian(i, j) is dy(i) / dx(j):
@@ -102,6 +108,15 @@ module ffnn
       real(c_float), intent(in) :: x(*)
       integer(c_size_t), value :: rows
       real(c_float), intent(out) :: y(*)
+    end function
+
+    integer(c_int) function c_predict_std(model, x, rows, y, std) &
+        bind(c, name="ffnn_model_predict_std")
+      import
+      type(c_ptr), value :: model
+      real(c_double), intent(in) :: x(*)
+      integer(c_size_t), value :: rows
+      real(c_double), intent(out) :: y(*), std(*)
     end function
 
     integer(c_int) function c_jacobian(model, x, rows, by_input) bind(c, name="ffnn_model_jacobian")
@@ -235,6 +250,26 @@ contains
     real(c_float), intent(out), contiguous :: y(:, :)
     status = check_shapes(model, shape(x, c_size_t), shape(y, c_size_t))
     if (status == FFNN_OK) status = c_predict_f32(model%handle, x, size(x, 2, c_size_t), y)
+  end function
+
+  integer function predict_std_row(model, x, y, std) result(status)
+    type(ffnn_model), intent(in) :: model
+    real(c_double), intent(in), contiguous :: x(:)
+    real(c_double), intent(out), contiguous :: y(:), std(:)
+    integer(c_size_t), parameter :: one = 1
+    status = check_shapes(model, [shape(x, c_size_t), one], [shape(y, c_size_t), one])
+    if (status == FFNN_OK) &
+      status = check_shapes(model, [shape(x, c_size_t), one], [shape(std, c_size_t), one])
+    if (status == FFNN_OK) status = c_predict_std(model%handle, x, one, y, std)
+  end function
+
+  integer function predict_std_rows(model, x, y, std) result(status)
+    type(ffnn_model), intent(in) :: model
+    real(c_double), intent(in), contiguous :: x(:, :)
+    real(c_double), intent(out), contiguous :: y(:, :), std(:, :)
+    status = check_shapes(model, shape(x, c_size_t), shape(y, c_size_t))
+    if (status == FFNN_OK) status = check_shapes(model, shape(x, c_size_t), shape(std, c_size_t))
+    if (status == FFNN_OK) status = c_predict_std(model%handle, x, size(x, 2, c_size_t), y, std)
   end function
 
   integer function jacobian_row(model, x, jacobian) result(status)

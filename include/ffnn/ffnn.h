@@ -60,6 +60,11 @@ FFNN_API ffnn_status ffnn_model_predict(const ffnn_model *model, const double *r
 FFNN_API ffnn_status ffnn_model_predict_f32(const ffnn_model *model, const float *rows,
                                             size_t count, float *out);
 
+/* ffnn_model_predict, and also each output's standard deviation, in deviations[count][outputs]. A
+ * model with no error bars is FFNN_BAD_INPUT, even for a `count` of 0, which is the way to ask. */
+FFNN_API ffnn_status ffnn_model_predict_std(const ffnn_model *model, const double *rows,
+                                            size_t count, double *out, double *deviations);
+
 /* jacobian[count][outputs][inputs]: each output's derivative by each raw input. It is 0 for a
  * category and for a missing value. Bad rows and threads are as in ffnn_model_predict. */
 FFNN_API ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, size_t count,

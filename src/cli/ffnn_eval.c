@@ -78,6 +78,7 @@ static void print_notes(const evaluation *e)
     note_count(&eval_command, e->batch.new_labels, "label",
                "unseen in training, and counted as wrong");
     note_ranges(&eval_command, &e->ranges);
+    note_error_bars(&eval_command, &e->model);
     const char *trained = e->model.weight_name, *used = dataset_source(e->dataset)->weight_name;
     if (trained && !used)
         fprintf(stderr,

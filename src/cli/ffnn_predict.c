@@ -14,6 +14,7 @@ enum { OUTPUTS_AT_ONCE = 128 << 10, MOST_ROWS_AT_ONCE = 16384 };
 typedef struct {
     char *output;
     names keep;
+    bool deviations;
     size_t threads;
     data_options data;
 } settings;
@@ -25,6 +26,8 @@ static const option own_options[] = {
     {"keep", "NAME,..",
      "Columns to copy into the output, such as an identifier. A NAME may be a glob.", OPTION_LIST,
      .offset = offsetof(settings, keep)},
+    {"std", NULL, "Add each target's standard deviation, from a model with error bars.",
+     OPTION_FLAG, .offset = offsetof(settings, deviations)},
     {"features", "NAME", "The HDF5 dataset to use for a model with one input, such as x_test.",
      OPTION_LIST, .offset = offsetof(settings, data.features)},
     {"threads", "N", "Default: one for each core.", OPTION_COUNT,
@@ -58,7 +61,7 @@ typedef struct {
     predictions *writer;
     meter meter;
     size_t most_rows, imputed, overflowed;
-    double *outputs;
+    double *outputs, *deviations; /* the latter is NULL without --std */
     pool memory;
 } forecast;
 
@@ -81,6 +84,8 @@ static status start(forecast *f, const names *operands)
         TRY(names_add(&f->paths, operands->items[i]));
     TRY(protect_inputs(f));
     TRY(model_load(&f->model, f->model_path));
+    if (s->deviations)
+        TRY(model_check_error_bars(&f->model));
     data_options reading = s->data;
     reading.needs_grid = predictions_need_grid(s->output);
     TRY(dataset_open_keeping(&f->paths, &reading, &f->model.schema, &s->keep, &f->data));
@@ -88,11 +93,13 @@ static status start(forecast *f, const names *operands)
     size_t width = f->model.targets.labels.count;
     f->most_rows = size_clamp(OUTPUTS_AT_ONCE / width, 1, MOST_ROWS_AT_ONCE);
     TRY(ALLOCATE(&f->memory, f->outputs, f->most_rows * width));
-    TRY(predictor_start(&f->predictor, &f->model, kernels_best(), (size_t)omp_get_max_threads(),
-                        f->most_rows));
+    if (s->deviations)
+        TRY(ALLOCATE(&f->memory, f->deviations, f->most_rows * width));
+    TRY(predictor_start_for(&f->predictor, &f->model, kernels_best(), (size_t)omp_get_max_threads(),
+                            &(prediction){f->most_rows, .deviations = f->deviations}));
     const char *path = s->output && strcmp(s->output, "-") != 0 ? s->output : NULL;
-    prediction_layout layout = {path, &f->model.targets, f->data, dataset_kept_count(f->data),
-                                f->most_rows};
+    prediction_layout layout = {
+        path, &f->model.targets, f->data, dataset_kept_count(f->data), f->most_rows, s->deviations};
     return predictions_open(&layout, &f->writer);
 }
 
@@ -103,12 +110,16 @@ static status predict_all(forecast *f)
         TRY(source->read(source, f->most_rows, &rows));
         if (!rows.count)
             return predictions_commit(f->writer);
-        prediction batch = {.count = rows.count, .raw = rows.inputs, .outputs = f->outputs};
+        prediction batch = {.count = rows.count,
+                            .raw = rows.inputs,
+                            .outputs = f->outputs,
+                            .deviations = f->deviations};
         range_watch_add(&f->ranges, rows.inputs, rows.count);
         f->imputed += predictor_run(&f->predictor, &batch);
         for (size_t i = 0; i < rows.count * f->model.targets.labels.count; i++)
-            f->overflowed += !isfinite(f->outputs[i]);
-        TRY(predictions_write(f->writer, &rows, f->outputs));
+            f->overflowed +=
+                !isfinite(f->outputs[i]) || (f->deviations && !isfinite(f->deviations[i]));
+        TRY(predictions_write(f->writer, &rows, f->outputs, f->deviations));
         meter_show(&f->meter, "predicting", dataset_fraction(f->data));
     }
 }
@@ -117,6 +128,8 @@ static void print_notes(const forecast *f)
 {
     note_reading(&predict, f->data, f->imputed);
     note_ranges(&predict, &f->ranges);
+    if (f->deviations)
+        note_error_bars(&predict, &f->model);
     note_count(&predict, f->overflowed, "value",
                "not finite in the output: look for inputs far outside the training data");
 }

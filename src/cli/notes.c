@@ -60,3 +60,12 @@ void note_ranges(const command *c, const range_watch *w)
         fprintf(stderr, " and %zu more inputs", found - MOST_NAMED);
     fputc('\n', stderr);
 }
+
+void note_error_bars(const command *c, const model *m)
+{
+    if (m->bars.exist && !m->bars.are_scaled)
+        fprintf(stderr,
+                "%s: note: the error bars were not scaled on held-out rows, and may be far too "
+                "narrow: train to the end, with validation rows\n",
+                c->name);
+}

@@ -13,3 +13,6 @@ void note_reading(const command *c, const dataset *d, size_t imputed);
 
 /* How many rows were far outside the training range, and in which inputs. */
 void note_ranges(const command *c, const range_watch *w);
+
+/* Whether a model has error bars that no held-out rows have checked. */
+void note_error_bars(const command *c, const model *m);

@@ -4,10 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "evaluate/output_loss.h"
+
+static size_t raw_width(const model *m)
+{
+    return m->member_count || m->bars.exist ? m->features.value_count : 0;
+}
+
 size_t holdout_row_bytes(const model *m)
 {
     return model_row_layout(m, false).stride * sizeof(float) +
-           (m->targets.value_count + 1) * sizeof(double) + sizeof(size_t);
+           (m->targets.value_count + 1 + raw_width(m)) * sizeof(double) + sizeof(size_t);
 }
 
 status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float *encoded,
@@ -44,6 +51,10 @@ status holdout_add(holdout *h, const raw_rows *rows, size_t i)
     TRY(RESERVE(h->numbers, h->number_capacity, h->count + 1));
     h->numbers[h->count] = rows->first + i;
     TRY(encode_scored_row(h, rows, i, h->encoded + h->count * width));
+    size_t inputs = raw_width(h->model);
+    TRY(RESERVE(h->raw, h->raw_capacity, (h->count + 1) * inputs));
+    if (inputs)
+        memcpy(h->raw + h->count * inputs, rows->inputs + i * inputs, inputs * sizeof *h->raw);
     double *truth = h->truth + h->count++ * (targets + 1);
     memcpy(truth, rows->targets + i * targets, targets * sizeof *truth);
     truth[targets] = rows->weights ? rows->weights[i] : 1;
@@ -69,15 +80,26 @@ status holdout_score(holdout *h, range rows, const predictor *p, const float *pa
         return STATUS_OK;
     TRY(RESERVE(h->outputs, h->output_capacity, count * outputs));
     TRY(RESERVE(h->losses, h->loss_capacity, count));
-    predictor_run(p, &(prediction){.count = count,
-                                   .encoded = h->encoded + rows.begin * width,
-                                   .stride = width,
-                                   .parameters = parameters,
-                                   .outputs = h->outputs,
-                                   .losses = h->losses});
-    for (size_t i = 0, row = rows.begin; i < count; i++, row++)
-        TRY(metrics_add(m, h->outputs + i * outputs, holdout_truth(h, row), holdout_weight(h, row),
-                        h->losses[i]));
+    if (h->model->bars.exist)
+        TRY(RESERVE(h->deviations, h->deviation_capacity, count * outputs));
+    prediction job = {.count = count,
+                      .raw = h->raw ? h->raw + rows.begin * h->model->features.value_count : NULL,
+                      .encoded = h->encoded + rows.begin * width,
+                      .stride = width,
+                      .parameters = parameters,
+                      .outputs = h->outputs,
+                      .losses = h->losses,
+                      .deviations = h->deviations};
+    predictor_run(p, &job);
+    if (h->model->member_count)
+        TRY(output_losses(h->model, p->kernels, &job));
+    for (size_t i = 0, row = rows.begin; i < count; i++, row++) {
+        const double *output = h->outputs + i * outputs, *truth = holdout_truth(h, row);
+        TRY(metrics_add(m, output, truth, holdout_weight(h, row), h->losses[i]));
+        if (h->deviations)
+            metrics_add_deviations(m, output, h->deviations + i * outputs, truth,
+                                   holdout_weight(h, row));
+    }
     return STATUS_OK;
 }
 
@@ -88,5 +110,7 @@ void holdout_free(holdout *h)
     free(h->numbers);
     free(h->outputs);
     free(h->losses);
+    free(h->deviations);
+    free(h->raw);
     *h = (holdout){0};
 }

@@ -14,9 +14,11 @@ typedef struct {
     float *encoded;  /* rows in the model's layout, with no weight */
     double *truth;   /* [count][raw targets, then the weight] */
     size_t *numbers; /* [count]: where each row is in its table */
-    double *outputs; /* these two are for the rows last scored */
+    double *raw;     /* [count][inputs], for several networks or error bars; else NULL */
+    double *outputs, *deviations; /* these three are for the rows last scored */
     float *losses;
     size_t encoded_capacity, truth_capacity, number_capacity, output_capacity, loss_capacity;
+    size_t raw_capacity, deviation_capacity;
 } holdout;
 
 /* A row's raw targets. */

@@ -6,36 +6,51 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "evaluate/coverage.h"
 #include "store/json.h"
 
-const char *const metric_names[] = {"loss",     "accuracy", "balanced_accuracy", "f1_macro",
-                                    "log_loss", "auc",      "average_precision", "rmse",
-                                    "mae",      "r2",       "max_error",         "nrmse",
+const char *const metric_names[] = {"loss",
+                                    "accuracy",
+                                    "balanced_accuracy",
+                                    "f1_macro",
+                                    "log_loss",
+                                    "auc",
+                                    "average_precision",
+                                    "rmse",
+                                    "mae",
+                                    "r2",
+                                    "max_error",
+                                    "nrmse",
+                                    "nll",
+                                    "coverage_90",
                                     NULL};
 
 /* `sums` holds the totals, then PER_OUTPUT sums for each output, then the confusion matrix. */
 enum { ROWS, LOSS, LOSS_WEIGHT, ANSWERS, CORRECT, LOG_LOSS, TOTALS };
 enum { KNOWN, HITS, ACTUAL, PREDICTED }; /* KNOWN is the weight of the rows that have the target */
-enum { SQUARED_ERROR = KNOWN + 1, ABSOLUTE_ERROR, OFFSET, SQUARED_OFFSET, PER_OUTPUT };
+enum { SQUARED_ERROR = KNOWN + 1, ABSOLUTE_ERROR, OFFSET, SQUARED_OFFSET };
+enum { BARRED = SQUARED_OFFSET + 1, SURPRISE, COVERED, PER_OUTPUT }; /* BARRED had a deviation */
 enum { MOST_CONFUSED_CLASSES = 1000 };
 
 // clang-format off
 static const struct {
     enum { FOR_ALL, FOR_LABELS, FOR_TWO_CLASSES, FOR_QUANTITIES, FOR_SEVERAL_QUANTITIES } use;
-    bool rises_when_better;
+    bool rises_when_better, needs_error_bars;
 } traits[METRIC_COUNT] = {
-    [METRIC_LOSS]              = {FOR_ALL,         false},
-    [METRIC_ACCURACY]          = {FOR_LABELS,      true},
-    [METRIC_BALANCED_ACCURACY] = {FOR_LABELS,      true},
-    [METRIC_F1_MACRO]          = {FOR_LABELS,      true},
-    [METRIC_LOG_LOSS]          = {FOR_LABELS,      false},
-    [METRIC_AUC]               = {FOR_TWO_CLASSES, true},
-    [METRIC_AVERAGE_PRECISION] = {FOR_TWO_CLASSES, true},
-    [METRIC_RMSE]              = {FOR_QUANTITIES,  false},
-    [METRIC_MAE]               = {FOR_QUANTITIES,  false},
-    [METRIC_R2]                = {FOR_QUANTITIES,  true},
-    [METRIC_MAX_ERROR]         = {FOR_QUANTITIES,  false},
-    [METRIC_NRMSE]             = {FOR_SEVERAL_QUANTITIES, false}};
+    [METRIC_LOSS]              = {FOR_ALL,         .rises_when_better = false},
+    [METRIC_ACCURACY]          = {FOR_LABELS,      .rises_when_better = true},
+    [METRIC_BALANCED_ACCURACY] = {FOR_LABELS,      .rises_when_better = true},
+    [METRIC_F1_MACRO]          = {FOR_LABELS,      .rises_when_better = true},
+    [METRIC_LOG_LOSS]          = {FOR_LABELS,      .rises_when_better = false},
+    [METRIC_AUC]               = {FOR_TWO_CLASSES, .rises_when_better = true},
+    [METRIC_AVERAGE_PRECISION] = {FOR_TWO_CLASSES, .rises_when_better = true},
+    [METRIC_RMSE]              = {FOR_QUANTITIES,  .rises_when_better = false},
+    [METRIC_MAE]               = {FOR_QUANTITIES,  .rises_when_better = false},
+    [METRIC_R2]                = {FOR_QUANTITIES,  .rises_when_better = true},
+    [METRIC_MAX_ERROR]         = {FOR_QUANTITIES,  .rises_when_better = false},
+    [METRIC_NRMSE]             = {FOR_SEVERAL_QUANTITIES, .rises_when_better = false},
+    [METRIC_NLL]               = {FOR_QUANTITIES,  .needs_error_bars = true},
+    [METRIC_COVERAGE_90]       = {FOR_QUANTITIES,  .needs_error_bars = true}};
 // clang-format on
 
 bool metric_applies(metric m, const target_coder *t)
@@ -46,6 +61,11 @@ bool metric_applies(metric m, const target_coder *t)
         return t->task == TASK_REGRESSION && t->labels.count > 1;
     return traits[m].use == FOR_ALL ||
            (traits[m].use == FOR_QUANTITIES) == (t->task == TASK_REGRESSION);
+}
+
+bool metric_is_measured(metric m, const model *of)
+{
+    return metric_applies(m, &of->targets) && (of->bars.exist || !traits[m].needs_error_bars);
 }
 
 bool metric_rises_when_better(metric m)
@@ -167,6 +187,21 @@ status metrics_add(metrics *m, const double *output, const double *truth, double
     return STATUS_OK;
 }
 
+/* A constant that is predicted exactly, with no deviation, says nothing of the error bars. */
+void metrics_add_deviations(metrics *m, const double *output, const double *deviations,
+                            const double *truth, double weight)
+{
+    for (size_t i = 0; weight != 0 && i < m->targets->labels.count; i++) {
+        double *sums = output_sums(m, i), sigma = deviations[i], error = fabs(output[i] - truth[i]);
+        if (isnan(truth[i]) || (sigma == 0 && error == 0))
+            continue;
+        double z = error / sigma;
+        sums[BARRED] += weight;
+        sums[SURPRISE] += weight * (log(sqrt(2 * M_PI) * sigma) + z * z / 2);
+        sums[COVERED] += z <= INTERVAL_90 ? weight : 0;
+    }
+}
+
 static double ratio(double part, double whole)
 {
     return whole > 0 ? part / whole : NAN;
@@ -218,6 +253,14 @@ static void compute_class_metrics(metrics *m, double values[METRIC_COUNT])
     compute_ranking(m, values);
 }
 
+static double sum_over(const metrics *m, range outputs, int which)
+{
+    double total = 0;
+    for (size_t i = outputs.begin; i < outputs.end; i++)
+        total += output_sums(m, i)[which];
+    return total;
+}
+
 /* A constant has no variance to explain. Nor can a model explain any in a target that was constant
  * in training, so among several targets such a one is left out too. */
 static void compute_errors(const metrics *m, range targets, double values[METRIC_COUNT])
@@ -240,6 +283,8 @@ static void compute_errors(const metrics *m, range targets, double values[METRIC
     values[METRIC_R2] = 1 - ratio(unexplained, varying);
     values[METRIC_MAX_ERROR] = total > 0 ? peak : NAN;
     values[METRIC_NRMSE] = sqrt(ratio(unexplained, varying));
+    values[METRIC_NLL] = ratio(sum_over(m, targets, SURPRISE), sum_over(m, targets, BARRED));
+    values[METRIC_COVERAGE_90] = ratio(sum_over(m, targets, COVERED), sum_over(m, targets, BARRED));
 }
 
 void metrics_compute(metrics *m, double values[METRIC_COUNT])
@@ -272,8 +317,10 @@ static json_t *confusion_to_json(const metrics *m)
 
 static void set_metrics(json_t *object, const metrics *m, const double *values, bool is_whole)
 {
+    bool has_bars = !isnan(values[METRIC_COVERAGE_90]);
     for (int i = 0; i < METRIC_COUNT; i++)
-        if (metric_applies(i, m->targets) && (is_whole || (i != METRIC_LOSS && i != METRIC_NRMSE)))
+        if (metric_applies(i, m->targets) && (has_bars || !traits[i].needs_error_bars) &&
+            (is_whole || (i != METRIC_LOSS && i != METRIC_NRMSE)))
             json_object_set_new(object, metric_names[i], json_from_number(values[i]));
 }
 

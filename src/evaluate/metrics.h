@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "model/features/targets.h"
+#include "model/model.h"
 
 typedef enum {
     METRIC_LOSS,
@@ -19,12 +19,16 @@ typedef enum {
     METRIC_R2,
     METRIC_MAX_ERROR,
     METRIC_NRMSE,
+    METRIC_NLL,
+    METRIC_COVERAGE_90,
     METRIC_COUNT
 } metric;
 
 extern const char *const metric_names[];
 
+/* Whether it suits these targets; and whether it suits them, and the model has what it needs. */
 bool metric_applies(metric m, const target_coder *t);
+bool metric_is_measured(metric m, const model *of);
 bool metric_rises_when_better(metric m);
 
 /* One row of a two-class problem, for the metrics of ranking. */
@@ -50,6 +54,10 @@ void metrics_reset(metrics *m);
  * model gave. */
 status metrics_add(metrics *m, const double *output, const double *truth, double weight,
                    double loss);
+
+/* For a model with error bars: what they say of a row that metrics_add was given. */
+void metrics_add_deviations(metrics *m, const double *output, const double *deviations,
+                            const double *truth, double weight);
 
 /* Computes every metric: NaN where it does not apply, or is undefined for these rows. */
 void metrics_compute(metrics *m, double values[METRIC_COUNT]);

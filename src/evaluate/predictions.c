@@ -53,9 +53,11 @@ status predictions_name_kept(predictions *p, size_t k, names *taken, const char 
     return names_add(taken, *name);
 }
 
-status predictions_write(predictions *p, const raw_rows *rows, const double *outputs)
+status predictions_write(predictions *p, const raw_rows *rows, const double *outputs,
+                         const double *deviations)
 {
     p->inputs = rows->inputs;
+    p->deviations = deviations;
     return p->writer->write(p, outputs, rows->count);
 }
 

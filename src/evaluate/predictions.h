@@ -10,7 +10,8 @@ typedef struct {
     const target_coder *targets;
     dataset *source; /* not yet read */
     size_t kept_count;
-    size_t most_rows; /* in one write */
+    size_t most_rows;    /* in one write */
+    bool has_deviations; /* of a regression */
 } prediction_layout;
 
 typedef struct predictions predictions;
@@ -21,8 +22,10 @@ bool predictions_need_grid(const char *path);
 /* The format follows the path's ending. The writer needs closing whatever happens. */
 status predictions_open(const prediction_layout *layout, predictions **opened);
 
-/* `outputs` is [count][labels], for the rows that were just read from the source. */
-status predictions_write(predictions *p, const raw_rows *rows, const double *outputs);
+/* `outputs` and any `deviations` are [count][labels], for the rows that were just read from the
+ * source. */
+status predictions_write(predictions *p, const raw_rows *rows, const double *outputs,
+                         const double *deviations);
 
 /* Puts the file in place. Until then, any older file is intact. */
 status predictions_commit(predictions *p);

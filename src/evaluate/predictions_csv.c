@@ -88,6 +88,16 @@ static status open_file(csv_writer *w)
     return STATUS_OK;
 }
 
+/* Its name gives way to a target's. */
+static status name_deviation(csv_writer *w, const char *name)
+{
+    do
+        TRY(pool_format(&w->base.memory, &name, "%s_std", name));
+    while (names_find(w->base.labels, name) != NAME_ABSENT ||
+           names_find(&w->header, name) != NAME_ABSENT);
+    return names_add(&w->header, name);
+}
+
 static status write_header(csv_writer *w)
 {
     predictions *p = &w->base;
@@ -98,6 +108,8 @@ static status write_header(csv_writer *w)
     for (size_t i = 0; i < p->labels->count; i++) {
         TRY(pool_format(&p->memory, &name, "%s%s", has_classes ? "p_" : "", p->labels->items[i]));
         TRY(names_add(&w->header, name));
+        if (p->layout.has_deviations)
+            TRY(name_deviation(w, name));
     }
     size_t outputs = w->header.count;
     for (size_t k = 0; k < p->layout.kept_count; k++)
@@ -113,7 +125,7 @@ static status csv_open(predictions *p)
 {
     csv_writer *w = (csv_writer *)p;
     w->delimiter = predictions_path_ends(p, ".tsv") ? '\t' : ',';
-    w->room = p->labels->count * NUMBER_SIZE;
+    w->room = p->labels->count * (p->layout.has_deviations ? 2 : 1) * NUMBER_SIZE;
     TRY(ALLOCATE(&p->memory, w->numbers, p->layout.most_rows * w->room));
     TRY(ALLOCATE(&p->memory, w->lengths, p->layout.most_rows));
     TRY(open_file(w));
@@ -130,6 +142,10 @@ static void format_numbers(csv_writer *w, const double *outputs, size_t count)
         char *start = w->numbers + row * w->room, *at = start;
         for (size_t i = 0; i < width; i++) {
             at = number_write(at, outputs[row * width + i], digits);
+            if (w->base.deviations) {
+                *at++ = w->delimiter;
+                at = number_write(at, w->base.deviations[row * width + i], digits);
+            }
             *at++ = i + 1 < width ? w->delimiter : '\n';
         }
         w->lengths[row] = (size_t)(at - start);

@@ -1,4 +1,4 @@
-/* Writes predictions as the HDF5 datasets /prediction and /probability. */
+/* Writes predictions as the HDF5 datasets /prediction, and /probability or /std. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ typedef struct {
     predictions base;
     table_writer *writer;
     names paths, groups; /* that are taken */
-    size_t prediction, probability;
+    size_t prediction, probability, deviation;
     kept_dataset *kept;
     char *classes; /* each as /prediction stores it, in `class_size` bytes */
     size_t class_size;
@@ -80,6 +80,10 @@ static status add_outputs(hdf5_writer *w)
     const predictions *p = &w->base;
     row_shape shape = {p->labels->count > 1, {p->labels->count}};
     TRY(table_writer_write_names(w->writer, "labels", p->labels));
+    if (p->layout.has_deviations) {
+        TRY(table_writer_add(w->writer, "std", ELEMENT_FLOAT64, shape, &w->deviation));
+        TRY(names_add(&w->paths, "std"));
+    }
     if (p->task == TASK_REGRESSION)
         return table_writer_add(w->writer, "prediction", ELEMENT_FLOAT64, shape, &w->prediction);
     TRY(table_writer_add(w->writer, "probability", ELEMENT_FLOAT32, shape, &w->probability));
@@ -190,6 +194,8 @@ static status hdf5_write(predictions *p, const double *outputs, size_t count)
     hdf5_writer *w = (hdf5_writer *)p;
     for (size_t k = 0; k < p->layout.kept_count; k++)
         TRY(write_kept(w, k, count));
+    if (p->deviations)
+        TRY(table_writer_append(w->writer, w->deviation, p->deviations, count));
     if (p->task == TASK_REGRESSION)
         return table_writer_append(w->writer, w->prediction, outputs, count);
     float *probabilities = w->rows;

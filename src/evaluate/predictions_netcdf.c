@@ -11,6 +11,7 @@
 typedef struct {
     grid_variable variable;
     range outputs; /* of the model, that it holds */
+    bool are_deviations;
 } output_variable;
 
 typedef struct {
@@ -94,6 +95,28 @@ static status add_targets(netcdf_writer *w)
     return STATUS_OK;
 }
 
+/* After all the targets, which have the first claim to their names. */
+static status add_deviations(netcdf_writer *w)
+{
+    const columns *targets = &schema_of(w)->targets;
+    grid_file *g = &w->file;
+    for (size_t i = 0; i < targets->count; i++) {
+        const column *c = &targets->items[i];
+        const char *name = NULL, *meaning = NULL;
+        output_variable *o = &w->outputs[w->output_count++];
+        *o = w->outputs[i];
+        o->are_deviations = true;
+        TRY(pool_format(&w->base.memory, &name, "%s_std", c->name));
+        TRY(pool_format(&w->base.memory, &meaning, "standard deviation of %s", c->name));
+        TRY(add_variable(w, name, NC_DOUBLE, &o->variable));
+        TRY(grid_file_label(g, o->variable.id, "long_name", meaning));
+        TRY(grid_file_label(g, o->variable.id, "units",
+                            c->kind == COLUMN_DATE ? "s" : layout_text(c->layout, "units")));
+        TRY(grid_file_label(g, w->outputs[i].variable.id, "ancillary_variables", o->variable.name));
+    }
+    return STATUS_OK;
+}
+
 /* Classes that are numbers stand for themselves. Others keep the flags that they had in training,
  * or are numbered from 0. Returns whether they need names. */
 static bool choose_codes(netcdf_writer *w, const json_t *flags)
@@ -141,7 +164,7 @@ static status add_classes(netcdf_writer *w)
     for (size_t i = 0; i < labels->count; i++) {
         const char *name = NULL;
         TRY(pool_format(&w->base.memory, &name, "p_%s", labels->items[i]));
-        w->outputs[w->output_count++] = (output_variable){w->class, {i, i + 1}};
+        w->outputs[w->output_count++] = (output_variable){w->class, .outputs = {i, i + 1}};
         TRY(add_variable(w, name, NC_DOUBLE, &w->outputs[i].variable));
     }
     TRY(add_variable(w, c->name, NC_DOUBLE, &w->class));
@@ -168,7 +191,8 @@ static status netcdf_begin(predictions *p)
 {
     netcdf_writer *w = (netcdf_writer *)p;
     TRY(ALLOCATE(&p->memory, w->outputs,
-                 p->task == TASK_CLASSIFICATION ? p->labels->count : schema_of(w)->targets.count));
+                 p->task == TASK_CLASSIFICATION ? p->labels->count
+                                                : 2 * schema_of(w)->targets.count));
     TRY(ALLOCATE(&p->memory, w->kept, p->layout.kept_count));
     TRY(ALLOCATE(&p->memory, w->is_masked, p->layout.most_rows));
     TRY(ALLOCATE(&p->memory, w->values, p->layout.most_rows * p->labels->count));
@@ -176,6 +200,8 @@ static status netcdf_begin(predictions *p)
     TRY(grid_copy_rows(&w->file, open_input, p->layout.source));
     TRY(find_measured(w));
     TRY(p->task == TASK_CLASSIFICATION ? add_classes(w) : add_targets(w));
+    if (p->layout.has_deviations)
+        TRY(add_deviations(w));
     for (size_t k = 0; k < p->layout.kept_count; k++)
         TRY(add_kept(w, k));
     return STATUS_OK;
@@ -245,7 +271,8 @@ static status netcdf_write(predictions *p, const double *outputs, size_t count)
     w->rows = (range){w->rows.end, w->rows.end + count};
     mask_rows(w, count);
     for (size_t i = 0; i < w->output_count; i++)
-        TRY(write_outputs(w, &w->outputs[i], outputs));
+        TRY(write_outputs(w, &w->outputs[i],
+                          w->outputs[i].are_deviations ? p->deviations : outputs));
     status s = w->codes ? write_classes(w, outputs) : STATUS_OK;
     for (size_t k = 0; !s && k < p->layout.kept_count; k++) {
         names texts = {0};

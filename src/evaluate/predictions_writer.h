@@ -18,7 +18,7 @@ struct predictions {
     prediction_layout layout;
     const names *labels; /* one for each output */
     task task;
-    const double *inputs; /* of the rows being written */
+    const double *inputs, *deviations; /* of the rows being written */
     pool memory;
 };
 

@@ -11,7 +11,7 @@
 
 struct ffnn_model {
     model model;
-    single_predictor single;
+    row_predictor by_row;
     names input_names;
 };
 
@@ -19,7 +19,8 @@ static status load(ffnn_model *loaded, const char *path)
 {
     TRY(model_load(&loaded->model, path));
     TRY(columns_name_values(&loaded->model.schema.inputs, &loaded->input_names));
-    return single_start(&loaded->single, &loaded->model, kernels_best(), &loaded->model.memory);
+    return row_predictor_start(&loaded->by_row, &loaded->model, kernels_best(),
+                               &loaded->model.memory);
 }
 
 ffnn_status ffnn_model_load(const char *path, ffnn_model **model)
@@ -122,7 +123,7 @@ static status check_job(const ffnn_model *model, const prediction *job)
 static ffnn_status predict(const ffnn_model *model, const prediction *job)
 {
     status s = check_job(model, job);
-    return s ? (ffnn_status)s : call_predict(&model->single, job);
+    return s ? (ffnn_status)s : call_predict(&model->by_row, job);
 }
 
 ffnn_status ffnn_model_predict(const ffnn_model *model, const double *rows, size_t count,
@@ -138,12 +139,23 @@ ffnn_status ffnn_model_predict_f32(const ffnn_model *model, const float *rows, s
                    &(prediction){count, .raw_f32 = rows, .outputs_f32 = out, .rejects = true});
 }
 
+ffnn_status ffnn_model_predict_std(const ffnn_model *model, const double *rows, size_t count,
+                                   double *out, double *deviations)
+{
+    status s = model ? model_check_error_bars(&model->model) : STATUS_OK;
+    if (s == STATUS_OK && count && !deviations)
+        s = REFUSE("the place for the deviations is NULL");
+    return s ? (ffnn_status)s
+             : predict(model, &(prediction){count, .raw = rows, .outputs = out,
+                                            .deviations = deviations, .rejects = true});
+}
+
 ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, size_t count,
                                 double *jacobian)
 {
     prediction job = {count, .raw = rows, .outputs = jacobian};
     status s = check_job(model, &job);
-    return s ? (ffnn_status)s : call_differentiate(&model->single, &job);
+    return s ? (ffnn_status)s : call_differentiate(&model->by_row, &job);
 }
 
 ffnn_status ffnn_model_check_shapes(const ffnn_model *model, size_t inputs, size_t rows,

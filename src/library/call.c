@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/threads.h"
-#include "predict/jacobian.h"
 #include "predict/predictor.h"
 
 enum {
@@ -15,27 +14,25 @@ enum {
 };
 
 /* Returns false if there was no memory. */
-static bool run_each(const single_predictor *p, const prediction *job, range rows,
-                     bool differentiates)
+static bool run_each(const row_predictor *p, const prediction *job, range rows, bool differentiates)
 {
-    size_t size = single_scratch_size(p, differentiates);
+    size_t size = row_scratch_size(p, differentiates);
     _Alignas(CACHE_LINE) double stack[size <= STACK_BYTES ? size / sizeof(double) : 1];
     void *heap = NULL;
     if (size > STACK_BYTES && posix_memalign(&heap, CACHE_LINE, size))
         return false;
-    row_scratch scratch = single_scratch(p, differentiates, heap ? heap : stack);
     uint64_t mode = float_mode_enter();
     for (size_t row = rows.begin; row < rows.end; row++)
-        (differentiates ? jacobian_of_row : single_predict)(p, job, row, &scratch);
+        (differentiates ? row_differentiate : row_predict)(p, job, row, heap ? heap : stack);
     float_mode_restore(mode);
     free(heap);
     return true;
 }
 
-static status predict_together(const single_predictor *single, const prediction *job)
+static status predict_together(const row_predictor *by_row, const prediction *job)
 {
     predictor p;
-    status s = predictor_start(&p, single->model, single->kernels, threads_allowed(), job->count);
+    status s = predictor_start_for(&p, by_row->model, by_row->kernels, threads_allowed(), job);
     if (s == STATUS_OK)
         predictor_run(&p, job);
     predictor_free(&p);
@@ -68,7 +65,7 @@ static ffnn_status check_results(const prediction *job, size_t per_row)
     return FFNN_OK;
 }
 
-ffnn_status call_predict(const single_predictor *p, const prediction *job)
+ffnn_status call_predict(const row_predictor *p, const prediction *job)
 {
     size_t left_over = job->count % predictor_least_width(p->kernels);
     prediction together = *job;
@@ -76,12 +73,16 @@ ffnn_status call_predict(const single_predictor *p, const prediction *job)
     status s = together.count ? predict_together(p, &together) : STATUS_OK;
     if (s == STATUS_OK && !run_each(p, job, (range){together.count, job->count}, false))
         s = FAIL("out of memory");
-    return s ? (ffnn_status)s : check_results(job, network_outputs(&p->model->network));
+    ffnn_status result = s ? (ffnn_status)s : check_results(job, model_outputs(p->model));
+    if (result || !job->deviations)
+        return result;
+    return check_results(&(prediction){job->count, .outputs = job->deviations},
+                         model_outputs(p->model));
 }
 
-ffnn_status call_differentiate(const single_predictor *p, const prediction *job)
+ffnn_status call_differentiate(const row_predictor *p, const prediction *job)
 {
-    size_t outputs = network_outputs(&p->model->network), parts = 1;
+    size_t outputs = model_outputs(p->model), parts = 1;
     bool done = true;
     if (job->count > FEW_ROWS)
         parts = predictor_useful_threads(p->model, threads_allowed(), job->count * (1 + outputs));

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "ffnn/ffnn.h"
-#include "predict/single.h"
+#include "predict/row.h"
 
-ffnn_status call_predict(const single_predictor *p, const prediction *job);
+ffnn_status call_predict(const row_predictor *p, const prediction *job);
 
 /* The job's outputs are [count][outputs][inputs]. */
-ffnn_status call_differentiate(const single_predictor *p, const prediction *job);
+ffnn_status call_differentiate(const row_predictor *p, const prediction *job);

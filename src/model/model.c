@@ -16,6 +16,16 @@ size_t model_products(const model *m)
     return products;
 }
 
+status model_check_error_bars(const model *m)
+{
+    if (m->bars.exist)
+        return STATUS_OK;
+    if (m->targets.task != TASK_REGRESSION)
+        return REFUSE("error bars are for regression, and this model gives probabilities");
+    return REFUSE("the model has no error bars: train it with --loss gaussian, --folds 5 or "
+                  "--preset best");
+}
+
 static status exchange_description(model *m, archive *a, bool with_columns)
 {
     pool scratch = {0};

@@ -79,6 +79,9 @@ static inline row_layout model_row_layout(const model *m, bool is_weighted)
     return row_layout_of(&m->features, &m->targets, is_weighted);
 }
 
+/* Refuses a model that has no error bars, and says how to get them. */
+status model_check_error_bars(const model *m);
+
 /* The file that `path` means: itself, or the model in a run folder. It belongs to `memory`. */
 status model_locate(pool *memory, const char *path, const char **file);
 

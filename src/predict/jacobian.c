@@ -1,8 +1,6 @@
 /* The outputs' derivatives by the raw inputs. */
 #include "predict/jacobian.h"
 
-#include <math.h>
-
 /* An output's gradient by the last z is a factor, kept in double precision, times a direction.
  * The factor is a softmax's probability, or the slope of the activation and the scaling. */
 static double factor_of(const model *m, const row_scratch *s, size_t output)
@@ -26,24 +24,22 @@ static void set_direction(const model *m, const double *factors, size_t output, 
     direction[output] = (float)own;
 }
 
-void jacobian_of_row(const single_predictor *p, const prediction *job, size_t row, row_scratch *s)
+bool jacobian_add(const single_predictor *p, const double *raw, double part, row_scratch *s,
+                  double *room, double *sums)
 {
     const model *m = p->model;
-    size_t inputs = m->features.value_count, outputs = network_outputs(&m->network);
-    const double *raw = job->raw + row * inputs;
-    double *by_raw = job->outputs + row * outputs * inputs;
-    if (!single_forward(p, raw, s)) {
-        for (size_t i = 0; i < outputs * inputs; i++)
-            by_raw[i] = NAN;
-        return;
-    }
+    size_t inputs = m->features.value_count, outputs = model_outputs(m);
+    if (!single_forward(p, raw, s))
+        return false;
     for (size_t i = 0; i < outputs; i++)
         s->wide[i] = factor_of(m, s, i);
-    for (size_t output = 0; output < outputs; output++, by_raw += inputs) {
+    for (size_t output = 0; output < outputs; output++, sums += inputs) {
         set_direction(m, s->wide, output, s->value);
         single_backward(p, s);
-        featuriser_differentiate(&m->features, raw, s->slots, s->value, by_raw);
+        featuriser_differentiate(&m->features, raw, s->slots, s->value, room);
+        double factor = part * s->wide[output];
         for (size_t i = 0; i < inputs; i++)
-            by_raw[i] *= s->wide[output];
+            sums[i] += room[i] * factor;
     }
+    return true;
 }

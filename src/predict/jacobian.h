@@ -3,6 +3,7 @@
 
 #include "predict/single.h"
 
-/* The job's outputs are [count][outputs][inputs], and NaN for a row with an unusable value.
- * The scratch must have been made with `traces`. */
-void jacobian_of_row(const single_predictor *p, const prediction *job, size_t row, row_scratch *s);
+/* Adds `part` of one network's derivatives to `sums`, [outputs][inputs]; or returns false for a row
+ * with an unusable value. The scratch must have been made with `traces`. `room` is [inputs]. */
+bool jacobian_add(const single_predictor *p, const double *raw, double part, row_scratch *s,
+                  double *room, double *sums);

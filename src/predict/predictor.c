@@ -64,7 +64,8 @@ static status start_thread(predictor *p, size_t thread, const kernels *k, size_t
 static status start(predictor *p, const model *m, const kernels *k, size_t threads, size_t rows,
                     bool with_deviations)
 {
-    *p = (predictor){.model = m, .threads = predictor_useful_threads(m, threads, rows)};
+    *p = (predictor){
+        .model = m, .kernels = k, .threads = predictor_useful_threads(m, threads, rows)};
     TRY(ALLOCATE(&p->memory, p->passes, p->threads * model_network_count(m)));
     TRY(ALLOCATE(&p->memory, p->slots, p->threads));
     TRY(ALLOCATE(&p->memory, p->wide, p->threads));

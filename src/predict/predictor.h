@@ -10,6 +10,7 @@
 typedef struct {
     pool memory;
     const model *model;
+    const kernels *kernels;
     size_t threads;
     size_t capacity, width; /* of every pass */
     size_t turn_rows;       /* that a thread takes through one network, before the next */

@@ -1,7 +1,6 @@
-/* One row at a time. */
+/* One row through one network. */
 #include "predict/single.h"
 
-#include <math.h>
 #include <string.h>
 
 static status transpose_weights(const model *m, const tensor *t, matrix *to, pool *memory)
@@ -117,7 +116,7 @@ static void activate_each_output(const single_predictor *p, const row_scratch *s
 {
     for (size_t i = 0; i < outputs; i++) {
         float value[PADDING] = {s->value[i]}, slope[PADDING];
-        p->kernels->activate(p->model->objective.outputs[i], value, slope, 1);
+        p->kernels->activate(objective_output(&p->model->objective, i), value, slope, 1);
         s->value[i] = value[0];
         s->next[i] = slope[0];
     }
@@ -125,8 +124,8 @@ static void activate_each_output(const single_predictor *p, const row_scratch *s
 
 static void activate_last(const single_predictor *p, const row_scratch *s)
 {
-    size_t outputs = network_outputs(&p->model->network);
-    if (p->model->objective.outputs) {
+    size_t outputs = model_outputs(p->model);
+    if (p->model->objective.outputs || model_learns_noise(p->model)) {
         activate_each_output(p, s, outputs);
         return;
     }
@@ -189,16 +188,4 @@ void single_backward(const single_predictor *p, row_scratch *s)
             break;
         }
     }
-}
-
-void single_predict(const single_predictor *p, const prediction *job, size_t row, row_scratch *s)
-{
-    const model *m = p->model;
-    size_t outputs = network_outputs(&m->network);
-    if (single_forward(p, prediction_row(job, row, m->features.value_count, s->wide), s))
-        targets_decode(&m->targets, s->value, 1, s->wide);
-    else
-        for (size_t i = 0; i < outputs; i++)
-            s->wide[i] = NAN;
-    prediction_deliver(job, row, outputs, s->wide);
 }

@@ -1,10 +1,8 @@
-/* One row at a time, as a solver calls a model: no allocation, no threads, and the same bits as
- * the predictor gives. Here vectors run over a layer's outputs, so its weights are transposed.
- * Callers have entered the kernels' float mode. */
+/* One row through one network, with the same bits as a pass gives. Here vectors run over a layer's
+ * outputs, so its weights are transposed. Callers have entered the kernels' float mode. */
 #pragma once
 
 #include "model/model.h"
-#include "predict/prediction.h"
 
 typedef struct {
     const model *model;
@@ -29,12 +27,9 @@ status single_start(single_predictor *p, const model *m, const kernels *k, pool 
 size_t single_scratch_size(const single_predictor *p, bool traces);
 row_scratch single_scratch(const single_predictor *p, bool traces, void *bytes);
 
-/* Leaves the outputs in `value`, and their slopes, unless they are a softmax's, in `next`.
- * Returns false for a row with an unusable value. */
+/* Leaves the outputs in `value`, followed by any z of their noise, and their slopes, unless they
+ * are a softmax's, in `next`. Returns false for a row with an unusable value. */
 bool single_forward(const single_predictor *p, const double *raw, row_scratch *s);
 
 /* After a traced forward pass: `value` goes from a gradient by the last z to that by the inputs. */
 void single_backward(const single_predictor *p, row_scratch *s);
-
-/* A row with an unusable value gets NaN. */
-void single_predict(const single_predictor *p, const prediction *job, size_t row, row_scratch *s);

@@ -17,8 +17,7 @@ status history_add_text(history *h, const char *text)
 
 static bool is_measured(const trainer *t, metric m)
 {
-    return m == METRIC_LOSS ||
-           (t->plan.validation_rows && metric_applies(m, &t->state->model.targets));
+    return m == METRIC_LOSS || (t->plan.validation_rows && metric_is_measured(m, &t->state->model));
 }
 
 status history_start(history *h, const trainer *t)

@@ -72,6 +72,7 @@ void state_reopen(train_state *s)
     s->finished = false;
     s->calibration = 0;
     drop(s, &s->calibrated);
+    error_bars_unscale(&s->model.bars, model_outputs(&s->model));
     json_replace(&s->calibrated_metrics, NULL);
     json_replace(&s->test_metrics, NULL);
 }

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "train/calibrate.h"
 #include "train/refit.h"
+#include "train/scale_bars.h"
 
 /* Steps run this long before the caller gets a look at the clock and the progress. */
 static const double SLICE_SECONDS = 0.1;
@@ -204,12 +205,28 @@ static status calibrate(trainer *t, bool *complete)
     return state_calibrate(state);
 }
 
+static status calibrate_bars(trainer *t, bool *complete)
+{
+    train_state *state = t->state;
+    double start = clock_seconds();
+    TRY(scale_bars(&t->scorer, &t->validation.mine, state->best, &state->model.bars));
+    state->seconds[TIME_VALIDATION] += clock_seconds() - start;
+    *complete = state->model.bars.are_scaled;
+    if (*complete)
+        TRY(score_rows(t, &t->validation, state->best, complete));
+    if (*complete)
+        json_replace(&state->calibrated_metrics, metrics_to_json(&t->scorer.metrics));
+    return STATUS_OK;
+}
+
 status trainer_finish(trainer *t)
 {
     train_state *state = t->state;
     bool complete = true, tests = t->test.totals.rows > 0;
     if (t->settings->label_smoothing > 0 && state_has_validated(state))
         TRY(calibrate(t, &complete));
+    if (state->model.bars.exist && state_has_validated(state))
+        TRY(calibrate_bars(t, &complete));
     if (complete && tests)
         TRY(score_rows(t, &t->test, state_best_parameters(state), &complete));
     if (complete && tests)

@@ -67,6 +67,14 @@ static void warn_of_unreachable_targets(const briefing *b, const observer *to)
     }
 }
 
+static void warn_of_unscaled_bars(const briefing *b, const observer *to)
+{
+    if (b->state->model.bars.exist && !b->plan->validation_rows)
+        observer_say(to, EVENT_WARNING,
+                     "with no validation rows to scale them on, the error bars may be far too "
+                     "narrow: add --validation 0.1, or --folds 5");
+}
+
 static void warn_of_one_class(const briefing *b, const observer *to)
 {
     const target_coder *t = &b->state->model.targets;
@@ -123,6 +131,7 @@ void advice_give(const briefing *b, const observer *to)
     data_warn(b, to);
     warn_of_idle_options(b, to);
     warn_of_inherited_options(b, to);
+    warn_of_unscaled_bars(b, to);
     if (b->state->origin == ORIGIN_NOTHING) { /* only then have the statistics seen --transform */
         warn_of_unreachable_targets(b, to);
         warn_of_one_class(b, to);

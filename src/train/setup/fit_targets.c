@@ -174,6 +174,49 @@ status fit_target_weights(model *m, const settings *s, const statistics *v)
     return STATUS_OK;
 }
 
+/* Units that are added start at zero, and all the others stay as they are. */
+static status resize_last_layer(model *m)
+{
+    const network old = m->network;
+    const float *from = m->parameters;
+    size_t sizes[MOST_LAYERS + 1];
+    for (size_t i = 0; i < old.layer_count; i++)
+        sizes[i] = old.layers[i].inputs;
+    sizes[old.layer_count] = model_last_units(m);
+    m->network = network_shape(sizes, old.layer_count, old.activation, old.layer_norm);
+    network_add_table(&m->network, old.table_rows);
+    TRY(parameters_allocate(&m->network, &m->memory, &m->parameters));
+    for (size_t i = 0; i < old.tensor_count; i++) {
+        const tensor *was = &old.tensors[i], *is = &m->network.tensors[i];
+        memcpy(m->parameters + is->offset, from + was->offset,
+               size_min(was->rows, is->rows) * is->stride * sizeof *from);
+    }
+    pool_release(&m->memory, from);
+    return STATUS_OK;
+}
+
+/* The reach comes from the rows, since not every target is scaled by its deviation. */
+status fit_error_bars(model *m, const statistics *v)
+{
+    const scaling *targets = &m->targets.scaling;
+    if (network_outputs(&m->network) != model_last_units(m))
+        TRY(resize_last_layer(m));
+    if (!model_learns_noise(m)) {
+        m->bars = (error_bars){0};
+        return STATUS_OK;
+    }
+    bool is_new = !m->parameters;
+    if (!m->bars.exist)
+        TRY(error_bars_allocate(&m->bars, &m->memory, &m->targets));
+    error_bars_unscale(&m->bars, model_outputs(m));
+    for (size_t i = 0; is_new && i < model_outputs(m); i++) {
+        value_summary y = summary_of_all(v, v->input_count + i);
+        m->bars.reach[i] = scaling_untransform(targets, i, y.mean + y.deviation) -
+                           scaling_untransform(targets, i, y.mean - y.deviation);
+    }
+    return STATUS_OK;
+}
+
 /* The z at which an output activation gives y, or 0 if there is none. */
 static double invert_output(activation output, double y)
 {

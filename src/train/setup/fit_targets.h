@@ -13,6 +13,10 @@ status fit_check_activations(model *m, const settings *s);
 /* Applies --target-weights. Without that option, a model keeps the weights that it has. */
 status fit_target_weights(model *m, const settings *s, const statistics *v);
 
+/* Gives a model whose loss is set unscaled error bars if it learns its noise, and otherwise none.
+ * One that is trained further gains or loses the last layer's units for the noise. */
+status fit_error_bars(model *m, const statistics *v);
+
 /* Moves a new regression's last biases so that its outputs start near the targets' means. */
 status fit_last_biases(const model *m, const statistics *v);
 

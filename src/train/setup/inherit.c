@@ -39,9 +39,6 @@ status inherit_network(settings *s, const model *m)
     if ((s->loss.kind == LOSS_POISSON) != (m->objective.loss == LOSS_POISSON))
         return REFUSE("--init-from cannot change to or from --loss poisson, which would change "
                       "what the outputs mean");
-    if ((s->loss.kind == LOSS_GAUSSIAN) != model_learns_noise(m))
-        return REFUSE("--init-from cannot change to or from --loss gaussian, whose network has a "
-                      "second output for each target");
     return STATUS_OK;
 }
 

@@ -166,7 +166,7 @@ static bool bounds_outputs(const settings *s)
 static status check_settings(const model *m, const settings *s)
 {
     const char *task_name = task_names[s->task];
-    bool regresses = s->task == TASK_REGRESSION;
+    bool regresses = s->task == TASK_REGRESSION, is_gaussian = s->loss.kind == LOSS_GAUSSIAN;
     if (regresses == (s->loss.kind == LOSS_CROSS_ENTROPY))
         return REFUSE("--loss %s does not suit %s: use %s", loss_names[s->loss.kind], task_name,
                       regresses ? "mse, mae, huber, gaussian, poisson or quantile:Q"
@@ -180,6 +180,9 @@ static status check_settings(const model *m, const settings *s)
     if (s->task == TASK_CLASSIFICATION && s->target_weights.count)
         return REFUSE("--target-weights is for several targets, and this task is classification: "
                       "see --class-weight");
+    if (s->monitor == METRIC_COVERAGE_90 || (s->monitor == METRIC_NLL && !is_gaussian))
+        return REFUSE("--monitor %s %s", metric_names[s->monitor],
+                      is_gaussian ? "has no best direction: use nll" : "needs --loss gaussian");
     if (!metric_applies(s->monitor, &m->targets))
         return REFUSE("--monitor %s does not apply to this %s task", metric_names[s->monitor],
                       task_name);
@@ -191,6 +194,7 @@ status task_set_objective(model *m, const settings *s, const statistics *v)
     TRY(check_settings(m, s));
     m->objective.loss = s->loss.kind;
     m->objective.quantile = (float)s->loss.quantile;
+    TRY(fit_error_bars(m, v));
     m->targets.may_be_partial = settings_take_partial_targets(s);
     if (s->task != TASK_REGRESSION)
         m->objective.output = s->task == TASK_MULTILABEL ? ACTIVATION_SIGMOID : ACTIVATION_SOFTMAX;
