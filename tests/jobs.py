@@ -27,6 +27,13 @@ RECIPE = dict(hidden="12,8", epochs=5, batch_size=32, optimizer="adamw", lr=0.01
 # Runs until it is stopped.
 ENDLESS = {**RECIPE, "epochs": 10**8, "warmup": 0, "validate_every": 500}
 
+# A wrapper. The kernel adds what a process read to its parent's count, once it has ended.
+NOTE_READS = ["sh", "-c", '"$@"; code=$?; cat /proc/$$/io > reads; exit $code', "sh"]
+
+
+def bytes_read():
+    return int(Path("reads").read_text().split()[1])
+
 
 def write_data(path="data.h5", rows=400, seed=0):
     x = np.random.default_rng(seed).normal(size=(rows, 5))

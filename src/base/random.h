@@ -46,6 +46,25 @@ static inline size_t random_below(uint64_t key, uint64_t position, size_t bound)
     return (size_t)(__extension__(unsigned __int128) random_at(key, position) * bound >> 64);
 }
 
+/* Where a permutation of [0, count) takes `position`. It is a Feistel network over the next power
+ * of four, which is walked until it comes back into the range. */
+static inline size_t random_permute(uint64_t key, size_t position, size_t count)
+{
+    enum { ROUNDS = 6 };
+    unsigned half = 2;
+    while (count >> half >> half)
+        half++;
+    uint64_t mask = ((uint64_t)1 << half) - 1;
+    do
+        for (uint64_t round = 0; round < ROUNDS; round++) {
+            uint64_t low = position & mask;
+            position =
+                low << half | (position >> half ^ (random_at(key, low * ROUNDS + round) & mask));
+        }
+    while (position >= count);
+    return position;
+}
+
 /* A hash of 64-bit words, to tell whether data has changed. Four chains run side by side. */
 static inline uint64_t hash_words(uint64_t key, const void *words, size_t count)
 {

@@ -6,15 +6,28 @@
 
 #include "evaluate/output_loss.h"
 
+enum { STRETCH_BYTES = 8 << 20 };
+
 static size_t raw_width(const model *m)
 {
     return m->member_count || m->bars.exist ? m->features.value_count : 0;
 }
 
+size_t holdout_part_bytes(const model *m, size_t part)
+{
+    const size_t bytes[] = {[HOLDOUT_ENCODED] = model_row_layout(m, false).stride * sizeof(float),
+                            [HOLDOUT_TRUTH] = (m->targets.value_count + 1) * sizeof(double),
+                            [HOLDOUT_NUMBERS] = sizeof(size_t),
+                            [HOLDOUT_RAW] = raw_width(m) * sizeof(double)};
+    return bytes[part];
+}
+
 size_t holdout_row_bytes(const model *m)
 {
-    return model_row_layout(m, false).stride * sizeof(float) +
-           (m->targets.value_count + 1 + raw_width(m)) * sizeof(double) + sizeof(size_t);
+    size_t bytes = 0;
+    for (size_t part = 0; part < HOLDOUT_PARTS; part++)
+        bytes += holdout_part_bytes(m, part);
+    return bytes;
 }
 
 status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float *encoded,
@@ -40,19 +53,51 @@ static status encode_scored_row(holdout *h, const raw_rows *rows, size_t i, floa
     return encode_labelled_row(h->model, &relabelled, 0, encoded, &h->unusable);
 }
 
+status holdout_reserve(holdout *h, size_t rows)
+{
+    const model *m = h->model;
+    const char *folder = rows * holdout_row_bytes(m) > h->most_bytes ? h->spill_folder : NULL;
+    status s = STATUS_OK;
+    for (size_t i = 0; !s && i < HOLDOUT_PARTS; i++)
+        s = scratch_array_reserve(
+            &h->stores[i], rows * holdout_part_bytes(m, i) + PADDING * sizeof(float), folder);
+    h->encoded = h->stores[HOLDOUT_ENCODED].bytes;
+    h->truth = h->stores[HOLDOUT_TRUTH].bytes;
+    h->numbers = h->stores[HOLDOUT_NUMBERS].bytes;
+    h->raw = raw_width(m) ? h->stores[HOLDOUT_RAW].bytes : NULL;
+    return s;
+}
+
+size_t holdout_stretch(const holdout *h)
+{
+    return h->stores[0].is_mapped
+               ? size_max(size_min(h->most_bytes, STRETCH_BYTES) / holdout_row_bytes(h->model), 1)
+               : SIZE_MAX;
+}
+
+void holdout_rest(const holdout *h)
+{
+    for (size_t i = 0; i < COUNT_OF(h->stores); i++)
+        scratch_array_rest(&h->stores[i]);
+}
+
+void holdout_pass_by(const holdout *h, size_t row)
+{
+    if (h->stores[0].is_mapped && row % holdout_stretch(h) == 0)
+        holdout_rest(h);
+}
+
 status holdout_add(holdout *h, const raw_rows *rows, size_t i)
 {
     size_t targets = h->model->targets.value_count,
            width = model_row_layout(h->model, false).stride;
     if (targets_leave_out(rows->targets + i * targets, targets, h->model->targets.may_be_partial))
         return STATUS_OK;
-    TRY(RESERVE(h->encoded, h->encoded_capacity, (h->count + 1) * width + PADDING));
-    TRY(RESERVE(h->truth, h->truth_capacity, (h->count + 1) * (targets + 1)));
-    TRY(RESERVE(h->numbers, h->number_capacity, h->count + 1));
+    TRY(holdout_reserve(h, h->count + 1));
+    holdout_pass_by(h, h->count);
     h->numbers[h->count] = rows->first + i;
     TRY(encode_scored_row(h, rows, i, h->encoded + h->count * width));
     size_t inputs = raw_width(h->model);
-    TRY(RESERVE(h->raw, h->raw_capacity, (h->count + 1) * inputs));
     if (inputs)
         memcpy(h->raw + h->count * inputs, rows->inputs + i * inputs, inputs * sizeof *h->raw);
     double *truth = h->truth + h->count++ * (targets + 1);
@@ -105,12 +150,10 @@ status holdout_score(holdout *h, range rows, const predictor *p, const float *pa
 
 void holdout_free(holdout *h)
 {
-    free(h->encoded);
-    free(h->truth);
-    free(h->numbers);
+    for (size_t i = 0; i < COUNT_OF(h->stores); i++)
+        scratch_array_free(&h->stores[i]);
     free(h->outputs);
     free(h->losses);
     free(h->deviations);
-    free(h->raw);
     *h = (holdout){0};
 }

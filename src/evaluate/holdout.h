@@ -4,11 +4,19 @@
 #include "data/row_source.h"
 #include "evaluate/metrics.h"
 #include "predict/predictor.h"
+#include "store/scratch.h"
+
+enum { HOLDOUT_ENCODED, HOLDOUT_TRUTH, HOLDOUT_NUMBERS, HOLDOUT_RAW, HOLDOUT_PARTS };
 
 /* Zeroed but for its model, it is empty. */
 typedef struct {
     const model *model;
     bool takes_new_labels; /* as errors, where it would refuse a class that the model lacks */
+    /* Rows that take more than this go to unnamed files near this folder; NULL for never. The
+     * arrays below still hold them all, as the kernel brings in the pages that are touched. */
+    const char *spill_folder;
+    size_t most_bytes;
+
     size_t count, new_labels;
     size_t unusable; /* values that had to be imputed (see featuriser_encode) */
     float *encoded;  /* rows in the model's layout, with no weight */
@@ -17,8 +25,8 @@ typedef struct {
     double *raw;     /* [count][inputs], for several networks or error bars; else NULL */
     double *outputs, *deviations; /* these three are for the rows last scored */
     float *losses;
-    size_t encoded_capacity, truth_capacity, number_capacity, output_capacity, loss_capacity;
-    size_t raw_capacity, deviation_capacity;
+    scratch_array stores[HOLDOUT_PARTS]; /* of the four arrays of all rows */
+    size_t output_capacity, loss_capacity, deviation_capacity;
 } holdout;
 
 /* A row's raw targets. */
@@ -34,6 +42,7 @@ static inline double holdout_weight(const holdout *h, size_t row)
 
 /* What a holdout takes for each of its rows. */
 size_t holdout_row_bytes(const model *m);
+size_t holdout_part_bytes(const model *m, size_t part);
 
 /* Encodes the slots and the targets of row `i` of `rows`, and adds to `*unusable`. */
 status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float *encoded,
@@ -41,6 +50,18 @@ status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float
 
 /* Adds row `i` of `rows`, unless its target is missing. */
 status holdout_add(holdout *h, const raw_rows *rows, size_t i);
+
+/* Makes room for this many rows in all. */
+status holdout_reserve(holdout *h, size_t rows);
+
+/* How many rows may be touched between two calls of holdout_rest. */
+size_t holdout_stretch(const holdout *h);
+
+/* Gives back the memory of rows that are in files. Nothing is lost. */
+void holdout_rest(const holdout *h);
+
+/* The same, now and then, for a loop that has come to this row. */
+void holdout_pass_by(const holdout *h, size_t row);
 
 /* Refuses a source none of whose labelled `rows` can be scored. */
 status holdout_check_labels(const model *m, const char *name, size_t rows, size_t new_labels);

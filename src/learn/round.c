@@ -9,6 +9,9 @@
 #include "learn/workshop.h"
 #include "train/footprint.h"
 
+/* What a trial takes, over what is counted: it has scratch space, and the heap keeps some. */
+static const double MARGIN = 1.2;
+
 /* This rank's part of a round. */
 typedef struct {
     const trial_round *round;
@@ -61,6 +64,7 @@ static status run_trial(workshop *w, size_t thread, size_t task)
                  .state = &state};
     status s = settings_copy(&own, one->settings);
     own.threads = 0;
+    own.memory = 0; /* the round keeps all its trials within that together */
     if (s == STATUS_OK && r->start)
         s = model_load_image(&state.model, r->start, "the starting model");
     if (s == STATUS_OK)
@@ -96,6 +100,25 @@ static status share_results(communicator *ranks, pool *scratch, trial **pending,
     return STATUS_OK;
 }
 
+/* Lowers `*threads` to the number of trials that --memory has room for at once. */
+static status fit_in_memory(const round_part *part, size_t *threads)
+{
+    const trial_round *r = part->round;
+    round_part measuring = *part;
+    measuring.only_measures = true;
+    measuring.shop.context = &measuring;
+    TRY(workshop_run(&measuring.shop, r->threads, true));
+    double largest = 1, held = cpus_memory_held();
+    for (size_t i = 0; i < part->shop.count; i++)
+        largest = fmax(largest, MARGIN * part->queue[i]->bytes);
+    if (held + largest > r->memory)
+        return REFUSE("the trials need %.0f MB on a rank, and --memory allows %.0f MB: raise that, "
+                      "or add --trials off",
+                      ceil((held + largest) / 1e6), r->memory / 1e6);
+    *threads = (size_t)fmin((double)*threads, (r->memory - held) / largest);
+    return STATUS_OK;
+}
+
 static status run_pending(round_part *part, trial *trials, size_t count, pool *scratch)
 {
     const trial_round *r = part->round;
@@ -113,7 +136,11 @@ static status run_pending(round_part *part, trial *trials, size_t count, pool *s
         part->queue[part->shop.count++] = pending[i];
         takes_turns |= !workshop_has_room_for(&pending[i]->settings->hidden);
     }
-    TRY(workshop_run(&part->shop, r->threads, takes_turns));
+    size_t at_once = r->threads;
+    if (r->memory > 0)
+        TRY(fit_in_memory(part, &at_once));
+    takes_turns |= at_once == 1;
+    TRY(workshop_run(&part->shop, takes_turns ? r->threads : at_once, takes_turns));
     return part->only_measures ? STATUS_OK : share_results(ranks, scratch, pending, pending_count);
 }
 

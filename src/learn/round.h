@@ -25,6 +25,7 @@ typedef struct {
     bool forgives;    /* a trial that the trainer refuses; otherwise that is the round's failure */
     const workplace *at;
     size_t threads;
+    double memory;        /* that the process must stay within, or 0 */
     const char *activity; /* for the progress */
 } trial_round;
 

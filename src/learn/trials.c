@@ -227,6 +227,8 @@ static status measure_winner(contest *c, candidate winner)
     if (result == STATUS_OK)
         result = plan_make(&won.plan, &s, &state, &won.problem, &won.statistics, &won.at);
     if (result == STATUS_OK)
+        result = footprint_fit(&won);
+    if (result == STATUS_OK)
         result = footprint_estimate(&won, &bytes);
     c->log->untried_bytes = fmax(c->log->untried_bytes, bytes);
     state_free(&state);
@@ -284,6 +286,7 @@ static status compete(contest *c)
         .scores_last = !t->problem.validation && !t->statistics.rows[ROW_VALIDATES],
         .forgives = !is_own_sweep,
         .at = &t->at,
+        .memory = t->settings->memory,
         .threads = t->settings->threads ? t->settings->threads : t->at.machine.threads};
     TRY(describe_entrants(c, &c->round.judge));
     size_t chosen[MOST_CANDIDATES], usual = 0, held = 0;

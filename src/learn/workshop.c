@@ -73,7 +73,7 @@ status workshop_run(workshop *w, size_t threads, bool takes_turns)
 workplace workshop_place(const workshop *w, communicator *alone)
 {
     *alone = communicator_alone((stop_source){0});
-    workplace at = {alone, w->at->machine, NULL};
+    workplace at = {alone, .machine = w->at->machine};
     at.machine.threads = w->threads_each;
     return at;
 }

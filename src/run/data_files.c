@@ -213,7 +213,11 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
     const names converted = {.items = (char *[]){path}, .count = 1};
     data_options options = reading_for(s, &c->state);
     options.origin = path[0] ? &s->data : NULL;
-    TRY(open_rows(d, path[0] ? &converted : &s->data, &options, c, p));
+    const names *paths = path[0] ? &converted : &s->data;
+    for (size_t i = 0; communicator_leads(place->ranks) && i < paths->count; i++)
+        d->stamp = file_stamp(d->stamp, paths->items[i]);
+    TRY(communicator_broadcast(place->ranks, &d->stamp, sizeof d->stamp));
+    TRY(open_rows(d, paths, &options, c, p));
     TRY(settle_columns(d, s, c));
     TRY(open_held_out(d, &s->validation_data, s, &c->state, &d->validation));
     return communicator_agree(place->ranks,
@@ -244,7 +248,7 @@ status data_files_open_twin(const data_files *d, const settings *s, const train_
 problem data_files_problem(const data_files *d)
 {
     return (problem){dataset_source(d->rows), dataset_source(d->validation),
-                     dataset_source(d->test), .needs_checks = true};
+                     dataset_source(d->test), .needs_checks = true, .stamp = d->stamp};
 }
 
 void data_files_close(data_files *d)

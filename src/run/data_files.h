@@ -8,6 +8,7 @@
 /* Zeroed, it is empty. */
 typedef struct {
     dataset *rows, *validation, *test;
+    uint64_t stamp; /* of the files that `rows` reads */
     /* A dataset that this job made, and that no checkpoint names yet. Closing does not remove it.
      */
     char new_conversion[PATH_MAX];

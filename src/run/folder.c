@@ -30,20 +30,7 @@ status folder_name(folder *f, pool *memory, const char *path)
     TRY(pool_format(memory, &f->path, "%.*s", length, path));
     for (size_t i = 0; i < FILE_KINDS; i++)
         TRY(pool_format(memory, &f->files[i], "%s/%s", f->path, file_names[i]));
-    return STATUS_OK;
-}
-
-static status make_folders(const char *path)
-{
-    char parent[PATH_MAX];
-    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
-        mkdir(parent, 0777);
-    }
-    if (mkdir(path, 0777) && (errno != EEXIST || !file_is_folder(path)))
-        return FAIL("cannot create the run folder %s: %s; choose another with --out", path,
-                    strerror(errno));
-    return STATUS_OK;
+    return pool_format(memory, &f->cache, "%s/" CACHE_FOLDER, f->path);
 }
 
 /* The lock file is never deleted: that would let a second writer in. The lock is of fcntl's kind,
@@ -53,7 +40,9 @@ status folder_claim(folder *f)
 {
     if (f->is_claimed)
         return STATUS_OK;
-    TRY(make_folders(f->path));
+    if (!file_make_folders(f->path))
+        return FAIL("cannot create the run folder %s: %s; choose another with --out", f->path,
+                    strerror(errno));
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/.lock", f->path);
     f->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);

@@ -21,11 +21,12 @@ typedef enum {
 #define PREVIOUS_CHECKPOINT_FILE "checkpoint.prev.h5"
 #define FRESH_MARK_FILE ".fresh" /* names the batch job whose --fresh began the run */
 #define TRIAL_MEMO_FILE ".trials.json"
+#define CACHE_FOLDER "cache" /* each rank writes a file of its own there */
 #define CONVERTED_FILE_PREFIX "data-"
 #define CONVERTED_FILE_FORMAT CONVERTED_FILE_PREFIX "%016llx.h5"
 
 typedef struct {
-    const char *path, *files[FILE_KINDS];
+    const char *path, *cache, *files[FILE_KINDS];
     bool is_claimed;
     bool was_inspected; /* it was searched for an old run while it was claimed */
     int lock;

@@ -7,6 +7,7 @@
 
 #include "run/job_plan.h"
 #include "run/trial_files.h"
+#include "train/cache.h"
 #include "train/footprint.h"
 
 static const double CHECKPOINT_SECONDS = 60;
@@ -84,7 +85,10 @@ static status save_if_due(job *j)
     bool due = every->steps ? now.step >= next_multiple(j->saved.step, every->steps)
                             : now.seconds - j->saved.seconds >= period;
     TRY(communicator_broadcast(j->ranks, &due, sizeof due));
-    return due ? save(j, RUN_RUNNING) : STATUS_OK;
+    if (!due)
+        return STATUS_OK;
+    TRY(save(j, RUN_RUNNING));
+    return cache_keep_rows(&j->trainer); /* a run that lasts this long may be requeued */
 }
 
 static void reserve_time(job *j)
@@ -233,15 +237,17 @@ static status work(job *j)
     return train(j);
 }
 
-/* A conversion is left behind only if the next job can use it. */
-static void job_free(job *j)
+/* A conversion is left behind only if the next job can use it, and so is the cache. */
+static void job_free(job *j, bool is_done)
 {
     data_files_close(&j->data);
     if (j->data.new_conversion[0] && (!j->ranks->stop || j->asked->settings.dry_run))
         unlink(j->data.new_conversion);
     outputs_free(&j->outputs);
-    folder_release(&j->folder);
     trainer_free(&j->trainer);
+    if (is_done && !j->asked->settings.dry_run)
+        row_file_clear(j->folder.cache, 0);
+    folder_release(&j->folder);
     checkpoint_free(&j->checkpoint);
     pool_free(&j->resumption.memory);
 }
@@ -262,6 +268,6 @@ status job_run(request *asked, communicator *ranks, observer told, bool *reached
                            j.is_training && asked->settings.fresh ? " without --fresh" : "");
     *reached_stop_after = s == STATUS_PAUSED && j.reached_stop_after;
     ranks->stop_source = (stop_source){0};
-    job_free(&j);
+    job_free(&j, s == STATUS_OK);
     return s;
 }

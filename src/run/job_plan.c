@@ -71,6 +71,7 @@ static status find_run(job *j)
     omp_set_num_threads((int)(s->threads ? s->threads : m->threads)); /* for the readers of text */
     TRY(trial_files_recall_request(j->asked, j->ranks));
     TRY(resume_find(&j->resumption, &j->checkpoint));
+    j->trainer.at.cache = j->folder.cache;
     if (communicator_leads(j->ranks))
         TRY(protect_inputs(j));
     j->seconds_before = j->checkpoint.state.seconds[TIME_TOTAL];

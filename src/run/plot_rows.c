@@ -26,27 +26,32 @@ static size_t all_rows(const trainer *t)
     return t->plan.validation_rows ? t->plan.validation_rows : t->plan.order.rows;
 }
 
-/* Counts the rows that this rank gives, and copies them if there is a place for them. */
-static size_t choose_entries(const trainer *t, float *entries)
+/* Counts the rows that this rank gives, and copies them if there is a place for them. That has room
+ * for a whole row of the shard past its end. */
+static status choose_entries(const trainer *t, float *entries, size_t *count)
 {
     const batch_order *b = &t->plan.order;
     const holdout *validation = &t->validation.mine;
-    size_t floats = entry_floats(&t->state->model), width = floats - NUMBER_FLOATS, count = 0;
+    size_t floats = entry_floats(&t->state->model), width = floats - NUMBER_FLOATS;
     bool validates = t->plan.validation_rows;
+    *count = 0;
     for (size_t i = 0; i < (validates ? validation->count : range_length(b->owned)); i++) {
+        holdout_pass_by(validation, i);
         size_t number = validates ? validation->numbers[i] : b->owned.begin + i;
         if (!plot_data_shows_row(number, all_rows(t)) ||
             (validates && holdout_weight(validation, i) == 0))
             continue;
-        if (entries) {
-            memcpy(entries + count * floats, &number, sizeof number);
-            memcpy(entries + count * floats + NUMBER_FLOATS,
-                   validates ? validation->encoded + i * width : shard_row(&t->shard, i),
-                   width * sizeof(float));
-        }
-        count++;
+        float *entry = entries ? entries + *count * floats : NULL;
+        ++*count;
+        if (!entry)
+            continue;
+        memcpy(entry, &number, sizeof number);
+        if (validates)
+            memcpy(entry + NUMBER_FLOATS, validation->encoded + i * width, width * sizeof(float));
+        else
+            TRY(shard_copy_row(&t->shard, i, entry + NUMBER_FLOATS));
     }
-    return count;
+    return STATUS_OK;
 }
 
 /* A sum, so that it does not matter which rank has which row. */
@@ -55,8 +60,10 @@ static status take_fingerprint(plot_rows *p, const trainer *t)
     const holdout *h = &t->validation.mine;
     size_t words = t->state->model.targets.value_count + 1;
     p->fingerprint = 0;
-    for (size_t i = 0; i < h->count; i++)
+    for (size_t i = 0; i < h->count; i++) {
+        holdout_pass_by(h, i);
         p->fingerprint += hash_words(h->numbers[i], holdout_truth(h, i), words);
+    }
     return communicator_sum_words(t->at.ranks, &p->fingerprint, 1);
 }
 
@@ -68,8 +75,11 @@ status plot_rows_take(plot_rows *p, const trainer *t)
     size_t floats = entry_floats(&t->state->model), bytes = floats * sizeof(float);
     float *mine = NULL;
     byte_buffer all;
-    TRY(ALLOCATE(&p->memory, mine, choose_entries(t, NULL) * floats));
-    TRY(communicator_join(t->at.ranks, &p->memory, mine, choose_entries(t, mine), bytes, &all));
+    size_t count = 0;
+    TRY(choose_entries(t, NULL, &count));
+    TRY(ALLOCATE(&p->memory, mine, count * floats + t->shard.layout.stride));
+    TRY(choose_entries(t, mine, &count));
+    TRY(communicator_join(t->at.ranks, &p->memory, mine, count, bytes, &all));
     if (communicator_leads(t->at.ranks)) {
         TRY(ALLOCATE(&p->memory, p->entries, all.size / sizeof(float) + PADDING));
         p->count = all.size / bytes;

@@ -108,6 +108,16 @@ void atomic_file_sweep(const char *folder, const char *prefix)
     closedir(entries);
 }
 
+bool file_make_folders(const char *path)
+{
+    char parent[PATH_MAX];
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        snprintf(parent, sizeof parent, "%.*s", (int)(slash - path), path);
+        mkdir(parent, 0777);
+    }
+    return mkdir(path, 0777) == 0 || (errno == EEXIST && file_is_folder(path));
+}
+
 status file_write(const char *path, const void *bytes, size_t size)
 {
     atomic_file r;
@@ -199,6 +209,15 @@ status file_digest(const char *path, const progress *p, uint64_t *digest)
     }
     fclose(file);
     return s;
+}
+
+uint64_t file_stamp(uint64_t hash, const char *path)
+{
+    struct stat about = {0};
+    stat(path, &about);
+    const int64_t facts[] = {about.st_size, about.st_mtim.tv_sec, about.st_mtim.tv_nsec,
+                             about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
+    return hash_words(hash, facts, COUNT_OF(facts));
 }
 
 bool file_same(const char *a, const char *b)

@@ -32,6 +32,9 @@ void atomic_file_remove_tracked(void);
  * `folder` whose names start with `prefix`. */
 void atomic_file_sweep(const char *folder, const char *prefix);
 
+/* Makes a folder and those above it, unless they exist. On a failure it sets errno. */
+bool file_make_folders(const char *path);
+
 /* Replaces a file with these bytes. */
 status file_write(const char *path, const void *bytes, size_t size);
 
@@ -44,6 +47,9 @@ status file_duplicate(const char *from, const char *to);
 
 /* Mixes a file's contents into `*digest`. */
 status file_digest(const char *path, const progress *p, uint64_t *digest);
+
+/* Mixes in what changes whenever a file does, without reading it: its size and its times. */
+uint64_t file_stamp(uint64_t hash, const char *path);
 
 /* Whether both paths exist and lead to one file, by whatever links. */
 bool file_same(const char *a, const char *b);

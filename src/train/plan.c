@@ -9,10 +9,12 @@
 #include "train/setup/defaults.h"
 #include "train/setup/fit_features.h"
 #include "train/setup/inherit.h"
+#include "train/setup/shuffle.h"
 #include "train/setup/task.h"
 #include "train/setup/transforms.h"
 
-/* `bytes` are shared among all ranks, and each has `other_bytes` besides. */
+/* `bytes` are shared among all ranks, and each has `other_bytes` besides. A cache that exists may
+ * hold the very room that is needed. */
 static status check_data_fits(const workplace *at, double bytes, double other_bytes)
 {
     const machine *m = &at->machine;
@@ -20,6 +22,15 @@ static status check_data_fits(const workplace *at, double bytes, double other_by
     double here = bytes * (double)m->node_ranks / (double)at->ranks->size;
     if (here <= room)
         return STATUS_OK;
+    double disk = at->cache ? scratch_room(at->cache) : 0;
+    if (at->cache && (here <= disk || file_is_folder(at->cache)))
+        return STATUS_OK;
+    if (at->cache)
+        return REFUSE(
+            "the data needs %.3g GB, of which %.3g GB would be on a node that has room for "
+            "%.3g GB in memory and %.3g GB in the run folder: choose an --out on a larger "
+            "disk, or use at least %.0f such nodes",
+            bytes / 1e9, here / 1e9, room / 1e9, disk / 1e9, ceil(bytes / room));
     return REFUSE("the data needs %.3g GB in memory, of which %.3g GB would be on a node that has "
                   "room for %.3g GB: use at least %.0f such nodes, or %.2g of the rows",
                   bytes / 1e9, here / 1e9, room / 1e9, ceil(bytes / room), room / here);
@@ -55,7 +66,7 @@ static status check_memory(const plan *p, const train_state *state, const proble
             (double)m->network.weight_count, network / 1e9, room / 1e9,
             (double)m->network.weight_count * room / network);
     double rows =
-        (double)v->rows[ROW_TRAINS] * (double)(shard_layout(m).stride * sizeof(float)) +
+        (double)v->rows[ROW_TRAINS] * (double)(shard_layout(m, p->refits).stride * sizeof(float)) +
         ((double)v->rows[ROW_VALIDATES] + held_out_rows(data)) * (double)holdout_row_bytes(m);
     return check_data_fits(at, rows, network);
 }
@@ -88,12 +99,11 @@ static status check_split(const statistics *v, const settings *s)
 }
 
 /* A run that goes on gets no defaults, here or below. So a new default cannot change its course. */
-status plan_read_rows(statistics *v, settings *s, const problem *data, train_state *state,
-                      const workplace *at, const progress *loading)
+status plan_before_reading(statistics *v, settings *s, const problem *data, train_state *state,
+                           const workplace *at)
 {
     const schema *columns = data->rows->schema;
-    state_origin origin = state->origin;
-    if (origin != ORIGIN_RUN)
+    if (state->origin != ORIGIN_RUN)
         TRY(settle_for_reading(s, data, state));
     /* A float for each raw value is near enough to refuse far too many rows before reading them. */
     double row_bytes =
@@ -101,6 +111,14 @@ status plan_read_rows(statistics *v, settings *s, const problem *data, train_sta
     TRY(check_data_fits(at, ((double)data->rows->rows + held_out_rows(data)) * row_bytes, 0));
     TRY(split_plan(&v->split, s, data->rows));
     v->split.skips_weightless = state->has_later_rules;
+    return STATUS_OK;
+}
+
+status plan_read_rows(statistics *v, const settings *s, const problem *data,
+                      const train_state *state, const workplace *at, const progress *loading)
+{
+    const schema *columns = data->rows->schema;
+    state_origin origin = state->origin;
     TRY(split_find_bound(&v->split, data->rows, at->ranks, loading));
     if (origin == ORIGIN_NOTHING)
         TRY(transforms_choose(v, s, columns));
@@ -176,6 +194,7 @@ static void plan_steps(plan *p, const train_state *state, size_t train_rows, con
     const settings *s = p->settings;
     p->order =
         batch_order_plan(train_rows, s->batch_size, s->seed, at->ranks->rank, at->ranks->size);
+    batch_order_cut(&p->order, s->shuffle_block, s->shuffle_window);
     p->schedule = schedule_plan(s, p->order.steps);
     p->record_period = s->validate_every ? s->validate_every : p->order.steps;
     p->all_threads = s->threads ? s->threads : at->machine.threads;
@@ -220,6 +239,8 @@ status plan_make(plan *p, settings *s, train_state *state, const problem *data, 
     p->lost_weight = data->rows->weight_name ? NULL : state->model.weight_name;
     TRY(settle_model(state, s, data, v));
     TRY(check_bfgs_options(s));
+    if (state->origin != ORIGIN_RUN)
+        TRY(shuffle_suggest(s, data->rows->schema, train_rows));
     p->telling_metric = choose_telling_metric(&state->model.targets, &v->class_rows);
     state->bf16_layers =
         choose_bf16_layers(s, state, &data->rows->schema->inputs, at->machine.kernels);
@@ -231,12 +252,14 @@ status plan_make(plan *p, settings *s, train_state *state, const problem *data, 
 
 stepper plan_stepper(const plan *p, const train_state *state, const workplace *at)
 {
+    batch_order order = p->order;
+    order.counts_in_window = p->residence == SHARD_BY_WINDOW;
     return (stepper){.settings = p->settings,
                      .model = &state->model,
                      .kernels = at->machine.kernels,
                      .ranks = at->ranks,
                      .threads = p->step_threads,
                      .bf16_layers = state->bf16_layers,
-                     .order = p->order,
+                     .order = order,
                      .schedule = p->schedule};
 }

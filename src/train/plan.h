@@ -3,6 +3,7 @@
 #pragma once
 
 #include "train/problem.h"
+#include "train/rows/statistics.h"
 #include "train/setup/defaults.h"
 #include "train/state.h"
 
@@ -16,6 +17,7 @@ typedef struct {
         *lost_weight; /* the column that weighted the starting model's rows, if these lack it */
     metric telling_metric; /* the one to show, unless --monitor names another */
     batch_order order;
+    residence residence; /* of every rank's shard, from footprint_fit */
     schedule schedule;
     size_t record_period;             /* steps from one record to the next */
     size_t step_threads, all_threads; /* that are worth using in a step, and that this rank has */
@@ -24,9 +26,13 @@ typedef struct {
 
 situation plan_situation(const problem *data, state_origin origin);
 
-/* Collective. Settles what must be known first, and reads the rows for their statistics. */
-status plan_read_rows(statistics *v, settings *s, const problem *data, train_state *state,
-                      const workplace *at, const progress *loading);
+/* Collective. Settles what must be known first, and plans the split. */
+status plan_before_reading(statistics *v, settings *s, const problem *data, train_state *state,
+                           const workplace *at);
+
+/* Collective. Reads the rows for their statistics. */
+status plan_read_rows(statistics *v, const settings *s, const problem *data,
+                      const train_state *state, const workplace *at, const progress *loading);
 
 /* Collective. Settles the other settings, and the state's model but for its weights. */
 status plan_make(plan *p, settings *s, train_state *state, const problem *data, const statistics *v,

@@ -61,13 +61,14 @@ status scorer_run(scorer *s, holdout *h, const float *parameters, const inspecto
 {
     communicator *ranks = s->at->ranks;
     double unscored = (double)h->count;
-    size_t slice = slice_rows(h->model);
+    size_t slice = size_min(slice_rows(h->model), holdout_stretch(h));
     metrics_reset(&s->metrics);
     for (size_t first = 0; first < h->count && !ranks->stop; first += slice) {
         range rows = {first, size_min(first + slice, h->count)};
         TRY(holdout_score(h, rows, &s->predictor, parameters, &s->metrics));
         if (also)
             also->look(also->context, h, rows);
+        holdout_rest(h);
         unscored -= (double)range_length(rows);
         TRY(communicator_check_in(ranks));
         if (rows.end < h->count)

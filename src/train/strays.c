@@ -146,9 +146,11 @@ static void count_row(const inquiry *q, size_t source, const double *targets, si
 
 static void count_held_out_rows(const inquiry *q, size_t source, const holdout *h)
 {
-    for (size_t i = 0; q->censuses[source]->width && i < h->count; i++)
+    for (size_t i = 0; q->censuses[source]->width && i < h->count; i++) {
+        holdout_pass_by(h, i);
         if (holdout_weight(h, i) != 0)
             count_row(q, source, holdout_truth(h, i), h->numbers[i]);
+    }
 }
 
 static status count_training_rows(const inquiry *q, const progress *p)

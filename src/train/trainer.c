@@ -90,11 +90,14 @@ static status take_steps(trainer *t, size_t limit)
 {
     position *at = &t->state->position;
     const position before = *at;
-    TRY(communicator_agree(t->at.ranks, STATUS_OK));
+    double asked = clock_seconds();
+    TRY(communicator_agree(t->at.ranks, shard_prepare(&t->shard, at->step, &limit)));
     double start = clock_seconds();
+    t->state->seconds[TIME_LOAD] += t->plan.residence == SHARD_BY_WINDOW ? start - asked : 0;
     step_limits limits = {size_min(next_record(t, at->step), limit), start + SLICE_SECONDS,
                           t->state->halvings};
     bool is_finite = stepper_run(&t->stepper, at, limits);
+    TRY(shard_check(&t->shard));
     t->state->samples += at->rows - before.rows;
     TRY(account_for_steps(t, at->step - before.step, clock_seconds() - start));
     return is_finite ? STATUS_OK : diverge(t, "the loss is no longer a finite number");

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "train/plan.h"
+#include "train/rows/held_out_rows.h"
 #include "train/scorer.h"
 
 /* What is known at the end of an epoch, or of --validate-every steps. */
@@ -33,6 +34,7 @@ typedef struct {
     statistics statistics; /* from trainer_read until trainer_load */
     plan plan;
     shard shard;
+    bool owes_cache; /* its file is described, and not yet written (cache.h) */
     held_out validation, test;
     stepper stepper;
     scorer scorer;

@@ -1,5 +1,7 @@
 /* The trainer's phases before the first step. */
+#include "train/cache.h"
 #include "train/checks.h"
+#include "train/footprint.h"
 #include "train/refit.h"
 #include "train/setup/fit_targets.h"
 #include "train/strays.h"
@@ -18,8 +20,12 @@ status trainer_read(trainer *t)
         return REFUSE("the training rows must come from a source that can be read again");
     if (t->problem.validation && t->settings->validation > 0)
         return REFUSE("give --validation or --validation-data, not both");
-    return plan_read_rows(&t->statistics, t->settings, &t->problem, t->state, &t->at,
-                          &(progress){report_loading, &t->at});
+    bool is_recalled = false;
+    TRY(plan_before_reading(&t->statistics, t->settings, &t->problem, t->state, &t->at));
+    TRY(cache_recall_statistics(t, &is_recalled));
+    return is_recalled ? STATUS_OK
+                       : plan_read_rows(&t->statistics, t->settings, &t->problem, t->state, &t->at,
+                                        &(progress){report_loading, &t->at});
 }
 
 static bool is_checked(const trainer *t)
@@ -30,10 +36,12 @@ static bool is_checked(const trainer *t)
 static status load_held_out(trainer *t, held_out *h, row_source *source)
 {
     h->mine.model = &t->state->model;
+    h->mine.spill_folder = t->at.cache;
+    h->mine.most_bytes = footprint_for_holdout(t);
     h->mine.takes_new_labels = source != NULL;
     if (!source)
         return STATUS_OK;
-    TRY(shard_load_holdout(&h->mine, &h->census, source, t->at.ranks,
+    TRY(held_out_rows_load(&h->mine, &h->census, source, t->at.ranks,
                            &(progress){report_loading, &t->at}, &h->totals));
     TRY(holdout_check_labels(h->mine.model, source->name, h->totals.rows, h->totals.new_labels));
     return is_checked(t)
@@ -49,8 +57,9 @@ status trainer_plan(trainer *t)
     refit_restore_plan(t);
     state_drop_unused(t->state, t->settings, t->plan.validation_rows > 0);
     TRY(load_held_out(t, &t->test, t->problem.test));
-    return is_checked(t) ? check_for_stray_targets(t, &(progress){report_loading, &t->at})
-                         : STATUS_OK;
+    if (is_checked(t))
+        TRY(check_for_stray_targets(t, &(progress){report_loading, &t->at}));
+    return footprint_fit(t);
 }
 
 static status start_weights(trainer *t)
@@ -81,13 +90,10 @@ status trainer_load(trainer *t)
 {
     const model *m = &t->state->model;
     const progress loading = {report_loading, &t->at};
-    range owned = t->plan.order.owned;
-    range scored =
-        range_part(t->statistics.rows[ROW_VALIDATES], 1, t->at.ranks->rank, t->at.ranks->size);
-    TRY(shard_allocate(&t->shard, m, t->plan.refits, range_length(owned), t->plan.all_threads,
-                       &loading));
-    TRY(shard_load(&t->shard, &t->validation.mine, t->problem.rows, &t->statistics, owned, scored,
-                   &loading));
+    TRY(communicator_agree(t->at.ranks, STATUS_OK)); /* no rank writes before all may */
+    TRY(shard_allocate(&t->shard, &t->plan.order, shard_layout(m, t->plan.refits),
+                       t->plan.residence, t->plan.all_threads, &loading));
+    TRY(cache_load_rows(t, &loading));
     refit_restore_shard(t);
     t->stepper = plan_stepper(&t->plan, t->state, &t->at);
     t->stepper.shard = &t->shard;
@@ -107,6 +113,6 @@ void trainer_free(trainer *t)
     census_free(&t->validation.census);
     holdout_free(&t->test.mine);
     holdout_free(&t->validation.mine);
-    pool_free(&t->shard.memory);
+    shard_free(&t->shard);
     statistics_free(&t->statistics);
 }

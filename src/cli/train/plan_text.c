@@ -110,6 +110,11 @@ static void print_machine(const briefing *b)
            precisions[rounded],
            rounded != BF16_NONE && !k->native_bf16 ? " emulated (fp32 is faster here)" : "",
            1 + b->plan->rank_bytes / 1e6);
+    if (b->plan->residence != SHARD_RESIDENT)
+        printf("streaming the rows do not fit in memory, and are read from %s/cache %s\n",
+               b->folder,
+               b->plan->residence == SHARD_BY_WINDOW ? "ahead of the steps"
+                                                     : "one at a time, which is slower");
 }
 
 void plan_print(const briefing *b)

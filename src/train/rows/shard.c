@@ -1,55 +1,40 @@
 /* One rank's training rows, encoded. */
 #include "train/rows/shard.h"
 
-typedef struct {
-    shard *shard;
-    holdout *validation;
-    const statistics *statistics;
-    range owned, scored;       /* this rank's training rows, and its validation rows */
-    size_t trained, validated; /* rows of each kind before the next row */
-    double weight_scale;
-} loader;
+#include <errno.h>
+#include <string.h>
 
-static status encode_row(const loader *l, const raw_rows *rows, size_t i, size_t index)
+/* Of rows that are written together, where there are no windows to hold them. */
+enum { ROOM_BYTES = 4 << 20 };
+
+row_layout shard_layout(const model *m, bool refits)
 {
-    const model *m = l->validation->model;
-    const row_layout *layout = &l->shard->layout;
-    float *encoded = l->shard->values + index * layout->stride;
-    size_t unusable = 0;
-    TRY(encode_labelled_row(m, rows, i, encoded, &unusable));
-    if (layout->is_weighted)
-        encoded[layout->weight] = (float)((rows->weights ? rows->weights[i] * l->weight_scale : 1) *
-                                          targets_weight(&m->targets, encoded + layout->targets));
-    return STATUS_OK;
+    bool is_weighted = m->weight_name || refits;
+    for (size_t c = 0; c < m->targets.labels.count; c++)
+        is_weighted |= m->targets.class_weights[c] != 1;
+    row_layout layout = model_row_layout(m, is_weighted);
+    layout.stride += refits;
+    return layout;
 }
 
-/* The other rows make up for those that wait, so that a batch still weighs 1 for each row. */
-static void hold_weight(const loader *l, size_t index, bool waits)
+static size_t count_room_rows(const batch_order *b, const row_layout *layout, residence r)
 {
-    const uint64_t *rows = l->statistics->rows;
-    float *weight = l->shard->values + index * l->shard->layout.stride + l->shard->layout.weight;
-    l->shard->full_weights[index] = *weight;
-    *weight *=
-        waits ? 0 : (float)rows[ROW_TRAINS] / (float)(rows[ROW_TRAINS] - rows[ROW_VALIDATES]);
+    switch (r) {
+    case SHARD_RESIDENT:
+        break;
+    case SHARD_BY_WINDOW:
+        return 2 * b->window_slabs * batch_order_slab_rows(b);
+    case SHARD_BY_ROW:
+        return size_max(range_length(b->strata),
+                        divide_up(ROOM_BYTES, layout->stride * sizeof(float)));
+    }
+    return range_length(b->owned);
 }
 
-static bool holds(range r, size_t index)
+size_t shard_bytes(const batch_order *b, const row_layout *layout, residence r)
 {
-    return index >= r.begin && index < r.end;
-}
-
-static status load_row(loader *l, const raw_rows *rows, size_t i)
-{
-    row_role role = split_role(&l->statistics->split, rows, i);
-    if (role == ROW_VALIDATES && holds(l->scored, l->validated++))
-        TRY(holdout_add(l->validation, rows, i));
-    if (!split_learns(&l->statistics->split, role) || !holds(l->owned, l->trained++))
-        return STATUS_OK;
-    size_t index = l->trained - 1 - l->owned.begin;
-    TRY(encode_row(l, rows, i, index));
-    if (l->shard->full_weights)
-        hold_weight(l, index, role == ROW_VALIDATES);
-    return STATUS_OK;
+    return pool_footprint((count_room_rows(b, layout, r) * layout->stride + 2 * PADDING) *
+                          sizeof(float));
 }
 
 /* Getting pages from the kernel is the slowest part of loading, so all threads share it. That also
@@ -67,99 +52,103 @@ static status touch_pages(float *values, size_t count, size_t threads, const pro
     return STATUS_OK;
 }
 
-row_layout shard_layout(const model *m)
+status shard_allocate(shard *s, const batch_order *b, row_layout layout, residence r,
+                      size_t threads, const progress *p)
 {
-    bool is_weighted = m->weight_name;
-    for (size_t c = 0; c < m->targets.labels.count; c++)
-        is_weighted |= m->targets.class_weights[c] != 1;
-    return model_row_layout(m, is_weighted);
+    s->layout = layout;
+    s->residence = r;
+    s->rows = range_length(b->owned);
+    s->room_rows = count_room_rows(b, &layout, r);
+    s->file.order = *b;
+    s->file.stride = layout.stride;
+    /* A row's last vector may reach past it, and so must not reach the window that is being read.
+     */
+    TRY(ALLOCATE(&s->memory, s->room, s->room_rows * layout.stride + 2 * PADDING));
+    s->values = s->room;
+    s->current = (shard_window){SIZE_MAX, .values = s->room};
+    s->next =
+        (shard_window){SIZE_MAX, .values = s->room + s->room_rows / 2 * layout.stride + PADDING};
+    return touch_pages(s->room, s->room_rows * layout.stride, threads, p);
 }
 
-status shard_allocate(shard *s, const model *m, bool refits, size_t rows, size_t threads,
-                      const progress *p)
+static void *read_next_window(void *context)
 {
-    s->layout = refits ? model_row_layout(m, true) : shard_layout(m);
-    s->rows = rows;
-    TRY(ALLOCATE(&s->memory, s->values, rows * s->layout.stride + PADDING));
-    if (refits)
-        TRY(ALLOCATE(&s->memory, s->full_weights, rows + 1));
-    return touch_pages(s->values, rows * s->layout.stride, threads, p);
+    shard *s = context;
+    const batch_order *b = &s->file.order;
+    shard_window *w = &s->next;
+    size_t slabs = divide_up(range_length(batch_order_window_steps(b, w->window)), b->block);
+    w->error = 0;
+    for (size_t i = 0; i < slabs && !w->error; i++)
+        if (!row_file_read_slab(&s->file, batch_order_slab(b, w->window, i),
+                                w->values + i * batch_order_slab_rows(b) * s->file.stride))
+            w->error = errno;
+    return NULL;
+}
+
+static void finish_reading(shard *s)
+{
+    if (s->is_reading)
+        pthread_join(s->reader, NULL);
+    s->is_reading = false;
+}
+
+/* Without a thread to read ahead, each window is read when it is needed. */
+static status move_to_window(shard *s, size_t window)
+{
+    bool was_read = s->is_reading && s->next.window == window;
+    finish_reading(s);
+    s->next.window = window;
+    if (!was_read)
+        read_next_window(s);
+    if (s->next.error)
+        return row_file_cannot_read(&s->file, s->next.error);
+    float *spare = s->current.values;
+    s->current = s->next;
+    s->values = s->current.values;
+    s->next = (shard_window){window + 1, .values = spare};
+    s->is_reading = pthread_create(&s->reader, NULL, read_next_window, s) == 0;
+    return STATUS_OK;
+}
+
+status shard_prepare(shard *s, size_t step, size_t *end)
+{
+    if (s->residence != SHARD_BY_WINDOW)
+        return STATUS_OK;
+    size_t window = batch_order_window(&s->file.order, step);
+    *end = size_min(*end, batch_order_window_steps(&s->file.order, window).end);
+    return window == s->current.window ? STATUS_OK : move_to_window(s, window);
+}
+
+const float *shard_fetch(shard *s, size_t stratum, size_t row)
+{
+    float *values = s->values + (stratum - s->file.order.strata.begin) * s->layout.stride;
+    if (!row_file_read_row(&s->file, stratum, row, values))
+        s->error = errno;
+    return values;
+}
+
+status shard_check(const shard *s)
+{
+    return s->error ? row_file_cannot_read(&s->file, s->error) : STATUS_OK;
+}
+
+status shard_copy_row(const shard *s, size_t row, float *values)
+{
+    if (s->residence == SHARD_RESIDENT)
+        memcpy(values, s->values + row * s->layout.stride, s->layout.stride * sizeof *values);
+    else if (!row_file_read_row(&s->file, batch_order_stratum_of(&s->file.order, row), row, values))
+        return row_file_cannot_read(&s->file, errno);
+    return STATUS_OK;
 }
 
 void shard_admit_all(shard *s)
 {
-    for (size_t row = 0; s->full_weights && row < s->rows; row++)
-        s->values[row * s->layout.stride + s->layout.weight] = s->full_weights[row];
+    s->layout.weight = s->layout.stride - 1;
 }
 
-static status load_stretch(loader *l, row_source *source, range stretch, const progress *p)
+void shard_free(shard *s)
 {
-    source->seek(source, stretch.begin);
-    for (size_t row = stretch.begin; row < stretch.end;) {
-        raw_rows rows;
-        TRY(source->read(source, stretch.end - row, &rows));
-        for (size_t i = 0; i < rows.count; i++, row++)
-            TRY(load_row(l, &rows, i));
-        size_t loaded = size_clamp(l->trained, l->owned.begin, l->owned.end) - l->owned.begin;
-        TRY(progress_report(p, "loading the data",
-                            (double)loaded / (double)size_max(range_length(l->owned), 1)));
-    }
-    return STATUS_OK;
-}
-
-static bool overlaps(range r, size_t first, size_t count)
-{
-    return size_max(r.begin, first) < size_min(r.end, first + count);
-}
-
-/* Only the segments that hold some of this rank's rows are read. */
-status shard_load(shard *s, holdout *validation, row_source *source, const statistics *v,
-                  range owned, range scored, const progress *p)
-{
-    loader l = {s,      validation,
-                v,      owned,
-                scored, .weight_scale = 1 / moments_mean(&v->moments, statistics_weight_index(v))};
-    range stretch = {0};
-    size_t trained = 0, validated = 0;
-    for (size_t i = 0; i < v->segment_count; i++) {
-        bool is_needed = overlaps(owned, trained, v->segment_rows[i]) ||
-                         overlaps(scored, validated, v->segment_validation_rows[i]);
-        trained += v->segment_rows[i];
-        validated += v->segment_validation_rows[i];
-        if (is_needed) {
-            stretch.end = statistics_segment(v, i).end;
-            continue;
-        }
-        if (range_length(stretch))
-            TRY(load_stretch(&l, source, stretch, p));
-        stretch.begin = stretch.end = statistics_segment(v, i).end;
-        l.trained = trained;
-        l.validated = validated;
-    }
-    return load_stretch(&l, source, stretch, p);
-}
-
-status shard_load_holdout(holdout *h, census *seen, row_source *source, communicator *ranks,
-                          const progress *p, held_out_totals *totals)
-{
-    uint64_t fingerprint = 0;
-    TRY(census_start(seen, source));
-    if (source->seek)
-        source->seek(source, 0);
-    for (raw_rows rows = {.count = 1}; rows.count;) {
-        TRY(source->read(source, SIZE_MAX, &rows));
-        for (size_t i = 0; i < rows.count; i++)
-            if ((rows.first + i) % ranks->size == ranks->rank) {
-                size_t before = h->count;
-                fingerprint += raw_rows_fingerprint(&rows, i);
-                TRY(holdout_add(h, &rows, i));
-                if (h->count > before && holdout_weight(h, before) != 0)
-                    census_add(seen, &rows, i);
-            }
-        TRY(progress_report(p, "loading held-out rows", 0));
-    }
-    uint64_t sums[] = {fingerprint, h->count, h->new_labels};
-    TRY(communicator_sum_words(ranks, sums, COUNT_OF(sums)));
-    *totals = (held_out_totals){sums[0], sums[1], sums[2]};
-    return census_merge(seen, ranks);
+    finish_reading(s);
+    row_file_free(&s->file);
+    pool_free(&s->memory);
 }

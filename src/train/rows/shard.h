@@ -1,45 +1,71 @@
-/* One rank's training rows, encoded: the second reading of the data. */
+/* One rank's training rows, encoded, as steps find them: in memory, or in its cache file. */
 #pragma once
 
-#include "evaluate/holdout.h"
-#include "train/rows/batch_order.h"
-#include "train/rows/statistics.h"
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "train/rows/row_file.h"
+
+/* From the fastest to the smallest. All give the same batches. */
+typedef enum {
+    SHARD_RESIDENT,
+    SHARD_BY_WINDOW, /* a thread reads the next window while steps use this one */
+    SHARD_BY_ROW     /* each step reads its own rows */
+} residence;
+
+typedef struct {
+    size_t window; /* of the run, or SIZE_MAX for none */
+    float *values;
+    int error; /* the errno of reading it, or 0 */
+} shard_window;
 
 /* A zeroed shard is empty. */
 typedef struct {
     pool memory;
     row_layout layout;
+    residence residence;
     size_t rows;
-    float *values;
-    float *full_weights; /* [rows], where some wait at a weight of zero; or NULL */
+    float *values; /* all rows, the current window's, or one for each stratum */
+    float *room;   /* where rows are put while they are loaded, `room_rows` at a time */
+    size_t room_rows;
+
+    row_file file;
+    shard_window current, next;
+    pthread_t reader; /* of `next` */
+    bool is_reading;
+    atomic_int error; /* the errno of a row that a step could not read, or 0 */
 } shard;
 
-static inline const float *shard_row(const shard *s, size_t row)
+/* Rows have a weight if the data gives them one, or their classes do. Where the run `refits`, they
+ * have two: one until then, which is zero for those that wait, and one from then on. */
+row_layout shard_layout(const model *m, bool refits);
+
+/* The memory that shard_allocate takes. */
+size_t shard_bytes(const batch_order *b, const row_layout *layout, residence r);
+
+/* `threads` threads get its pages from the kernel. */
+status shard_allocate(shard *s, const batch_order *b, row_layout layout, residence r,
+                      size_t threads, const progress *p);
+
+/* Makes ready for a step, and lowers `*end` to the first step that needs another call. */
+status shard_prepare(shard *s, size_t step, size_t *end);
+
+const float *shard_fetch(shard *s, size_t stratum, size_t row);
+
+/* The row that the batch order names for a stratum. It lasts for one step. */
+static inline const float *shard_take(shard *s, size_t stratum, size_t row)
 {
-    return s->values + row * s->layout.stride;
+    return s->residence == SHARD_BY_ROW ? shard_fetch(s, stratum, row)
+                                        : s->values + row * s->layout.stride;
 }
 
-/* Rows have a weight if the data gives them one, or their classes do. */
-row_layout shard_layout(const model *m);
+/* After steps: fails if they lacked a row, in which case they must not be kept. */
+status shard_check(const shard *s);
 
-/* Makes room for `rows` rows, and has `threads` threads get its pages from the kernel. If the run
- * `refits`, the rows have weights in any case. */
-status shard_allocate(shard *s, const model *m, bool refits, size_t rows, size_t threads,
-                      const progress *p);
-
-/* Reads the training rows `owned`, and the validation rows `scored`. */
-status shard_load(shard *s, holdout *validation, row_source *source, const statistics *v,
-                  range owned, range scored, const progress *p);
+/* Copies any row, counted from the shard's first, into `layout.stride` floats. */
+status shard_copy_row(const shard *s, size_t row, float *values);
 
 /* Gives the rows that were waiting their weights. */
 void shard_admit_all(shard *s);
 
-/* What a source of held-out rows held, over all ranks. */
-typedef struct {
-    uint64_t fingerprint, rows; /* the rows that have a target */
-    uint64_t new_labels;        /* those of them whose class the model lacks */
-} held_out_totals;
-
-/* Collective. Reads a whole source of held-out rows, and keeps this rank's share. */
-status shard_load_holdout(holdout *h, census *seen, row_source *source, communicator *ranks,
-                          const progress *p, held_out_totals *totals);
+void shard_free(shard *s);

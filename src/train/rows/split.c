@@ -31,6 +31,15 @@ status split_plan(split *planned, const settings *s, const row_source *source)
     return STATUS_OK;
 }
 
+uint64_t split_digest(const split *s)
+{
+    _Static_assert(sizeof *s == 64,
+                   "a new field that is planned, and not found, belongs in `facts`");
+    const uint64_t facts[] = {s->kind, s->validating.key, s->validating.picks, s->input,
+                              s->skips_weightless};
+    return hash_words(hash_words(0, facts, COUNT_OF(facts)), &s->share, 1);
+}
+
 /* A category counts by its text, since a new level changes the others' codes. */
 uint64_t split_content(const raw_rows *rows, size_t i)
 {

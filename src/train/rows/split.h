@@ -23,6 +23,9 @@ size_t split_find_input(const columns *inputs, const char *name);
 /* All but the bound, where split_find_bound must find that. */
 status split_plan(split *planned, const settings *s, const row_source *source);
 
+/* A hash of what decides which labelled rows validate, but for the bound. */
+uint64_t split_digest(const split *s);
+
 row_role split_role(const split *s, const raw_rows *rows, size_t i);
 bool split_has_label(const split *s, const raw_rows *rows, size_t i);
 

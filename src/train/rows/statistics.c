@@ -44,6 +44,11 @@ static uint64_t columns_fingerprint(uint64_t hash, const columns *list)
     return hash;
 }
 
+uint64_t statistics_hash_columns(uint64_t hash, const schema *s)
+{
+    return columns_fingerprint(columns_fingerprint(hash, &s->inputs), &s->targets);
+}
+
 static status note_targets(statistics *s, const double *targets, double weight)
 {
     double ones = 0, position = 0;
@@ -166,6 +171,23 @@ static status read_segments(const reader *r, row_source *source, const progress 
     return STATUS_OK;
 }
 
+status statistics_allocate(statistics *s)
+{
+    size_t width = statistics_weight_index(s) + 1;
+    double *block = NULL;
+    TRY(ALLOCATE(&s->memory, block, MOMENT_ARRAYS * width));
+    TRY(ALLOCATE(&s->memory, s->segment_rows, 2 * s->segment_count));
+    TRY(ALLOCATE(&s->memory, s->least, 2 * width));
+    TRY(ALLOCATE(&s->memory, s->greatest, 2 * width));
+    s->segment_validation_rows = s->segment_rows + s->segment_count;
+    s->least_validated = s->least + width;
+    s->greatest_validated = s->greatest + width;
+    s->moments = moments_in(block, width);
+    for (size_t v = 0; v < 2 * width; v++)
+        s->greatest[v] = -(s->least[v] = INFINITY);
+    return STATUS_OK;
+}
+
 static status start(statistics *s, reader *r, pool *scratch)
 {
     const columns *inputs = &r->schema->inputs;
@@ -179,23 +201,12 @@ static status start(statistics *s, reader *r, pool *scratch)
     for (size_t c = 0; s->input_count && c < inputs->count; c++)
         r->level_count +=
             inputs->items[c].kind == COLUMN_CATEGORY ? inputs->items[c].levels.count : 0;
-    double *block = NULL;
     TRY(ALLOCATE(scratch, r->row, r->width));
     TRY(ALLOCATE(scratch, r->segment_moments, s->segment_count * MOMENT_ARRAYS * r->width));
-    TRY(ALLOCATE(&s->memory, block, MOMENT_ARRAYS * r->width));
-    TRY(ALLOCATE(&s->memory, s->segment_rows, 2 * s->segment_count));
-    s->segment_validation_rows = s->segment_rows + s->segment_count;
-    TRY(ALLOCATE(&s->memory, s->least, 2 * r->width));
-    TRY(ALLOCATE(&s->memory, s->greatest, 2 * r->width));
-    s->least_validated = s->least + r->width;
-    s->greatest_validated = s->greatest + r->width;
     TRY(ALLOCATE(&s->memory, s->quantile_rows, s->quantile_row_count * s->input_count));
     TRY(ALLOCATE(&s->memory, s->quantile_targets, s->quantile_row_count * s->target_count));
     TRY(ALLOCATE(&s->memory, s->level_counts, r->level_count));
-    s->moments = moments_in(block, r->width);
-    for (size_t v = 0; v < 2 * r->width; v++)
-        s->greatest[v] = -(s->least[v] = INFINITY);
-    return STATUS_OK;
+    return statistics_allocate(s);
 }
 
 static status merge_tally(tally *t, communicator *ranks, pool *scratch)
@@ -229,8 +240,7 @@ static status merge(statistics *s, const reader *r, pool *scratch)
     TRY(census_merge(&s->census, r->ranks));
     TRY(communicator_sum_words(r->ranks, s->rows, COUNT_OF(s->rows)));
     TRY(communicator_sum_words(r->ranks, &s->fingerprint, 1));
-    s->fingerprint = columns_fingerprint(s->fingerprint, &r->schema->inputs);
-    s->fingerprint = columns_fingerprint(s->fingerprint, &r->schema->targets);
+    s->fingerprint = statistics_hash_columns(s->fingerprint, r->schema);
     TRY(merge_tally(&s->class_rows, r->ranks, scratch));
     return merge_tally(&s->classes, r->ranks, scratch);
 }

@@ -44,6 +44,12 @@ typedef struct {
 /* Collective. */
 status statistics_gather(statistics *s, row_source *source, communicator *ranks, const progress *p);
 
+/* The arrays of values and of segments, once their lengths are set. Gathering does this itself. */
+status statistics_allocate(statistics *s);
+
+/* Mixes the columns' names, widths and levels into a hash. */
+uint64_t statistics_hash_columns(uint64_t hash, const schema *s);
+
 range statistics_segment(const statistics *s, size_t segment);
 
 /* 0 for a constant, and for nothing else. */

@@ -104,6 +104,11 @@ static const option length_group[] = {
      .type = OPTION_COUNT, AT(patience), 0, 1e9, MAY_CHANGE, TRIED},
     {"seed", "N", "Decides the first weights, the batches and dropout.",
      .type = OPTION_COUNT, AT(seed), 0, LARGE, TRIED},
+    {"shuffle-block", "STEPS", "Shuffle blocks of this many steps' rows, then the rows within a "
+     "window of blocks; 0 for all rows at once. By default only a large table has blocks.",
+     .type = OPTION_COUNT, AT(shuffle_block), 0, LARGE},
+    {"shuffle-window", "BLOCKS", "The blocks in such a window.",
+     .type = OPTION_COUNT, AT(shuffle_window), 2, 1e9},
     {0}};
 
 static const option feature_group[] = {
@@ -143,6 +148,9 @@ static const option validation_group[] = {
 static const option machine_group[] = {
     {"threads", "N", "Threads per rank. By default, the rank's share of the cores it may use.",
      .type = OPTION_COUNT, AT(threads), 1, 1024, PER_RANK},
+    {"memory", "SIZE", "The most that a rank may use, such as 8G. By default, its share of what "
+     "the node or job allows. Rows that do not fit are streamed from the run folder.",
+     .type = OPTION_CUSTOM, AT(memory), CUSTOM(bytes)},
     {"precision", NULL, "bf16 rounds the products' operands, and keeps weights and sums in fp32. "
      "auto uses it for classification where the CPU has it.",
      .type = OPTION_CHOICE, AT(precision), .choices = precision_names},

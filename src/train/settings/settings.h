@@ -79,6 +79,7 @@ typedef struct {
     schedule_kind schedule;
 
     size_t epochs, batch_size, patience, seed;
+    size_t shuffle_block, shuffle_window;
 
     scale_kind scale;
     bool soft_clip;
@@ -92,6 +93,7 @@ typedef struct {
     metric monitor;
 
     size_t threads;
+    double memory; /* bytes */
     precision precision;
     isa isa;
     bool dry_run, quiet, progress;

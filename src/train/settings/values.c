@@ -1,6 +1,7 @@
 /* The option values that have a syntax of their own. */
 #include "train/settings/values.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -176,4 +177,23 @@ void interval_format(const void *field, char text[OPTION_TEXT_SIZE])
         snprintf(text, OPTION_TEXT_SIZE, "%zu", i->steps);
     else
         duration_format(&i->seconds, text);
+}
+
+/* A bare number is refused: Slurm reads it as megabytes, and others as bytes. */
+status bytes_parse(const char *text, void *field)
+{
+    static const char units[] = "KMGT";
+    char *end = NULL;
+    double count = strtod(text, &end), bytes = 0;
+    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+    bool is_binary = unit && strcasecmp(end + 1, "iB") == 0;
+    if (unit && (is_binary || !end[1] || strcasecmp(end + 1, "B") == 0))
+        bytes = count * pow(is_binary ? 1024 : 1000, (double)(unit - units + 1));
+    *(double *)field = bytes;
+    return bytes >= 1 && bytes < 1e18 ? STATUS_OK : REFUSE("a size such as 500M or 8G");
+}
+
+void bytes_format(const void *field, char text[OPTION_TEXT_SIZE])
+{
+    snprintf(text, OPTION_TEXT_SIZE, "%sM", number_describe(*(const double *)field / 1e6).text);
 }

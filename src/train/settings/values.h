@@ -30,3 +30,7 @@ void duration_format(const void *field, char text[OPTION_TEXT_SIZE]);
 /* interval: a duration, or a number of steps. */
 status interval_parse(const char *text, void *field);
 void interval_format(const void *field, char text[OPTION_TEXT_SIZE]);
+
+/* double, in bytes: "200M", "8G", "1.5TB" or "8GiB". */
+status bytes_parse(const char *text, void *field);
+void bytes_format(const void *field, char text[OPTION_TEXT_SIZE]);

@@ -53,14 +53,14 @@ static void choose_rows(const worker *w, range strata, range samples)
 {
     const stepper *s = w->stepper;
     const pass *p = w->pass;
-    size_t turn = w->step % s->order.steps;
+    size_t turn = batch_order_turn(&s->order, w->step);
     float each = 1 / (float)s->order.counts[turn];
     uint64_t key = random_at(random_key(s->settings->seed, RANDOM_DROPOUT), w->step);
     for (size_t i = samples.begin; i < samples.end; i++) {
         size_t stratum = strata.begin + i;
         uint32_t row = stratum < strata.end ? batch_order_row(&s->order, stratum, turn) : NO_ROW;
-        p->rows[i] = row == NO_ROW ? p->blank_row : shard_row(s->shard, row);
-        p->row_weights[i] = row == NO_ROW ? 0 : each * row_weight(&p->layout, p->rows[i]);
+        p->rows[i] = row == NO_ROW ? p->blank_row : shard_take(s->shard, stratum, row);
+        p->row_weights[i] = row == NO_ROW ? 0 : each * row_weight(&s->shard->layout, p->rows[i]);
         if (p->dropout > 0)
             p->dropout_keys[i] = (uint32_t)random_at(key, stratum);
     }
@@ -254,13 +254,13 @@ static void run_steps(void *context, size_t thread)
     worker w = take_place(s, thread);
     w.until = e->limits.until;
     position at = e->start;
-    for (size_t shuffled = s->shuffled_epoch; at.step < e->limits.end;) {
-        size_t epoch = at.step / s->order.steps;
-        if (epoch != shuffled && (s->order.steps > 1 || shuffled == SIZE_MAX)) {
-            batch_order_shuffle(&s->order, shuffled = epoch, thread, s->threads);
+    for (size_t shuffled = s->shuffled_window; at.step < e->limits.end;) {
+        size_t window = batch_order_window(&s->order, at.step);
+        if (window != shuffled && (s->order.steps > 1 || shuffled == SIZE_MAX)) {
+            batch_order_shuffle(&s->order, shuffled = window, thread, s->threads);
             member_wait(w.in_rank);
         }
-        double rows = (double)s->order.counts[at.step % s->order.steps];
+        double rows = (double)s->order.counts[batch_order_turn(&s->order, at.step)];
         w.step = at.step;
         w.rule = optimiser_rule(s->settings, at.step - s->schedule.first_step,
                                 schedule_rate(&s->schedule, at.step, e->limits.halvings));
@@ -295,6 +295,6 @@ bool stepper_run(stepper *s, position *at, step_limits limits)
     if (s->bfgs)
         search_leave(s);
     *at = e.reached;
-    s->shuffled_epoch = (at->step - 1) / s->order.steps;
+    s->shuffled_window = batch_order_window(&s->order, at->step - 1);
     return isfinite(s->total[SUM_LOSS]);
 }

@@ -2,6 +2,7 @@
  * by MPI_Allreduce, and the update. */
 #pragma once
 
+#include "cluster/communicator.h"
 #include "train/optim/bfgs.h"
 #include "train/optim/optimiser.h"
 #include "train/optim/schedule.h"
@@ -32,7 +33,7 @@ typedef struct {
     const model *model;
     const kernels *kernels;
     const communicator *ranks;
-    const shard *shard;
+    shard *shard;
     size_t threads; /* from threads_available */
     bf16_layers bf16_layers;
     batch_order order;
@@ -51,7 +52,7 @@ typedef struct {
     float *total; /* over the partial batches; the same array as `sums` if there is just one */
     size_t sum_count, exchanged_count;
     float *cached_blocks; /* one for each thread */
-    size_t shuffled_epoch;
+    size_t shuffled_window;
     double *exchange_seconds; /* of each step in the last run */
 } stepper;
 

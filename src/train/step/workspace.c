@@ -13,7 +13,7 @@ static status allocate_crew(stepper *s, crew *c, const weight_copies *copies)
                      .purpose = PASS_TRAIN,
                      .capacity = s->division.pass_rows,
                      .width = pass_panel_width(s->kernels, s->division.pass_rows),
-                     .layout = s->shard ? s->shard->layout : shard_layout(s->model),
+                     .layout = s->shard ? s->shard->layout : shard_layout(s->model, false),
                      .copies = copies,
                      .dropout = (float)s->settings->dropout};
     TRY(pass_allocate(&c->pass, &c->memory));
@@ -71,7 +71,7 @@ status stepper_allocate(stepper *s)
     s->formation = formation_arrange(&work, s->threads);
     s->objective = s->model->objective;
     s->objective.smoothing = (float)s->settings->label_smoothing;
-    s->shuffled_epoch = SIZE_MAX;
+    s->shuffled_window = SIZE_MAX;
     weight_copies *copies = NULL;
     TRY(weight_copies_allocate(&copies, &s->memory, n, s->bf16_layers, rows));
     TRY(ALLOCATE(&s->memory, s->barrier, 1));
