@@ -7,14 +7,9 @@
 
 #include "base/random.h"
 
-/* Transposing reads whole squares, which may reach some rows past a matrix. The first layer's is
- * never transposed. */
 status parameters_allocate(const network *n, pool *memory, float **array)
 {
-    size_t overhang = 0;
-    for (size_t i = 1; i < n->layer_count; i++)
-        overhang = size_max(overhang, PADDING * network_matrix(n, i)->stride);
-    return ALLOCATE(memory, *array, n->parameter_count + overhang);
+    return ALLOCATE(memory, *array, n->parameter_count);
 }
 
 /* A row of the matrix and its bias are consecutive draws from the row's key. */

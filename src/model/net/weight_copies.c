@@ -29,12 +29,24 @@ status weight_copies_allocate(weight_copies **copies, pool *memory, const networ
     return STATUS_OK;
 }
 
+/* The kernel reads whole squares, and what follows a matrix's last row is another thread's. */
+static void transpose_block(const matrix *to, const matrix *from, const kernels *k, weight_block b)
+{
+    size_t whole = b.rows.end - range_length(b.rows) % k->lanes;
+    k->transpose(to, from, false, (range){b.rows.begin, whole}, b.columns);
+    for (size_t row = whole; row < b.rows.end; row++) {
+        const float *values = matrix_at(from, row, 0);
+        for (size_t column = b.columns.begin; column < b.columns.end; column++)
+            to->data[column * to->row_stride + row] = values[column];
+    }
+}
+
 void weight_copies_renew(const weight_copies *to, const kernels *k, const tensor *t,
                          const float *parameters, weight_block block)
 {
     const matrix from = matrix_by_rows(parameters + t->offset, t->stride);
     if (to->transposed.data)
-        k->transpose(&to->transposed, &from, false, block.rows, block.columns);
+        transpose_block(&to->transposed, &from, k, block);
     size_t first = block.columns.begin, count = range_length(block.columns);
     for (size_t row = block.rows.begin; to->along_inputs && row < block.rows.end; row++) {
         const float *values = matrix_at(&from, row, first);
