@@ -1,0 +1,42 @@
+"""What tests/thread_sanitizer.sh runs, in the folder of its build."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from models import execute, probes, spoiled, trained
+from problems import make_problem
+from runs import flags, write_csv, write_hdf5
+
+# Between them: groups, crews, threads left over from both, passes, and each kind of update.
+STEPS = [dict(threads=2, batch_size=64, hidden="64,64"),
+         dict(threads=7, batch_size=64, hidden="200,100", layer_norm=True, precision="bf16"),
+         dict(threads=5, batch_size=300, hidden="150,150", optimizer="muon", clip_norm=1),
+         dict(threads=9, batch_size=1100, hidden="40,30", optimizer="sgd"),
+         dict(threads=3, optimizer="bfgs", hidden="8"),
+         dict(threads=3, batch_size="all", hidden="20")]
+
+
+def train(folder, data, **settings):
+    """The sanitizer ends a run in which it finds a race with a failure. It does not see
+    loads and stores of over 16 bytes, so the kernels are the portable ones."""
+    options = flags(out=folder / "run", fresh=True, epochs=2, isa="portable", **settings)
+    execute("bin/ffnn_train", data, *options, env={"OMP_NUM_THREADS": "4"})
+
+
+for model in map(trained, ["mixed", "transformed"]):
+    np.vstack([spoiled(model)[0], probes(model, 600)]).tofile("rows.bin")
+    assert execute("./threads", model.model, "rows.bin", env={"OMP_NUM_THREADS": "1"}) == ""
+
+with tempfile.TemporaryDirectory() as name:
+    scratch, rows = Path(name), np.arange(2000)
+    classes = write_hdf5(scratch / "classes.h5", **make_problem("classification", 2500))
+    shops = write_csv(scratch / "shops.csv", a=np.sin(rows), shop=[f"s{n % 400}" for n in rows],
+                      y=np.cos(rows))
+    for case in STEPS:
+        train(scratch, classes, trials="off", **case)
+        train(scratch, shops, target="y", trials="off", **case)
+    small = write_hdf5(scratch / "small.h5", **make_problem("regression", 300))
+    train(scratch, small, threads=4)  # with trials, side by side
+    assert (scratch / "run/trials.csv").exists()
