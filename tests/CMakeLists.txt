@@ -45,4 +45,8 @@ add_unit_test(unit/division.c train bench)
 add_unit_test(unit/formation.c train)
 add_unit_test(unit/ensemble.c learn)
 add_unit_test(unit/random.c base)
+add_unit_test(unit/topology.c cluster)
 add_unit_test(unit/train.c learn)
+# On a busy machine, threads are sure to be pinned only if they may not roam.
+add_test(NAME train_pinned COMMAND test_train)
+set_tests_properties(train_pinned PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;OMP_PLACES=sockets")

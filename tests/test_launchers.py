@@ -68,7 +68,11 @@ def test_mpich_with_a_port_in_place_of_a_descriptor():
     assert started.summary["ranks"] == 2
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="it needs two cores")
+CPUS = os.sched_getaffinity(0)
+needs_two_cores = pytest.mark.skipif(len(CPUS) < 2, reason="it needs two cores")
+
+
+@needs_two_cores
 @pytest.mark.parametrize("binding", ["OMP_PLACES=cores", "OMP_PLACES=threads(1)",
                                      "OMP_PROC_BIND=spread", "OMP_PROC_BIND=master"])
 def test_ranks_that_openmp_would_pin_together_get_cores_of_their_own(binding):
@@ -79,6 +83,48 @@ def test_ranks_that_openmp_would_pin_together_get_cores_of_their_own(binding):
         threads = [sorted(map(int, os.listdir(f"/proc/{running.rank(r)}/task"))) for r in (0, 1)]
         first, second = (os.sched_getaffinity(t[0]) | os.sched_getaffinity(t[-1]) for t in threads)
     assert not first & second
+
+
+def wait_for_affinities(process, are_right):
+    """Until the CPUs of a process's first and last threads are as wanted."""
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        threads = sorted(map(int, os.listdir(f"/proc/{process}/task")))
+        if are_right(os.sched_getaffinity(threads[0]), os.sched_getaffinity(threads[-1])):
+            return
+        time.sleep(0.002)
+    pytest.fail("the threads never had the right CPUs")
+
+
+@needs_two_cores
+def test_threads_are_pinned_to_cores_of_their_own():
+    with Job(write_data(), env={"OMP_PLACES": "sockets"}, **ENDLESS | {"threads": 2}) as running:
+        wait_for_affinities(running.process.pid, lambda first, last: not first & last)
+
+
+@needs_two_cores
+@pytest.mark.skipif(not Path("/proc/self/schedstat").exists(), reason="waiting is not counted")
+def test_a_pinned_thread_leaves_a_core_that_another_job_wants():
+    with Job(write_data(), **ENDLESS | {"threads": 2, "validate_every": 5}) as running:
+        running.wait_for_record()
+        held = os.sched_getaffinity(max(map(int, os.listdir(f"/proc/{running.process.pid}/task"))))
+        rivals = [subprocess.Popen(["taskset", "-c", str(cpu), "yes"], stdout=subprocess.DEVNULL)
+                  for cpu in sorted(held)[:2] * 2]
+        try:
+            wait_for_affinities(running.process.pid, lambda first, last: first == last == CPUS)
+        finally:
+            for rival in rivals:
+                rival.kill(), rival.wait()
+
+
+@needs_two_cores
+@pytest.mark.skipif(not IS_OPEN_MPI, reason="only Open MPI binds unasked")
+@pytest.mark.parametrize("wrapper, threads", [
+    ([], 4), (["env", "OMP_NUM_THREADS=4"], None), (["sh", "-c", '"$@"; exit', "sh"], 4)])
+def test_threads_that_mpirun_bound_to_one_core_get_a_warning(wrapper, threads):
+    bound = attempt(write_data(), wrapper=["mpirun", "-n", 1, *wrapper], threads=threads,
+                    dry_run=True, codes=[0])
+    assert "4 threads take turns" in bound.stderr and "--bind-to none" in bound.stderr
 
 
 def write_script(name, text):

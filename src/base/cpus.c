@@ -1,6 +1,7 @@
 /* The CPUs and the memory that this process may use, as Linux reports them. */
 #include "base/cpus.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <malloc.h>
 #include <math.h>
@@ -82,57 +83,58 @@ void cpus_allowed(cpu_set_t *set)
         CPU_SET(0, set);
 }
 
-/* The launcher is this process's parent, and binds its children within its own mask. */
+static long read_status(const char *process, const char *key)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%s/status", process);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return 0;
+    long value = 0;
+    for (char line[256]; fgets(line, sizeof line, file);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            value = strtol(line + strlen(key), NULL, 10);
+    fclose(file);
+    return value;
+}
+
+/* The launcher binds its children within its own mask. Open MPI makes each the leader of a process
+ * group, which shows the way past a script that it started in the program's place. */
 void cpus_granted(cpu_set_t *set)
 {
-    if (sched_getaffinity(getppid(), sizeof *set, set))
+    char leader[16];
+    snprintf(leader, sizeof leader, "%d", (int)getpgrp());
+    pid_t launcher =
+        getenv("OMPI_COMM_WORLD_SIZE") ? (pid_t)read_status(leader, "PPid:") : getppid();
+    if (launcher <= 0 || sched_getaffinity(launcher, sizeof *set, set))
         cpus_allowed(set);
 }
 
-/* A core is named by its first hardware thread. */
-static int core_of(int cpu)
+int cpus_domain(const char *folder, int cpu, cpu_level level)
 {
-    char path[96], first[16] = "";
-    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-    FILE *file = fopen(path, "re");
-    int core = file && fgets(first, sizeof first, file) ? (int)strtol(first, NULL, 10) : cpu;
+    static const char *const lists[] = {[CPU_SOCKET] = "topology/core_siblings_list",
+                                        [CPU_MEMORY] = "node[0-9]*/cpulist",
+                                        [CPU_CACHE] = "cache/index3/shared_cpu_list",
+                                        [CPU_CORE] = "topology/thread_siblings_list"};
+    char pattern[PATH_MAX], first[16] = "";
+    snprintf(pattern, sizeof pattern, "%s/cpu%d/%s", folder, cpu, lists[level]);
+    glob_t found;
+    FILE *file = glob(pattern, 0, NULL, &found) == 0 ? fopen(found.gl_pathv[0], "re") : NULL;
+    globfree(&found);
+    long domain = file && fgets(first, sizeof first, file) ? strtol(first, NULL, 10) : -1;
     if (file)
         fclose(file);
-    return core;
+    return domain >= 0 && domain <= cpu ? (int)domain : level == CPU_CORE ? cpu : 0;
 }
 
-static cpu_set_t cores_of(const cpu_set_t *set)
+size_t cpus_count_cores(const cpu_set_t *set)
 {
     cpu_set_t cores;
     CPU_ZERO(&cores);
     for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, set))
-            CPU_SET(core_of(cpu), &cores);
-    return cores;
-}
-
-size_t cpus_count_cores(const cpu_set_t *set)
-{
-    cpu_set_t cores = cores_of(set);
+            CPU_SET(cpus_domain(CPU_FOLDER, cpu, CPU_CORE), &cores);
     return (size_t)CPU_COUNT(&cores);
-}
-
-void cpus_keep_part(cpu_set_t *set, size_t part, size_t parts)
-{
-    cpu_set_t cores = cores_of(set);
-    size_t count = (size_t)CPU_COUNT(&cores), index = 0;
-    if (count < parts)
-        return;
-    range kept = range_part(count, 1, part, parts);
-    for (int core = 0; core < CPU_SETSIZE; core++)
-        if (CPU_ISSET(core, &cores)) {
-            if (index < kept.begin || index >= kept.end)
-                CPU_CLR(core, &cores);
-            index++;
-        }
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
-        if (CPU_ISSET(cpu, set) && !CPU_ISSET(core_of(cpu), &cores))
-            CPU_CLR(cpu, set);
 }
 
 size_t cpus_quota(void)
@@ -158,15 +160,7 @@ size_t cpus_memory(void)
 
 static double read_own_bytes(const char *key)
 {
-    FILE *file = fopen("/proc/self/status", "re");
-    if (!file)
-        return 0;
-    double kilobytes = 0;
-    for (char line[256]; fgets(line, sizeof line, file);)
-        if (strncmp(line, key, strlen(key)) == 0)
-            kilobytes = strtod(line + strlen(key), NULL);
-    fclose(file);
-    return 1024 * kilobytes;
+    return 1024 * (double)read_status("self", key);
 }
 
 double cpus_memory_held(void)

@@ -10,11 +10,17 @@ void cpus_allowed(cpu_set_t *set);
 /* The CPUs that a launcher could have given this process: the launcher's own. */
 void cpus_granted(cpu_set_t *set);
 
+#define CPU_FOLDER "/sys/devices/system/cpu"
+
+/* What CPUs can have in common, from the widest down. */
+typedef enum { CPU_SOCKET, CPU_MEMORY, CPU_CACHE, CPU_CORE, CPU_LEVELS } cpu_level;
+
+/* Names a CPU's socket, NUMA node, last cache or core by the first CPU in it, as `folder` has it.
+ * Where that does not say, each CPU is a core, and all have the rest in common. */
+int cpus_domain(const char *folder, int cpu, cpu_level level);
+
 /* Cores in the set. A core's second hardware thread adds nothing to dense products. */
 size_t cpus_count_cores(const cpu_set_t *set);
-
-/* Keeps one of `parts` even shares of a set's cores, or all if there are too few to share out. */
-void cpus_keep_part(cpu_set_t *set, size_t part, size_t parts);
 
 /* The control group's CPU quota in whole CPUs, or SIZE_MAX. OpenMP does not see it. */
 size_t cpus_quota(void);

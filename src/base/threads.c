@@ -11,9 +11,12 @@
 #include <unistd.h>
 
 #include "base/cpus.h"
+#include "base/sizes.h"
 
-/* Each of these is about the whole process, as OpenMP's pool of threads is. */
-static cpu_set_t confinement; /* empty for none */
+/* A thread whose CPU another job is waiting for spins only about as long as a wake-up takes. */
+enum { CROWDED_SPINS = 1000 };
+
+/* It is about the whole process, as OpenMP's pool of threads is. */
 static bool is_forked;
 
 static void note_fork(void)
@@ -29,18 +32,6 @@ __attribute__((constructor)) static void watch_for_forks(void)
 size_t threads_allowed(void)
 {
     return is_forked || omp_in_parallel() ? 1 : (size_t)omp_get_max_threads();
-}
-
-void threads_confine(const cpu_set_t *set)
-{
-    confinement = *set;
-    threads_settle();
-}
-
-void threads_settle(void)
-{
-    if (CPU_COUNT(&confinement) > 0)
-        sched_setaffinity(0, sizeof confinement, &confinement);
 }
 
 static void rest_briefly(void)
@@ -65,6 +56,8 @@ void barrier_wait(barrier *b, size_t threads)
     for (unsigned spin = 0; spin < b->spins; spin++) {
         if (b->openings != before)
             return;
+        if (spin == CROWDED_SPINS && pinning_is_crowded())
+            break;
         rest_briefly();
     }
     b->sleepers++;
@@ -74,16 +67,65 @@ void barrier_wait(barrier *b, size_t threads)
 }
 
 /* The setting that is changed and put back belongs to the calling thread. */
-void threads_run(size_t count, void (*work)(void *context, size_t thread), void *context)
+static void run_team(size_t count, void (*work)(void *context, size_t thread), void *context)
 {
     int was_dynamic = omp_get_dynamic();
     omp_set_dynamic(0);
 #pragma omp parallel num_threads(count)
-    {
-        threads_settle();
-        work(context, (size_t)omp_get_thread_num());
-    }
+    work(context, (size_t)omp_get_thread_num());
     omp_set_dynamic(was_dynamic);
+}
+
+typedef struct {
+    seating *seating;
+    void (*work)(void *context, size_t thread);
+    void *context;
+} seated_work;
+
+static void work_seated(void *context, size_t thread)
+{
+    const seated_work *w = context;
+    pinning_sit(w->seating, thread, (size_t)omp_get_num_threads());
+    w->work(w->context, thread);
+    if (thread == 0)
+        pinning_sit(w->seating, 0, 1);
+    else
+        pinning_forget();
+}
+
+void threads_run(size_t count, void (*work)(void *context, size_t thread), void *context)
+{
+    seating *s = pinning_seating();
+    if (!s || omp_in_parallel()) { /* a thread of a team keeps its seat */
+        pinning_review();
+        run_team(count, work, context);
+        return;
+    }
+    s->largest_team = size_max(s->largest_team, count);
+    run_team(count, work_seated, &(seated_work){s, work, context});
+}
+
+void threads_seat(seating *s)
+{
+    pinning_sit(s, 0, 1);
+}
+
+typedef struct {
+    const seating *seating;
+    cpu_set_t callers;
+} leaving;
+
+static void leave_seat(void *context, size_t thread)
+{
+    const leaving *l = context;
+    cpu_set_t original = thread ? pinning_original(l->seating, &l->callers) : l->callers;
+    pinning_restore(&original);
+}
+
+void threads_unseat(void)
+{
+    const seating *s = pinning_seating();
+    run_team(size_max(1, s->largest_team), leave_seat, &(leaving){s, pinning_original(s, NULL)});
 }
 
 static void count_threads(void *count, size_t thread)
@@ -105,8 +147,11 @@ size_t threads_available(size_t wanted)
 unsigned threads_spins(size_t count)
 {
     const char *policy = getenv("OMP_WAIT_POLICY");
-    cpu_set_t allowed = confinement;
-    if (CPU_COUNT(&allowed) == 0)
+    const seating *s = pinning_seating();
+    cpu_set_t allowed;
+    if (s)
+        allowed = s->share;
+    else
         cpus_allowed(&allowed);
     bool yields = policy && strcasecmp(policy, "passive") == 0;
     return yields || count > (size_t)CPU_COUNT(&allowed) ? 0 : 300000;

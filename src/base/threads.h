@@ -1,11 +1,11 @@
 /* Threads that work together: starting them, and waiting for each other. */
 #pragma once
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
 #include "base/memory.h"
+#include "base/pinning.h"
 
 /* Where one set of threads meets. Unlike OpenMP's barrier, it holds up no thread outside the set.
  * Zeroed but for `spins`, it is ready. */
@@ -37,12 +37,13 @@ static inline void member_wait(member me)
  * child, where OpenMP would wait for ever for its parent's threads. */
 size_t threads_allowed(void);
 
-/* Keeps this process's threads on these CPUs, wherever OpenMP would pin them. */
-void threads_confine(const cpu_set_t *set);
+/* From now on the calling thread keeps to the seating's share, and the threads of its threads_run
+ * to their seats. Between those calls it is not pinned, so a thread that it starts is not either.
+ */
+void threads_seat(seating *s);
 
-/* Carries that out for the calling thread. OpenMP pins each thread that it starts, so a parallel
- * region that ranks run side by side begins with this. threads_run does it for its caller. */
-void threads_settle(void);
+/* Gives the calling thread and its OpenMP threads back the CPUs that they had before that. */
+void threads_unseat(void);
 
 /* How many of `wanted` threads OpenMP gives this caller. Inside a parallel region, one. */
 size_t threads_available(size_t wanted);

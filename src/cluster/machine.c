@@ -3,10 +3,13 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/cpus.h"
 #include "base/number.h"
+#include "base/sizes.h"
 #include "base/threads.h"
+#include "cluster/topology.h"
 
 /* Collective. */
 static status agree_on_kernels(machine *m, communicator *ranks, isa wanted)
@@ -32,73 +35,125 @@ static status agree_on_kernels(machine *m, communicator *ranks, isa wanted)
     return REFUSE("no instruction set suits every rank: give them all the same --isa");
 }
 
-/* A rank, and the CPUs that it may use. */
+/* What a rank tells the others on its node. */
 typedef struct {
     size_t rank;
-    cpu_set_t cpus;
-} seat;
+    cpu_set_t cpus; /* that it may use */
+    cpu_set_t
+        inherited; /* those that it began with, if OMP_PLACES names fewer and they are known */
+} claim;
 
-/* OpenMP pins the threads of every rank from the first of its places on, so ranks with the same
- * places would stack there. So would one rank's threads, if all are bound to the first. */
-static void keep_apart(cpu_set_t mine, size_t index, size_t sharers)
+static claim make_claim(size_t rank, const cpu_set_t *granted)
 {
-    enum { BIND_TO_PRIMARY = 2 }; /* omp_proc_bind_master, which later versions rename */
-    int binding = (int)omp_get_proc_bind();
-    if (!binding || (sharers == 1 && binding != BIND_TO_PRIMARY))
-        return;
-    cpu_set_t granted;
-    cpus_granted(&granted);
-    /* Places that are too few give way to the mask that the rank began with, its launcher's. */
-    if (cpus_count_cores(&mine) < sharers && CPU_COUNT(&granted) == omp_get_num_procs())
-        mine = granted;
-    cpus_keep_part(&mine, index, sharers);
-    threads_confine(&mine);
+    claim c = {.rank = rank};
+    cpus_allowed(&c.cpus);
+    bool began_unbound = omp_get_num_places() > 0 && CPU_COUNT(granted) == omp_get_num_procs();
+    c.inherited = began_unbound ? *granted : c.cpus;
+    return c;
 }
 
-/* `seats` are those of all the ranks on this node. */
-static void share_cores(machine *m, const seat *own, const seat *seats)
+/* The ranks on this node. */
+typedef struct {
+    topology topology;
+    cpu_set_t *allowed; /* one for each */
+    size_t ranks, own;
+    cpu_set_t used; /* by any */
+} node;
+
+/* Places that are too few for the ranks that have them give way to the CPUs that those began with.
+ */
+static void weigh_claims(node *n, const claim *claims, size_t own_rank)
 {
-    const cpu_set_t *mine = &own->cpus;
-    cpu_set_t used, granted, common;
-    CPU_ZERO(&used);
-    size_t sharers = 0, earlier = 0;
-    for (const seat *s = seats; s < seats + m->node_ranks; s++) {
-        CPU_OR(&used, &used, &s->cpus);
-        CPU_AND(&common, mine, &s->cpus);
-        sharers += CPU_COUNT(&common) > 0;
-        earlier += CPU_COUNT(&common) > 0 && s->rank < own->rank;
+    cpu_set_t known = {0};
+    for (const claim *c = claims; c < claims + n->ranks; c++) {
+        CPU_OR(&n->used, &n->used, &c->cpus);
+        CPU_OR(&known, &known, &c->inherited);
     }
-    keep_apart(*mine, earlier, sharers);
-    size_t quota = cpus_quota();
-    m->threads = size_max(1, size_min(cpus_count_cores(mine) / size_max(1, sharers),
-                                      quota / size_max(1, m->node_ranks)));
+    CPU_OR(&known, &known, &n->used);
+    topology_read(&n->topology, CPU_FOLDER, &known);
+    for (size_t i = 0; i < n->ranks; i++) {
+        size_t sharers = 0;
+        for (const claim *c = claims; c < claims + n->ranks; c++)
+            sharers += CPU_EQUAL(&c->cpus, &claims[i].cpus) != 0;
+        bool is_cramped = topology_count_cores(&n->topology, &claims[i].cpus) < sharers;
+        n->allowed[i] = is_cramped ? claims[i].inherited : claims[i].cpus;
+        CPU_OR(&n->used, &n->used, &n->allowed[i]);
+        n->own = claims[i].rank == own_rank ? i : n->own;
+    }
+}
+
+static void count_threads(machine *m, const node *n, const cpu_set_t *share,
+                          const cpu_set_t *granted)
+{
+    size_t quota = cpus_quota(), bound = topology_count_cores(&n->topology, &n->used);
+    size_t cores = size_min(cpus_count_cores(granted), quota);
+    /* A share that other ranks use too is worth one thread. */
+    size_t own = size_min(topology_count_cores(&n->topology, share),
+                          bound < n->ranks ? 1 : quota / n->ranks);
     double per_task =
         number_from_environment("SLURM_CPUS_PER_TASK", 0); /* not every site enforces it */
-    if (per_task >= 1 && per_task < (double)m->threads)
-        m->threads = (size_t)per_task;
-    if (getenv("OMP_NUM_THREADS"))
-        m->threads = cpus_default_threads();
+    own = per_task >= 1 && per_task < (double)own ? (size_t)per_task : size_max(own, 1);
+    m->threads = getenv("OMP_NUM_THREADS") ? cpus_default_threads() : own;
+    m->cpus = (size_t)CPU_COUNT(share);
+    m->cores_per_rank = cores / n->ranks;
+    m->idle_cores = cores > bound && m->cores_per_rank > own ? cores - bound : 0;
+}
 
-    /* Only mpirun binds unasked. A mask that the user or the scheduler set is meant. */
-    if (!getenv("OMPI_COMM_WORLD_SIZE"))
-        return;
+/* OpenMP's own binding would put every rank's first thread on the first place, so the seating
+ * replaces it. Asking for one still means that threads never roam, and OMP_PROC_BIND=false that
+ * they are never moved. */
+static status seat_threads(machine *m, const node *n, const cpu_set_t *share)
+{
+    const char *binding = getenv("OMP_PROC_BIND");
+    bool is_refused = binding && strcasecmp(binding, "false") == 0;
+    if (pinning_seating() || omp_in_parallel())
+        return STATUS_OK;
+    seating *s = m->seating = calloc(1, sizeof *s);
+    if (!s)
+        return FAIL("out of memory");
+    s->roaming = n->allowed[n->own];
+    s->share = is_refused ? s->roaming : *share;
+    s->never_roams = omp_get_proc_bind() != omp_proc_bind_false;
+    /* Any threads that are started from now on inherit the share, and must be given back more. */
+    s->largest_team = CPU_EQUAL(&s->share, &s->roaming) ? 1 : m->threads;
+    if (!is_refused)
+        topology_seat(&n->topology, s, sched_getcpu());
+    threads_seat(s);
+    return STATUS_OK;
+}
+
+/* Collective. */
+static status share_cores(machine *m, communicator *ranks, pool *scratch)
+{
+    cpu_set_t granted;
     cpus_granted(&granted);
-    size_t cores = size_min(cpus_count_cores(&granted), quota), bound = cpus_count_cores(&used);
-    m->cores_per_rank = cores / size_max(1, m->node_ranks);
-    m->idle_cores = cores > bound && m->cores_per_rank > m->threads ? cores - bound : 0;
+    claim mine = make_claim(ranks->rank, &granted);
+    byte_buffer claims;
+    TRY(communicator_join_on_node(ranks, scratch, &mine, sizeof mine, &claims));
+    node n = {.ranks = ranks->node_size};
+    TRY(ALLOCATE(scratch, n.allowed, n.ranks));
+    weigh_claims(&n, (const claim *)(const void *)claims.bytes, ranks->rank);
+    cpu_set_t share = topology_share(&n.topology, n.allowed, n.ranks, n.own);
+    count_threads(m, &n, &share, &granted);
+    return seat_threads(m, &n, &share);
 }
 
 status machine_inspect(machine *m, communicator *ranks, isa wanted)
 {
-    *m = (machine){.node_ranks = ranks->node_size, .node_memory = cpus_memory()};
+    *m = (machine){.node_ranks = ranks->node_size,
+                   .node_memory = cpus_memory(),
+                   .is_under_open_mpi = getenv("OMPI_COMM_WORLD_SIZE") != NULL};
     TRY(agree_on_kernels(m, ranks, wanted));
-    seat mine = {.rank = ranks->rank};
-    cpus_allowed(&mine.cpus);
     pool scratch = {0};
-    byte_buffer seats;
-    status s = communicator_join_on_node(ranks, &scratch, &mine, sizeof mine, &seats);
-    if (s == STATUS_OK)
-        share_cores(m, &mine, (const seat *)(const void *)seats.bytes);
+    status s = share_cores(m, ranks, &scratch);
     pool_free(&scratch);
     return s;
+}
+
+void machine_leave(machine *m)
+{
+    if (m->seating)
+        threads_unseat();
+    free(m->seating);
+    m->seating = NULL;
 }

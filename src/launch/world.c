@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -90,6 +91,8 @@ status world_start(communicator *world)
     if (!started.needs_mpi)
         return check_is_alone(world, &started);
     int provided = 0, rank = 0, size = 0, node_size = 0;
+    /* Open MPI does not see another job's ranks, and would spin on the core that they need. */
+    setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);

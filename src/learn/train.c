@@ -63,6 +63,7 @@ status train_model(const problem *data, const settings *given, communicator *ran
     status s = settings_copy(&result->settings, given);
     s = communicator_finish(ranks, s ? s : run_phases(&t, result));
     trainer_free(&t);
+    machine_leave(&t.at.machine);
     if (s == STATUS_OK)
         deliver(&state, result);
     else

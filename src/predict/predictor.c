@@ -218,17 +218,25 @@ static size_t run_part(const predictor *p, const prediction *job, size_t thread,
     return unusable;
 }
 
+typedef struct {
+    const predictor *predictor;
+    const prediction *job;
+    atomic_size_t unusable;
+} shared_job;
+
+static void run_own_part(void *context, size_t thread)
+{
+    shared_job *s = context;
+    s->unusable += run_part(s->predictor, s->job, thread, (size_t)omp_get_num_threads());
+}
+
 size_t predictor_run(const predictor *p, const prediction *job)
 {
-    size_t unusable = 0;
     if (predictor_useful_threads(p->model, p->threads, job->count) == 1)
         return run_part(p, job, 0, 1);
-#pragma omp parallel num_threads(p->threads) reduction(+ : unusable)
-    {
-        threads_settle();
-        unusable += run_part(p, job, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
-    }
-    return unusable;
+    shared_job shared = {p, .job = job};
+    threads_run(p->threads, run_own_part, &shared);
+    return shared.unusable;
 }
 
 void predictor_free(predictor *p)

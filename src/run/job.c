@@ -248,6 +248,7 @@ static void job_free(job *j, bool is_done)
     if (is_done && !j->asked->settings.dry_run)
         row_file_clear(j->folder.cache, 0);
     folder_release(&j->folder);
+    machine_leave(&j->trainer.at.machine);
     checkpoint_free(&j->checkpoint);
     pool_free(&j->resumption.memory);
 }

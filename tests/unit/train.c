@@ -178,6 +178,26 @@ TEST(a_call_inside_a_parallel_region_makes_do_with_the_threads_that_it_gets)
     discard(expected);
 }
 
+static void read_affinities(cpu_set_t sets[3])
+{
+#pragma omp parallel num_threads(3)
+    sched_getaffinity(0, sizeof *sets, &sets[omp_get_thread_num()]);
+}
+
+TEST(a_call_leaves_its_caller_and_its_threads_the_cpus_that_they_had)
+{
+    cpu_set_t before[3] = {0}, after[3] = {0};
+    attempt *a = regression();
+    read_affinities(before);
+    for (a->stop_after = 0; a->status == STATUS_OK; a->stop_after = 100) {
+        train_alone(a);
+        trained_free(&a->result);
+        read_affinities(after);
+        assert_memory_equal(before, after, sizeof before);
+    }
+    discard(a);
+}
+
 TEST(an_infinite_value_in_an_array_is_refused_by_its_row)
 {
     attempt *a = regression();
@@ -190,6 +210,7 @@ TEST(an_infinite_value_in_an_array_is_refused_by_its_row)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_call_leaves_its_caller_and_its_threads_the_cpus_that_they_had),
         cmocka_unit_test(
             networks_train_in_turn_and_on_two_threads_at_once_with_the_same_bits_and_no_file),
         cmocka_unit_test(a_communicator_serves_again_after_a_refusal_a_divergence_and_a_stop),

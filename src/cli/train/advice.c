@@ -103,16 +103,34 @@ static void hint_at_long_tail(const briefing *b, const observer *to)
         }
 }
 
+/* Only mpirun binds unasked. A binding that the user or the scheduler set is meant, unless more
+ * threads were asked for than it leaves room for. */
+static void advise_on_binding(const briefing *b, const observer *to)
+{
+    const machine *m = b->machine;
+    size_t threads = b->plan->all_threads;
+    if (m->idle_cores && threads > m->cpus && m->is_under_open_mpi)
+        observer_say(to, EVENT_WARNING,
+                     "%zu threads take turns on the %zu CPU%s that mpirun bound their rank to: add "
+                     "--bind-to none, or --map-by slot:PE=%zu",
+                     threads, m->cpus, m->cpus == 1 ? "" : "s",
+                     size_min(threads, m->cores_per_rank));
+    else if (m->idle_cores && threads > m->cpus)
+        observer_say(to, EVENT_WARNING,
+                     "%zu threads take turns on the %zu CPU%s that their rank is bound to: give it "
+                     "more, or use --threads %zu",
+                     threads, m->cpus, m->cpus == 1 ? "" : "s", m->cpus);
+    else if (m->idle_cores && m->is_under_open_mpi)
+        observer_say(to, EVENT_NOTE,
+                     "hint      mpirun's binding leaves %zu core%s idle: add --bind-to "
+                     "none, or --map-by slot:PE=%zu",
+                     m->idle_cores, m->idle_cores == 1 ? "" : "s", m->cores_per_rank);
+}
+
 static void hint_at_launch(const briefing *b, const observer *to)
 {
     enum { FEWEST_ROWS_PER_RANK = 16 };
     size_t enough = FEWEST_ROWS_PER_RANK * b->ranks;
-    if (b->machine->idle_cores)
-        observer_say(to, EVENT_NOTE,
-                     "hint      mpirun's binding leaves %zu core%s idle: add --bind-to "
-                     "none, or --map-by slot:PE=%zu",
-                     b->machine->idle_cores, b->machine->idle_cores == 1 ? "" : "s",
-                     b->machine->cores_per_rank);
     if (b->ranks == 1 || b->plan->settings->batch_size >= enough)
         return;
     if (b->plan->order.rows < enough)
@@ -137,5 +155,6 @@ void advice_give(const briefing *b, const observer *to)
         warn_of_one_class(b, to);
         hint_at_long_tail(b, to);
     }
+    advise_on_binding(b, to);
     hint_at_launch(b, to);
 }
