@@ -1,6 +1,6 @@
 """The tables that compare runs or trials, made to fit a window."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ffnn_tools.report import figures, markup, ranking
 from ffnn_tools.report.markup import Html, counted, element
@@ -10,21 +10,26 @@ from ffnn_tools.report.runs import Run
 
 Columns = dict[str, Sequence[object]]  # by their headers
 
-MOST_METRICS = {"val": 3, "test": 2}  # columns; the CSV has them all
+MOST_HEADLINES = 2  # for each kind of rows; the CSV has every metric
 TABLE_WIDTH, NAME_WIDTH = 1100, 180  # pixels, in a window of 1,200
 LONGEST_SETTING = 120
 
 
-def metric_columns(ranked: Ranking) -> list[str]:
-    """Those that rank, and then a few that every kind of run means the same by."""
-    columns = list(dict.fromkeys(group.column for group in ranked.groups))
-    for prefix, rows in ("val", "validation"), ("test", "test"):
-        names = in_one_unit(ranking.metric_names(ranked.runs, rows))
-        more = [column for name in names
-                if name in HEADLINES and (column := f"{prefix}_{name}") not in columns]
-        room = MOST_METRICS[prefix] - sum(column.startswith(prefix) for column in columns)
-        columns += more[:max(room, 0)]
-    return columns
+def headlines(ranked: Ranking, prefix: str, rows: str, shown: Collection[str]) -> list[str]:
+    names = in_one_unit(ranking.metric_names(ranked.runs, rows))
+    return [column for name in names if name in HEADLINES
+            and (column := f"{prefix}_{name}") not in shown][:MOST_HEADLINES]
+
+
+def metric_columns(ranked: Ranking, rows: list[dict[str, Cell]]) -> Columns:
+    """What ranks them, and a few more.
+    Groups that are ranked by different metrics share a column."""
+    ranks = [group.column for group in ranked.groups for _ in group.runs]
+    if len(set(ranks)) == 1:
+        columns = columns_of(rows, [ranks[0], *headlines(ranked, "val", "validation", ranks)])
+    else:
+        columns = {"ranked by": ranks, "score": [row.get(by) for row, by in zip(rows, ranks)]}
+    return {**columns, **columns_of(rows, headlines(ranked, "test", "test", ()))}
 
 
 def columns_of(rows: list[dict[str, Cell]], names: list[str]) -> Columns:
@@ -81,7 +86,7 @@ def header(ranked: Ranking) -> Html:
     rows = ranking.table(ranked)
     columns = columns_of(rows, ["group", "rank"] if ranked.groups[1:] else ["rank"])
     columns["run"] = [name_cell(ranked, place) for place in range(len(rows))]
-    columns.update(columns_of(rows, [*metric_columns(ranked), "best_epoch"]))
+    columns.update(metric_columns(ranked, rows), **columns_of(rows, ["best_epoch"]))
     columns["time"] = [markup.duration(run.seconds) for run in ranked.runs]
     columns.update(setting_columns(ranked.varied, rows, columns))
     lines = zip(*columns.values())

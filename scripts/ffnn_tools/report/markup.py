@@ -62,7 +62,8 @@ def figure(title: str, remark: str, svg: str) -> Html:
 
 
 def grid(*figures: Html) -> Html:
-    return element("div", *figures, kind="grid") if figures else Html()
+    kind = "grid pairs" if len(figures) == 4 else "grid"  # which would leave one on its own
+    return element("div", *figures, kind=kind) if figures else Html()
 
 
 def folded(title: str, *parts: Html) -> Html:

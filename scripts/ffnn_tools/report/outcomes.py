@@ -15,12 +15,15 @@ from ffnn_tools.report.runs import Run
 WHOLE_ROW = 14  # inches
 FEW_TARGETS = 3  # whose plots and scores are in sight; those of more are folded away
 TIMES = {"compute": "compute", "allreduce": "Allreduce", "waiting": "waiting for ranks",
-         "validation": "validation", "io": "checkpoint I/O", "load": "loading data"}
+         "validation": "validation", "io": "checkpoint I/O", "load": "loading data",
+         "trials": "trials"}
 
 
 def plot_time(axes: Axes, run: Run) -> None:
-    seconds = [run.summary["seconds"].get(kind, 0) for kind in TIMES]
-    bars = axes.barh(list(TIMES.values()), seconds, 0.62, color=COLOURS[0])
+    spent = run.summary["seconds"]
+    kinds = [kind for kind in TIMES if kind != "trials" or spent.get(kind)]
+    seconds = [spent.get(kind, 0) for kind in kinds]
+    bars = axes.barh([TIMES[kind] for kind in kinds], seconds, 0.62, color=COLOURS[0])
     axes.bar_label(bars, [f"{part / (sum(seconds) or 1):.1%}" for part in seconds], padding=4)
     axes.set(xlabel="seconds", xlim=(0, 1.2 * max(seconds) or 1))
     axes.invert_yaxis()
@@ -78,9 +81,9 @@ def r2_figure(run: Run) -> Html:
 
 
 def with_time(run: Run, others: list[Html]) -> list[Html]:
-    """Where the time went fills a gap in a row of three, or else lies flat below."""
+    """Where the time went fills the last gap in a row of three, or else lies flat below."""
     name, paint = "Where the time went", partial(plot_time, run=run)
-    if len(others) % 3:
+    if len(others) % 3 == 2:
         return [markup.grid(*others, drawn(name, "", paint))]
     return [markup.grid(*others),
             markup.grid(markup.figure(name, "", figures.draw(paint, 2, WHOLE_ROW)))]

@@ -24,7 +24,8 @@ def run_header(run: Run) -> Html:
         for rows in ("validation", "test")
         for name in in_one_unit(run.scores(rows)) if name in HEADLINES]
     if run.has_folds:
-        tiles += [("Folds", s.get("folds")), ("Networks trained", len(run.members))]
+        counts = {"Folds": s.get("folds"), "Networks trained": len(run.members)}
+        tiles += [(name, count) for name, count in counts.items() if count]
     else:
         tiles = tiles or [("Loss, training", run.best.get("train_loss"))]
         if run.scores("validation"):
