@@ -62,7 +62,7 @@ def figure(title: str, remark: str, svg: str) -> Html:
 
 
 def grid(*figures: Html) -> Html:
-    kind = "grid pairs" if len(figures) == 4 else "grid"  # which would leave one on its own
+    kind = "grid four" if len(figures) == 4 else "grid"  # which would leave one on its own
     return element("div", *figures, kind=kind) if figures else Html()
 
 

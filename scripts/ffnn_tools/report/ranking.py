@@ -99,9 +99,9 @@ def default_metric(runs: list[Run], trusts_loss: bool) -> str:
     known = metric_names(runs, "validation")
     monitors = {str(run.settings["monitor"]) for run in runs}
     monitor = monitors.pop() if len(monitors) == 1 else "loss"
-    if monitor != "loss" and monitor in known:
+    if monitor != "loss" and (monitor in known or not known):
         return monitor
-    if "loss" in known and trusts_loss:
+    if trusts_loss:
         return "loss"
     if runs[0].summary["task"] != "regression":
         return "log_loss"
