@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from pages import SMALL, curve
+from pages import SMALL, Page, curve
 from runs import PAUSED, each_case, held_copy, train, write_hdf5
 
 
@@ -38,6 +38,22 @@ def test_after_a_refit_the_sample_is_of_the_model_that_had_not_seen_it():
     actual, predicted = sample_of(model)
     assert np.sqrt(np.mean((actual - predicted) ** 2)) == pytest.approx(
         model.summary["validation"]["rmse"], rel=1e-4)
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_the_intervals_are_the_models_own_beyond_the_training_range_too(ranks):
+    g = np.random.default_rng(0)
+    for name, reach in ("data.h5", 1), ("held.h5", 2):
+        x = g.uniform(-reach, reach, (300, 2))
+        write_hdf5(name, x=x, y=x + 0.1 * g.normal(size=x.shape))
+    model = train("data.h5", validation_data="held.h5", loss="gaussian", ranks=ranks, **SMALL)
+    plotted = [target["deviation"] for target in read_sample(model)["targets"]]
+    given = model.predict("held.h5", "--std")["std"]
+    np.testing.assert_allclose(np.transpose(plotted), given, 1e-5)
+    page = Page("run")
+    assert "y[1]: 90% intervals" in page.figures
+    assert page.tables()[0][0]["90% coverage"] == (
+        f"{model.summary['validation']['coverage_90']:.4g}")
 
 
 def test_rows_of_no_weight_are_not_plotted():

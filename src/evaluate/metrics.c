@@ -7,6 +7,7 @@
 
 #include "base/sizes.h"
 #include "evaluate/coverage.h"
+#include "evaluate/ranking.h"
 #include "store/json.h"
 
 const char *const metric_names[] = {"loss",
@@ -213,26 +214,21 @@ static int compare_scores(const void *a, const void *b)
     return (x < y) - (x > y);
 }
 
-/* Goes down the rows from the likeliest to be of the second class, taking ties together. The area
- * under the ROC curve is the chance that such a row scores above one of the first class, and the
- * average precision is the mean, over such rows, of their share of all that score as high. */
+/* The second class is the positive one. */
 static void compute_ranking(metrics *m, double values[METRIC_COUNT])
 {
     if (m->score_count)
         qsort(m->scores, m->score_count, sizeof *m->scores, compare_scores);
-    double above[2] = {0, 0}, area = 0, precisions = 0;
+    ranking r = {0};
     for (size_t i = 0; i < m->score_count;) {
         double tied[2] = {0, 0};
         const score *first = &m->scores[i];
         for (; i < m->score_count && compare_scores(first, &m->scores[i]) == 0; i++)
             tied[m->scores[i].is_second] += m->scores[i].weight;
-        area += tied[0] * (above[1] + tied[1] / 2);
-        above[0] += tied[0];
-        above[1] += tied[1];
-        precisions += tied[1] != 0 ? tied[1] * ratio(above[1], above[0] + above[1]) : 0;
+        ranking_take(&r, tied);
     }
-    values[METRIC_AUC] = ratio(area, above[0] * above[1]);
-    values[METRIC_AVERAGE_PRECISION] = ratio(precisions, above[1]);
+    values[METRIC_AUC] = ranking_auc(&r);
+    values[METRIC_AVERAGE_PRECISION] = ranking_average_precision(&r);
 }
 
 static void compute_class_metrics(metrics *m, double values[METRIC_COUNT])

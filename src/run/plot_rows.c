@@ -8,10 +8,22 @@
 
 enum { NUMBER_FLOATS = sizeof(size_t) / sizeof(float) };
 
-/* An entry is a row's number, and then the encoded row with no weight. */
-static size_t entry_floats(const model *m)
+/* Error bars widen with a raw row's distance from the training ranges. */
+static size_t raw_bytes(const trainer *t)
 {
-    return NUMBER_FLOATS + model_row_layout(m, false).stride;
+    const model *m = &t->state->model;
+    return m->bars.exist && t->plan.validation_rows ? m->features.value_count * sizeof(double) : 0;
+}
+
+/* An entry is a row's number, the encoded row with no weight, and then the raw row if needed. */
+static size_t raw_offset(const trainer *t)
+{
+    return NUMBER_FLOATS + model_row_layout(&t->state->model, false).stride;
+}
+
+static size_t entry_floats(const trainer *t)
+{
+    return raw_offset(t) + raw_bytes(t) / sizeof(float);
 }
 
 static size_t entry_number(const float *entry)
@@ -32,7 +44,7 @@ static status choose_entries(const trainer *t, float *entries, size_t *count)
 {
     const batch_order *b = &t->plan.order;
     const holdout *validation = &t->validation.mine;
-    size_t floats = entry_floats(&t->state->model), width = floats - NUMBER_FLOATS;
+    size_t floats = entry_floats(t), width = raw_offset(t) - NUMBER_FLOATS;
     bool validates = t->plan.validation_rows;
     *count = 0;
     for (size_t i = 0; i < (validates ? validation->count : range_length(b->owned)); i++) {
@@ -50,6 +62,8 @@ static status choose_entries(const trainer *t, float *entries, size_t *count)
             memcpy(entry + NUMBER_FLOATS, validation->encoded + i * width, width * sizeof(float));
         else
             TRY(shard_copy_row(&t->shard, i, entry + NUMBER_FLOATS));
+        if (raw_bytes(t))
+            memcpy(entry + raw_offset(t), (char *)validation->raw + i * raw_bytes(t), raw_bytes(t));
     }
     return STATUS_OK;
 }
@@ -72,7 +86,7 @@ status plot_rows_take(plot_rows *p, const trainer *t)
     TRY(take_fingerprint(p, t));
     if (t->state->model.targets.task != TASK_REGRESSION)
         return STATUS_OK;
-    size_t floats = entry_floats(&t->state->model), bytes = floats * sizeof(float);
+    size_t floats = entry_floats(t), bytes = floats * sizeof(float);
     float *mine = NULL;
     byte_buffer all;
     size_t count = 0;
@@ -129,6 +143,17 @@ status plot_rows_trace(plot_rows *p, trainer *t)
     return s;
 }
 
+static status copy_raw_rows(const plot_rows *p, const trainer *t, pool *memory, const double **rows)
+{
+    size_t inputs = t->state->model.features.value_count;
+    double *raw = NULL;
+    TRY(ALLOCATE(memory, raw, p->count * inputs));
+    for (size_t i = 0; i < p->count; i++)
+        memcpy(raw + i * inputs, p->entries + i * entry_floats(t) + raw_offset(t), raw_bytes(t));
+    *rows = raw;
+    return STATUS_OK;
+}
+
 static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, plot_data *data)
 {
     const model *m = &t->state->model;
@@ -136,12 +161,14 @@ static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, p
     double *truth = NULL;
     prediction job = {.count = p->count,
                       .encoded = p->entries + NUMBER_FLOATS,
-                      .stride = entry_floats(m),
+                      .stride = entry_floats(t),
                       .parameters = judged_parameters(t->state)};
     TRY(ALLOCATE(scratch, job.outputs, job.count * width));
     if (m->bars.exist)
         TRY(ALLOCATE(scratch, job.deviations, job.count * width));
     TRY(ALLOCATE(scratch, truth, width));
+    if (raw_bytes(t))
+        TRY(copy_raw_rows(p, t, scratch, &job.raw));
     predictor_run(&t->scorer.predictor, &job);
     for (size_t i = 0; i < job.count; i++) {
         const float *scaled = job.encoded + i * job.stride + model_row_layout(m, false).targets;

@@ -8,7 +8,7 @@ TITLES = {"loss": "Loss", "accuracy": "Accuracy", "balanced_accuracy": "Balanced
           "average_precision": "Average precision", "rmse": "RMSE", "nrmse": "Normalised RMSE",
           "mae": "MAE", "r2": "R²", "max_error": "Largest error", "nll": "Negative log-likelihood",
           "coverage_90": "90% coverage"}
-HEADLINES = ("accuracy", "auc", "average_precision", "rmse", "nrmse", "r2", "coverage_90")
+HEADLINES = ("accuracy", "auc", "average_precision", "rmse", "nrmse", "r2")
 RISING = ("accuracy", "balanced_accuracy", "f1_macro", "auc", "average_precision", "r2")
 
 

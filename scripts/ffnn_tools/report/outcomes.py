@@ -128,4 +128,7 @@ def section(run: Run, heading: str) -> Html:
     elif run.summary["status"] == "running":
         epoch = run.epoch_of(run.summary["step"])
         remarks.append(f"As of the checkpoint at epoch {markup.text(epoch)}.")
+    if "coverage_90" in run.scores("validation") and run.summary["status"] == "finished":
+        remarks.append(f"The intervals were scaled on the {run.called('validation')} rows, so only "
+                       "test rows can check their coverage.")
     return markup.section(heading, " ".join(remarks), *figure_rows(run), *score_tables(run))

@@ -8,13 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
-from ffnn_tools.report.figures import COLOURS, FAINT, INK, label
+from ffnn_tools.report.figures import COLOURS, FAINT, label
 
 Target = dict[str, Any]  # one of sample.json's
 Values = NDArray[np.float64]
 
 NINETY_PERCENT = 1.6448536269514722  # deviations to each side of a normal distribution's mean
-MOST_INTERVALS = 120  # that can be told apart
 MOST_NAMED = 40
 LOWEST_R2 = -1.0  # that the axis reaches, so that one failure does not flatten the rest
 DOTS = {"linestyle": "", "marker": "o", "markersize": 3.5, "markeredgewidth": 0}
@@ -56,16 +55,15 @@ def plot_residuals(axes: Axes, target: Target) -> None:
 
 def plot_intervals(axes: Axes, target: Target) -> None:
     """Each row's interval and actual value, less its prediction, so that they show however small
-    the errors are. The narrowest come first. Rows are thinned evenly, whether they hit or miss."""
+    the errors are. The narrowest come first."""
     points = series(target, "actual", "predicted", "deviation")
-    points = points[:, np.argsort(points[2], kind="stable")]
-    actual, predicted, deviation = points[:, ::points.shape[1] // (MOST_INTERVALS + 1) + 1]
+    actual, predicted, deviation = points[:, np.argsort(points[2], kind="stable")]
     places, reach = np.arange(len(actual)), NINETY_PERCENT * deviation
     residuals = actual - predicted
     missed = np.abs(residuals) > reach
-    axes.vlines(places, -reach, reach, color=COLOURS[0], alpha=0.3, linewidth=1.4)
-    for name, rows, shade in ("inside", ~missed, INK), ("outside", missed, COLOURS[1]):
-        axes.plot(places[rows], residuals[rows], color=shade, gid=f"{name}-0", **DOTS,
+    axes.fill_between(places, -reach, reach, step="mid", color=COLOURS[0], alpha=0.18, linewidth=0)
+    for name, rows, shade in ("inside", ~missed, COLOURS[0]), ("outside", missed, COLOURS[1]):
+        axes.plot(places[rows], residuals[rows], color=shade, gid=f"{name}-0", **DOTS, alpha=0.7,
                   label=f"{rows.sum()} {name}")
     axes.set(xlabel="rows, by the width of their interval", ylabel="actual − predicted", xticks=[])
     axes.legend(loc="best", handletextpad=0)
