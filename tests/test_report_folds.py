@@ -22,7 +22,7 @@ def folded(**fields):
     members = [dict(member=i + 1, recipe=recipe, fold=i % 2 + 1, share=share, steps=32,
                     val_loss=0.25 * i, seconds=0.5) for i, (recipe, share) in enumerate(RECIPES)]
     summary = {**runs[0].summary, "folds": 2, "members": members, "validation_fingerprint": "1",
-               **fields}
+               "best_step": None, **fields}
     (folder / "summary.json").write_text(json.dumps(summary))
     return summary
 
@@ -48,4 +48,12 @@ def test_a_paused_run_with_no_scores_yet():
     folded(status="paused", validation=None, members=None)
     page = Page("run")
     assert page.after("run") == "paused" and page.marks("Loss", "line") == 6
-    assert "Networks trained" not in page.texts
+    assert "Networks" not in page.texts
+
+
+def test_a_run_whose_networks_have_not_begun():
+    waiting = dict(member=1, recipe="usual", share=None, steps=0, val_loss=None, seconds=0)
+    folded(status="running", validation=None, members=[waiting])
+    Path("run/metrics.csv").write_text("member,epoch,step,seconds,lr,train_loss\n")
+    page = Page("run")
+    assert page.tables()[0][0]["Share"] == "–" and "No epoch has ended yet." in page.texts

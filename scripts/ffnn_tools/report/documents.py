@@ -16,10 +16,11 @@ SCORES = (NULL, {"labels": (NULL, [str]), "confusion": (NULL, [SERIES]),
                  "targets": (NULL, {"*": {"r2": (*NUMBER, NULL)}})})
 MEMBER = {"member": int, "recipe": str, "share": (*NUMBER, NULL), "steps": (int, NULL),
           "val_loss": (*NUMBER, NULL), "seconds": (*NUMBER, NULL)}
-SUMMARY = {"status": str, "task": str, "step": int, "steps_per_epoch": int, "best_step": int,
-           "total_steps": int, "ranks": int, "threads": int, "isa": str, "precision": str,
-           "weights": int, "train_rows": int, "validation_rows": int, "seconds": {"*": NUMBER},
-           "samples_per_second": NUMBER, "resumes": [int], "validation": SCORES, "test": SCORES,
+SUMMARY = {"status": str, "task": str, "step": int, "steps_per_epoch": int,
+           "best_step": (int, NULL), "total_steps": int, "ranks": int, "threads": int, "isa": str,
+           "precision": str, "weights": int, "train_rows": int, "validation_rows": int,
+           "seconds": {"*": NUMBER}, "samples_per_second": NUMBER, "resumes": [int],
+           "validation": SCORES, "test": SCORES,
            "trials": (NULL, [{"*": (*NUMBER, str, NULL)}]), "folds": (int, NULL),
            "members": (NULL, [MEMBER]), "validation_fingerprint": (str, NULL)}
 SETTINGS = {"monitor": str}

@@ -24,7 +24,7 @@ def run_header(run: Run) -> Html:
         for rows in ("validation", "test")
         for name in in_one_unit(run.scores(rows)) if name in HEADLINES]
     if run.has_folds:
-        counts = {"Folds": s.get("folds"), "Networks trained": len(run.members)}
+        counts = {"Folds": s.get("folds"), "Networks": len(run.members)}
         tiles += [(name, count) for name, count in counts.items() if count]
     else:
         tiles = tiles or [("Loss, training", run.best.get("train_loss"))]
@@ -42,6 +42,9 @@ def recipes_section(run: Run, has_colours: bool) -> Html:
         known = [member for member in members if member.get(field) is not None]
         return total(known, field) / len(known) if known else None
 
+    def share(members: list[dict[str, object]]) -> object:
+        return None if mean(members, "share") is None else f"{total(members, 'share'):.1%}"
+
     if not run.recipes:
         return Html()
     return markup.section(
@@ -49,7 +52,7 @@ def recipes_section(run: Run, has_colours: bool) -> Html:
                    "networks' held-out folds.",
         markup.table(["Recipe", "Share", "Networks", "Mean loss", "Mean steps", "Time"], (
             [element("b", markup.key(figures.colour(place)) if has_colours else "", name),
-             f"{total(members, 'share'):.1%}", len(members), mean(members, "val_loss"),
+             share(members), len(members), mean(members, "val_loss"),
              mean(members, "steps"), markup.duration(total(members, "seconds"))]
             for place, (name, members) in enumerate(run.recipes.items()))))
 

@@ -14,7 +14,7 @@ from ffnn_tools.report.metrics import badness
 
 Record = dict[str, float]  # a row of metrics.csv, with NaN for an empty cell
 
-FIRST_COLUMNS = ["epoch", "step", "seconds", "lr", "train_loss", "val_loss"]
+FIRST_COLUMNS = ["epoch", "step", "seconds", "lr", "train_loss"]
 
 
 def column(records: list[Record], name: str) -> list[float]:
@@ -96,7 +96,7 @@ class Run:
                       or r["step"] > self.summary["step"]]
         return min(candidates, default={}, key=lambda record: (
             badness(monitor, record.get(f"val_{monitor}", math.nan)),
-            badness("loss", record["val_loss"])))
+            badness("loss", record.get("val_loss", math.nan))))
 
     def scores(self, rows: str) -> Record:
         """The best model's metrics on the "validation" or "test" rows, where they are defined.
