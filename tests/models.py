@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from joining import join
 from runs import train, write_csv
 from support import BIN, ROOT, environment
 
@@ -37,7 +38,26 @@ CASES = {
                       task="regression", output_activation="hot=sigmoid", soft_clip="off", bins=4,
                       missing="-999.9"),
     "far": dict(features=["plain", "offset"], target="far"),
+    "gaussian": dict(features=EVERY_KIND, target="y,positive,hot", task="regression",
+                     loss="gaussian", output_activation="hot=sigmoid", activation="silu",
+                     transform="decades=log,y=asinh:2,positive=log", missing="-999.9"),
+    "noise": dict(target="positive", loss="gaussian", output_activation="softplus"),
 }
+
+# Models of several networks. A member that is `filled` sees no missing value.
+JOINED = {
+    "blend": dict(common=dict(features=EVERY_KIND, target="y,positive"), members=[
+        dict(loss="gaussian", transform="decades=log,positive=log", activation="gelu"),
+        dict(filled=True, loss="huber", bins=4, hidden="40", soft_clip="off"),
+        dict(scale="standard", layer_norm=True, output_activation="positive=softplus"),
+        dict(loss="gaussian", hidden="6")],
+        shares=[0.2, 0.5, 0.3, 0], noise_shares=[0.25, 0, 0, 0.75], floor=[0.1, 0.2],
+        noise_scale=[0.5, 1.5], spread_scale=[2, 3], reach=[4, 5]),
+    "vote": dict(common=dict(features=EVERY_KIND, target="grade"), shares=[0.75, 0.25], members=[
+        dict(filled=True, activation="tanh"), dict(bins=3, hidden="33")]),
+}
+EVERY_CASE = [*CASES, *JOINED]
+WITH_BARS = ["gaussian", "noise", "blend"]
 
 
 @functools.cache
@@ -77,16 +97,32 @@ def write_table(path, columns):
                               for name, values in columns.items()})
 
 
-@functools.cache
-def trained(case):
+def train_small(name, filled=False, **chosen):
     folder = Path(scratch().name)
     settings = dict(features=NUMBERS, hidden="19,10", activation="relu", bins=0, scale="robust",
                     soft_clip="on", epochs=4, batch_size=32, lr=0.01, optimizer="adamw", threads=1)
-    settings.update(CASES[case])
+    settings.update(chosen)
     settings["features"] = ",".join(settings["features"])
-    rows = 2000 if case == "looked-up" else 300
-    return train(write_table(folder / "table.csv", table(rows, 0)), out=folder / case,
-                 **settings)
+    columns = table(2000 if name == "looked-up" else 300, 0)
+    if filled:
+        columns["metal"][columns["metal"] == ""] = "tin"
+        for values in (columns[name] for name in ("gappy", "decades", "when")):
+            values[np.isnan(values)] = np.nanmedian(values)
+    return train(write_table(folder / "table.csv", columns), out=folder / name, **settings)
+
+
+@functools.cache
+def members_of(case):
+    return [train_small(f"{case}-{i}", seed=i, **JOINED[case]["common"], **own)
+            for i, own in enumerate(JOINED[case]["members"])]
+
+
+@functools.cache
+def trained(case):
+    if case in CASES:
+        return train_small(case, **CASES[case])
+    numbers = {key: value for key, value in JOINED[case].items() if key not in ("common", "members")}
+    return join(Path(scratch().name) / case, members_of(case), **numbers)
 
 
 def probes(model, count=60):
@@ -149,6 +185,7 @@ class Results:
     outputs: np.ndarray
     jacobian: np.ndarray
     outputs_f32: np.ndarray
+    deviations: np.ndarray  # zeros for a model with no error bars
     status: int
 
 
@@ -157,5 +194,6 @@ def call(model, rows, source="predict.c"):
     rows.tofile("rows.bin")
     status = int(execute(caller(source), model.folder, "rows.bin", env={"OMP_NUM_THREADS": "3"}))
     shape = len(rows), len(model.description["labels"])
-    layout = [("", "f8", shape), ("", "f8", (*shape, rows.shape[1])), ("", "f4", shape)]
+    layout = [("", "f8", shape), ("", "f8", (*shape, rows.shape[1])), ("", "f4", shape),
+              ("", "f8", shape)]
     return Results(*np.fromfile("results.bin", layout)[0], status)

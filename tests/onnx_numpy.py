@@ -36,7 +36,7 @@ OPERATORS = dict(
 )
 
 
-def evaluate(path, rows, single=np.float32):
+def evaluate(path, rows, single=np.float32, output="outputs"):
     """`single` is the type that stands for the graph's float32."""
     graph = onnx.load(str(path)).graph
     types = {onnx.TensorProto.FLOAT: single, onnx.TensorProto.DOUBLE: np.float64,
@@ -50,4 +50,4 @@ def evaluate(path, rows, single=np.float32):
             values[node.output[0]] = operators[node.op_type](
                 *(values[name] for name in node.input),
                 **{a.name: helper.get_attribute_value(a) for a in node.attribute})
-    return values[graph.output[0].name]
+    return values[output]

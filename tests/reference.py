@@ -113,6 +113,11 @@ class Reference:
         return {"mse": error**2, "mae": abs(error), "huber": huber}[self.loss]
 
     def row_losses(self, z, y):
+        if self.loss == "gaussian":
+            z, noise = np.split(z, 2, axis=1)
+            sigma = np.logaddexp(0, noise) + 1e-6
+            error = ACTIVATIONS[self.output_activation](z) - y.reshape(z.shape)
+            return (sigma + error**2 / sigma).mean(axis=1)
         if self.task != "classification":
             return self.output_losses(z, y.reshape(z.shape)).mean(axis=1)
         surprise = np.logaddexp.reduce(z, axis=1, keepdims=True) - z

@@ -13,16 +13,16 @@ import pytest
 
 import onnx_numpy
 from grids import write_netcdf
-from models import CASES, assert_agree, call, probes, spoiled, trained
+from models import CASES, EVERY_CASE, WITH_BARS, assert_agree, call, probes, spoiled, trained
 from runs import train, write_hdf5
 from support import run
 
 
-def onnx_runtime(path, rows):
+def onnx_runtime(path, rows, output="outputs"):
     import onnxruntime
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options).run(["outputs"], {"rows": rows})[0]
+    return onnxruntime.InferenceSession(path, options).run([output], {"rows": rows})[0]
 
 
 @pytest.fixture(params=[onnx_numpy.evaluate, onnx_runtime], ids=["numpy", "onnxruntime"])
@@ -41,7 +41,7 @@ def export(source, *options):
     return exported, np.float64 if is_double else np.float32
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", EVERY_CASE)
 def test_it_agrees_with_the_library_on_good_and_bad_rows(case, evaluate):
     model = trained(case)
     rows, _ = spoiled(model)
@@ -49,6 +49,17 @@ def test_it_agrees_with_the_library_on_good_and_bad_rows(case, evaluate):
     for some in (rows, rows[-1:]):
         assert_agree(evaluate("model.onnx", some.astype(dtype)),
                      call(model, rows).outputs[-len(some):])
+
+
+@pytest.mark.parametrize("case", WITH_BARS)
+def test_its_deviations_agree_with_the_library_within_and_outside_the_range(case, evaluate):
+    model = trained(case)
+    exported, dtype = export(model.folder)
+    rows = spoiled(model)[0].astype(dtype)
+    rows[-9:, 0] = [-1e9, -100, -5, 3, 3.5, 4, 8, 1e3, -999.9 if case == "gaussian" else 0]
+    assert [output.name for output in exported.graph.output] == ["outputs", "std"]
+    np.testing.assert_allclose(evaluate("model.onnx", rows, output="std"),
+                               call(model, rows.astype(float)).deviations, rtol=2e-5)
 
 
 @pytest.mark.parametrize("case, dtype", [("mixed", "float32"), ("multilabel", "float64")])

@@ -13,9 +13,10 @@ OBJECTIVES = [
     dict(task="multilabel"),
     dict(task="multilabel", label_smoothing=0.2),
     *(dict(task="regression", loss=loss) for loss in
-      ["mse", "mae", "huber", "poisson", "quantile:0.9"]),
+      ["mse", "mae", "huber", "gaussian", "poisson", "quantile:0.9"]),
     *(dict(task="regression", loss=loss, output_activation=output) for loss, output in
-      [("mse", "sigmoid"), ("huber", "tanh"), ("mae", "softplus"), ("poisson", "softplus")]),
+      [("mse", "sigmoid"), ("huber", "tanh"), ("mae", "softplus"), ("poisson", "softplus"),
+       ("gaussian", "softplus")]),
 ]
 
 

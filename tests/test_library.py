@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import onnx_numpy
-from models import (BAD_ROW, BUILD, CASES, SANITIZE, assert_agree, call, caller, execute, probes,
-                    spoiled, trained)
+from models import (BAD_ROW, BUILD, EVERY_CASE, SANITIZE, WITH_BARS, assert_agree, call, caller,
+                    execute, probes, spoiled, trained)
 from runs import train, write_hdf5
 from support import ROOT, command, run
 
 
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("case", EVERY_CASE)
 def test_it_gives_the_bits_of_ffnn_predict(case):
     model = trained(case)
     results = call(model, probes(model))
@@ -23,13 +23,23 @@ def test_it_gives_the_bits_of_ffnn_predict(case):
     np.testing.assert_array_equal(results.outputs.astype(expected.dtype).ravel(), expected.ravel())
 
 
+@pytest.mark.parametrize("case", WITH_BARS)
+def test_it_gives_the_deviations_of_ffnn_predict_and_nan_for_an_unusable_row(case):
+    model = trained(case)
+    rows, bad = spoiled(model)
+    deviations = call(model, rows).deviations
+    assert np.isnan(deviations[:bad]).all() and (deviations[bad:] > 0).all()
+    expected = model.predict("probes.csv", "--std")["std"].reshape(deviations.shape)
+    np.testing.assert_array_equal(deviations[bad:], expected[bad:])
+
+
 def test_single_precision_is_double_precision_rounded():
     model = trained("mixed")
     results = call(model, probes(model).astype(np.float32).astype(float))
     np.testing.assert_array_equal(results.outputs_f32, results.outputs.astype(np.float32))
 
 
-@pytest.mark.parametrize("case", ["mixed", "transformed", "ordinary", "categories"])
+@pytest.mark.parametrize("case", ["mixed", "transformed", "ordinary", "categories", "blend"])
 def test_an_unusable_row_gets_nan_and_spoils_no_other(case):
     model = trained(case)
     rows, bad = spoiled(model)
@@ -72,7 +82,7 @@ def assert_slopes_agree(actual, expected, tolerance):
                                equal_nan=False)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case != "far"])
+@pytest.mark.parametrize("case", [case for case in EVERY_CASE if case != "far"])
 def test_the_jacobian_matches_finite_differences_in_double_precision(case):
     """Of the exported graph, which can take steps too short to cross a kink."""
     model = trained(case)
@@ -99,7 +109,7 @@ def test_a_network_too_wide_for_the_stack():
     assert_agree(call(model, x).outputs[:, 0], model.predict("data.h5")["prediction"].ravel())
 
 
-@pytest.mark.parametrize("case", ["mixed", "transformed"])
+@pytest.mark.parametrize("case", ["mixed", "transformed", "blend"])
 def test_fortran_gets_what_c_gets(case):
     model = trained(case)
     rows = spoiled(model)[0][::-1].copy()
@@ -136,13 +146,13 @@ def test_a_child_that_is_forked_after_a_threaded_call_predicts():
     run_silently(caller("forking.c"), "wide", OMP_NUM_THREADS="2")
 
 
-@pytest.mark.parametrize("case", ["wide", "transformed"])
+@pytest.mark.parametrize("case", ["wide", "transformed", "blend"])
 def test_the_callers_float_mode_is_kept_and_changes_no_result(case):
     run_silently(caller("float_mode.c"), case, OMP_NUM_THREADS="2")
 
 
 @pytest.mark.skipif(bool(SANITIZE), reason="a sanitizer has its own malloc")
-@pytest.mark.parametrize("case", ["mixed", "transformed"])
+@pytest.mark.parametrize("case", ["mixed", "transformed", "gaussian", "blend"])
 def test_a_few_rows_allocate_nothing(case):
     run_silently(caller("allocation.c"), case)
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ffnn/ffnn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +26,7 @@ typedef struct {
     double outputs[MOST_ROWS * MOST_OUTPUTS];
     double jacobian[MOST_ROWS * MOST_OUTPUTS * MOST_INPUTS];
     float outputs_f32[MOST_ROWS * MOST_OUTPUTS];
+    double deviations[MOST_ROWS * MOST_OUTPUTS];
     ffnn_status status; /* the worst of the calls in double precision */
 } results;
 
@@ -46,6 +48,19 @@ static inline void problem_narrow(problem *p)
         p->rows_f32[i] = (float)p->rows[i];
 }
 
+/* The outputs that come with deviations are those that come without. */
+static inline void check_deviations(const problem *p, size_t row, size_t count, results *r,
+                                    ffnn_status expected)
+{
+    double outputs[MOST_ROWS * MOST_OUTPUTS];
+    ffnn_status status = ffnn_model_predict_std(p->model, p->rows + row * p->inputs, count, outputs,
+                                                r->deviations + row * p->outputs);
+    bool has_bars = ffnn_model_predict_std(p->model, NULL, 0, NULL, NULL) == FFNN_OK;
+    size_t bytes = has_bars ? count * p->outputs * sizeof(double) : 0;
+    CHECK(status == (has_bars ? expected : FFNN_BAD_INPUT));
+    CHECK(memcmp(outputs, r->outputs + row * p->outputs, bytes) == 0);
+}
+
 /* Makes each kind of call, with `chunk` rows at a time. */
 static inline void problem_solve(const problem *p, size_t chunk, results *r)
 {
@@ -57,6 +72,7 @@ static inline void problem_solve(const problem *p, size_t chunk, results *r)
         CHECK(ffnn_model_jacobian(p->model, p->rows + in, count, r->jacobian + out * p->inputs) ==
               status);
         ffnn_model_predict_f32(p->model, p->rows_f32 + in, count, r->outputs_f32 + out);
+        check_deviations(p, row, count, r, status);
         r->status = status > r->status ? status : r->status;
     }
 }

@@ -19,7 +19,8 @@ int main(int argc, char **argv)
     FILE *file = fopen("results.bin", "wb");
     CHECK(file && fwrite(singly.outputs, sizeof(double), values, file) == values);
     CHECK(fwrite(singly.jacobian, p.inputs * sizeof(double), values, file) == values);
-    CHECK(fwrite(singly.outputs_f32, sizeof(float), values, file) == values && fclose(file) == 0);
+    CHECK(fwrite(singly.outputs_f32, sizeof(float), values, file) == values);
+    CHECK(fwrite(singly.deviations, sizeof(double), values, file) == values && fclose(file) == 0);
     printf("%d\n", singly.status);
     ffnn_model_free(p.model);
     return 0;

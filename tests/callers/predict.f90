@@ -5,6 +5,7 @@ program predict
   implicit none
   type(ffnn_model) :: model
   real(real64), allocatable :: x(:, :), y(:, :), jacobian(:, :, :), one(:), slopes(:, :)
+  real(real64), allocatable :: std(:, :), one_std(:)
   real(real64) :: least, greatest
   real(real32), allocatable :: y32(:, :), one32(:)
   character(len=4096) :: word
@@ -20,14 +21,22 @@ program predict
   rows = bytes / 8 / inputs
   allocate (x(inputs, rows), y(outputs, rows), y32(outputs, rows), jacobian(outputs, inputs, rows))
   allocate (one(outputs), one32(outputs), slopes(outputs, inputs))
+  allocate (std(outputs, rows), one_std(outputs))
   read (unit) x
   close (unit)
 
   status = ffnn_model_predict(model, x, y)
   call check(ffnn_model_predict(model, real(x, real32), y32) == status)
   call check(ffnn_model_jacobian(model, x, jacobian) == status)
+  if (ffnn_model_predict_std(model, x(:, 2), one, one_std) == FFNN_OK) then
+    call check(ffnn_model_predict_std(model, x, y, std(:, 2:)) == FFNN_BAD_INPUT)
+    call check(ffnn_model_predict_std(model, x, y, std) == status)
+    call check(same(one_std, std(:, 2)))
+  else
+    std = 0
+  end if
   open (newunit=unit, file='results.bin', access='stream', status='replace')
-  write (unit) y, (transpose(jacobian(:, :, row)), row=1, rows), y32
+  write (unit) y, (transpose(jacobian(:, :, row)), row=1, rows), y32, std
   close (unit)
   print '(i0)', status
 
@@ -53,7 +62,7 @@ program predict
   call check(ffnn_model_jacobian(model, x(:, 1), slopes(2:, :)) == FFNN_BAD_INPUT)
   call ffnn_model_free(model)
   call check(ffnn_model_predict(model, x, y) == FFNN_BAD_INPUT)
-  deallocate (x, y, y32, jacobian, one, one32, slopes)
+  deallocate (x, y, y32, jacobian, one, one32, slopes, std, one_std)
 
 contains
 

@@ -26,7 +26,10 @@ def run(operands: list[str], given: dict[str, str]) -> None:
         chosen = "float64" if delicate else "float32"
     files.write(output, convert.to_onnx(loaded, chosen))
     print(f"Wrote {output}: rows [batch, {len(loaded.input_names)}] to "
-          f"outputs [batch, {len(loaded.labels)}], in {chosen}.")
+          f"outputs{' and std' if loaded.error_bars else ''} [batch, {len(loaded.labels)}], "
+          f"in {chosen}.")
+    if loaded.error_bars and not loaded.error_bars.scaled:
+        print("Note: the error bars were not scaled on held-out rows, and may be far too narrow.")
     if delicate:
         print(f"Note: float32 {'loses' if chosen == 'float32' else 'would lose'} digits that "
               f"matter in {', '.join(delicate[:5])}{', ...' if delicate[5:] else '.'}")
@@ -38,7 +41,8 @@ COMMAND = Command(
     about="Write a model as ONNX, with its featuriser and the scaling of its targets.\n\n"
           "MODEL is a model file, a checkpoint or a run folder. The graph takes raw rows, as\n"
           "libffnn does, and gives probabilities or values in the targets' units. Its metadata\n"
-          "has the names of the inputs and outputs, and the codes of the categories.",
+          "has the names of the inputs and outputs, and the codes of the categories. A model\n"
+          "with error bars has a second output, std.",
     options=(Option("output", "FILE", "The ONNX file to write.", "o"),
              Option("type", "TYPE", "Of the rows and the outputs: float32, float64 or auto. The "
                     "default, auto, is float32 unless that would lose digits that matter, as it "

@@ -8,10 +8,11 @@ import onnx
 from onnx import helper
 
 from ffnn_tools.errors import Refusal
+from ffnn_tools.export import blend
 from ffnn_tools.export.featuriser import encode_numbers, look_up, mark_missing
 from ffnn_tools.export.graph import ELEMENT_TYPES, Graph, Tensor
-from ffnn_tools.export.model import Array, Model, Operation, Scaling
-from ffnn_tools.export.scaling import Function, unscale
+from ffnn_tools.export.model import Array, Model, Network, Operation, Scaling
+from ffnn_tools.export.scaling import Function, unscale, unscale_slope
 
 OPSET, IR_VERSION = 17, 8  # the first with LayerNormalization
 
@@ -40,19 +41,23 @@ def too_fine(s: Scaling, finest: Sequence[float]) -> Array:
     return np.asarray((s.transform != "none") | ((s.spread > 0) & (blurred | extreme)))
 
 
-def needing_float64(model: Model) -> list[str]:
-    """The names of the inputs and targets that do."""
-    f = model.features
+def too_fine_for(network: Network) -> list[bool]:
+    """For each input, and then each target of a regression."""
+    f = network.features
     narrowest_bins = [np.diff(np.unique(knots)).min(initial=1) for knots in f.knots]
     inputs = (f.kinds == "date") | ((f.kinds == "number") & too_fine(f.scaling, narrowest_bins))
-    targets = list(too_fine(model.targets, [1])) if model.targets else []
-    return [name for name, needs in zip(model.input_names + model.labels, [*inputs, *targets])
-            if needs]
+    return [*inputs, *(too_fine(network.targets, [1]) if network.targets else [])]
 
 
-def first_layer(rows: Tensor, model: Model) -> tuple[Tensor, list[Tensor]]:
+def needing_float64(model: Model) -> list[str]:
+    """The names of the inputs and targets that do."""
+    needs = np.any([too_fine_for(network) for network in model.networks], axis=0)
+    return [name for name, does in zip(model.input_names + model.labels, needs) if does]
+
+
+def first_layer(rows: Tensor, network: Network) -> tuple[Tensor, list[Tensor]]:
     """Its z, and the alarms for rows with unusable values."""
-    f, (weight, bias) = model.features, model.operations[0].tensors
+    f, (weight, bias) = network.features, network.operations[0].tensors
     numbers, embedded = np.flatnonzero(f.kinds != "category"), np.flatnonzero(f.first_row >= 0)
     one_hot = np.flatnonzero((f.kinds == "category") & (f.first_row < 0))
     sparse_end = f.first_input[embedded[0]] if embedded.size else weight.shape[1]
@@ -63,8 +68,8 @@ def first_layer(rows: Tensor, model: Model) -> tuple[Tensor, list[Tensor]]:
                                 weight[:, dense:sparse_end].T)
         axis = rows.graph.constant(np.array([1]), "int64")
         z, alarms = z + chosen.apply("ReduceSum", axis, keepdims=0), [alarm]
-    if model.embeddings is not None:
-        chosen, alarm = look_up(rows, f, embedded, f.first_row[embedded], model.embeddings)
+    if network.embeddings is not None:
+        chosen, alarm = look_up(rows, f, embedded, f.first_row[embedded], network.embeddings)
         z = chosen.apply("Flatten").apply("Gemm", weight[:, sparse_end:], z, transB=1)
         alarms.append(alarm)
     if numbers.size:
@@ -89,28 +94,49 @@ def activate_outputs(z: Tensor, kinds: Array) -> Tensor:
     return outputs
 
 
-def forward(rows: Tensor, model: Model) -> Tensor:
-    """Scaling is done in the type of the rows, and the layers in float32."""
-    z, alarms = first_layer(mark_missing(rows, model.features), model)
-    for operation in model.operations[1:]:
+def forward(rows: Tensor, network: Network, dtype: str) -> blend.Result:
+    """Inputs are scaled in the type of the rows, the layers are in float32, and the results are in
+    `dtype`."""
+    z, alarms = first_layer(rows, network)
+    for operation in network.operations[1:]:
         z = operate(z, operation)
-    outputs = activate_outputs(z, model.output_activations).cast(rows.dtype)
-    if model.targets:
-        outputs = unscale(outputs, model.targets)
-    return sum((alarm.cast(rows.dtype) for alarm in alarms), outputs)
+    each = np.arange(len(network.output_activations))
+    outputs = activate_outputs(z.columns(each) if network.least_noise else z,
+                               network.output_activations).cast(dtype)
+    if network.targets:
+        outputs = unscale(outputs, network.targets)
+    alarms, noise = [alarm.cast(dtype) for alarm in alarms], None
+    if network.targets and network.noise_share > 0:
+        scaled = blend.softplus(z.columns(each + len(each)).cast(dtype)) + network.least_noise
+        noise = sum(alarms, scaled * unscale_slope(outputs, network.targets))
+    return blend.Result(network, sum(alarms, outputs), noise)
+
+
+def predict(rows: Tensor, model: Model) -> dict[str, Tensor]:
+    """The graph's outputs by name. Error bars take squares and small differences, in float64."""
+    bars, features = model.error_bars, model.lead.features
+    rows = mark_missing(rows, features)
+    results = [forward(rows, n, "float64" if bars else rows.dtype) for n in model.networks]
+    mean = blend.mean(results)
+    if not bars:
+        return {"outputs": mean}
+    remote = blend.remoteness(rows.cast("float64"), features, bars)
+    return {"outputs": mean, "std": blend.deviation(results, mean, remote, bars)}
 
 
 def to_onnx(model: Model, dtype: str) -> bytes:
     graph = Graph()
     rows = Tensor(graph, "rows", dtype)
-    forward(rows.cast("float64" if needing_float64(model) else dtype), model).cast(dtype)
-    graph.nodes[-1].output[0] = "outputs"
+    results = predict(rows.cast("float64" if needing_float64(model) else dtype), model)
+    for name, tensor in results.items():
+        graph.rename(tensor.cast(dtype).name, name)
     if sum(len(c.raw_data) for c in graph.constants) > onnx.checker.MAXIMUM_PROTOBUF:
         raise Refusal("the model is larger than the 2 GB that an ONNX file can hold")
-    takes, gives = (helper.make_tensor_value_info(name, ELEMENT_TYPES[dtype], ["batch", len(names)])
-                    for name, names in (("rows", model.input_names), ("outputs", model.labels)))
+    widths = {"rows": len(model.input_names), **dict.fromkeys(results, len(model.labels))}
+    takes, *gives = (helper.make_tensor_value_info(name, ELEMENT_TYPES[dtype], ["batch", width])
+                     for name, width in widths.items())
     result = helper.make_model(
-        helper.make_graph(graph.nodes, "ffnn", [takes], [gives], graph.constants),
+        helper.make_graph(graph.nodes, "ffnn", [takes], gives, graph.constants),
         producer_name="ffnn", ir_version=IR_VERSION, opset_imports=[helper.make_opsetid("", OPSET)])
     lists = {"input_names": model.input_names, "output_names": model.labels,
              "categories": model.categories}

@@ -72,7 +72,7 @@ def mark_missing(rows: Tensor, f: Features) -> Tensor:
 def encode_numbers(rows: Tensor, f: Features, values: Array) -> tuple[Tensor, Tensor]:
     """The network's inputs before the categories', and the alarm for unusable values."""
     raw = rows if len(values) == len(f.kinds) else rows.columns(values)
-    optional, knots = f.has_missing[values], [f.knots[value] for value in values]
+    optional, knots = f.may_be_missing[values], [f.knots[value] for value in values]
     dates = np.flatnonzero(f.kinds == "date")
     scaled = scale(raw, f.scaling.of(values))
     missing = raw.is_nan().apply("And", optional) if optional.any() else None
@@ -87,8 +87,8 @@ def encode_numbers(rows: Tensor, f: Features, values: Array) -> tuple[Tensor, Te
     more = []
     if dates.size:
         more.append(date_parts(rows, f, dates))
-    if missing:
-        more.append(missing.cast("float32").columns(np.flatnonzero(optional)))
+    if missing and f.has_missing[values].any():
+        more.append(missing.cast("float32").columns(np.flatnonzero(f.has_missing[values])))
     if any(k.size for k in knots):
         more.append(bins(slots, knots, f.bins_continue))
     if f.has_calendar.any():
@@ -115,4 +115,4 @@ def look_up(rows: Tensor, f: Features, values: Array, firsts: Array,
     vectors = rows.graph.constant(np.vstack([table, np.zeros_like(table, shape=table.shape[1])]),
                                   "float32")
     return (vectors.apply("Gather", chosen),
-            alarm(level.replace(absent.apply("And", f.has_missing[values]), 0), len(values)))
+            alarm(level.replace(absent.apply("And", f.may_be_missing[values]), 0), len(values)))

@@ -25,6 +25,11 @@ class Graph:
         self.constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
         return Tensor(self, name, dtype)
 
+    def rename(self, old: str, new: str) -> None:
+        for node in self.nodes:
+            for names in node.input, node.output:
+                names[:] = [new if name == old else name for name in names]
+
 
 @dataclass(frozen=True)
 class Tensor:

@@ -40,6 +40,7 @@ class Features:
     date_periods: list[float]
     fill: Array
     has_missing: Array
+    may_be_missing: Array  # whether it was for any of the model's networks
     knots: list[Array]  # empty for a value with no bins
     bins_continue: bool
     markers: list[list[float]]  # the numbers that mean missing
@@ -57,16 +58,43 @@ class Operation:
 
 
 @dataclass(frozen=True)
-class Model:
-    task: str
-    input_names: list[str]
-    categories: dict[str, list[str]]
-    labels: list[str]
+class Network:
     features: Features
     operations: list[Operation]
     embeddings: Optional[Array]
     output_activations: Array  # one for each output
     targets: Optional[Scaling]  # of a regression
+    share: float
+    noise_share: float
+    least_noise: float
+
+
+@dataclass(frozen=True)
+class ErrorBars:
+    """The terms of docs/error-bars.md."""
+
+    scaled: bool
+    floor: Array
+    noise_scale: Array
+    spread_scale: Array
+    reach: Array
+    remote_onset: float
+    remote_limit: float
+    ranges: Array  # each raw value's least and greatest
+
+
+@dataclass(frozen=True)
+class Model:
+    task: str
+    input_names: list[str]
+    categories: dict[str, list[str]]
+    labels: list[str]
+    networks: list[Network]  # those that count for anything
+    error_bars: Optional[ErrorBars]
+
+    @property
+    def lead(self) -> Network:
+        return max(self.networks, key=lambda network: network.share)
 
 
 class Loaded:
@@ -113,12 +141,12 @@ def category_of(value: Json) -> Json:
     return dict(value.get("one_hot") or value.get("embedding") or {})
 
 
-def features_of(outline: Json) -> Features:
+def features_of(outline: Json, whole: Json) -> Features:
     inputs = outline["inputs"]
     categories = [category_of(value) for value in inputs]
     return Features(
         each(inputs, "kind"), scaling_of(inputs), outline["soft_clip"], outline["date_periods"],
-        each(inputs, "fill"), each(inputs, "has_missing"),
+        each(inputs, "fill"), each(inputs, "has_missing"), each(whole["inputs"], "has_missing"),
         knots=[np.array(value.get("knots", [])) for value in inputs],
         bins_continue=outline["bins_continue"],
         markers=[[float(text) for text in value["markers"]] for value in inputs],
@@ -130,6 +158,28 @@ def features_of(outline: Json) -> Features:
         first_row=np.array([c.get("first_row", -1) for c in categories]))
 
 
+def network_of(outline: Json, whole: Json, loaded: Loaded) -> Network:
+    noise_share = outline.get("noise_share", float("least_noise" in outline))
+    return Network(
+        features=features_of(outline, whole),
+        operations=[Operation(o["kind"], [loaded.tensor(**tensor) for tensor in o["tensors"]])
+                    for o in outline["operations"]],
+        embeddings=outline["embeddings"] and loaded.tensor(**outline["embeddings"]),
+        output_activations=each(outline["outputs"], "activation"),
+        targets=scaling_of(outline["outputs"]) if outline["task"] == "regression" else None,
+        share=outline.get("share", 1),
+        noise_share=noise_share if "error_bars" in whole else 0,
+        least_noise=outline.get("least_noise", 0))
+
+
+def error_bars_of(outline: Json) -> ErrorBars:
+    bars = outline["error_bars"]
+    return ErrorBars(
+        bars["scaled"], np.array(bars["floor"]), np.array(bars["noise_scale"]),
+        np.array(bars["spread_scale"]), np.array(bars["reach"]), bars["remote_onset"],
+        bars["remote_limit"], np.array([v.get("range", [0, 0]) for v in outline["inputs"]]))
+
+
 def locate(path: Path) -> Path:
     return path / "model.h5" if path.is_dir() else path
 
@@ -138,19 +188,14 @@ def load(library: Path, path: Path) -> Model:
     loaded = Loaded(library, path)
     try:
         outline = loaded.outline()
-        operations = [Operation(o["kind"], [loaded.tensor(**tensor) for tensor in o["tensors"]])
-                      for o in outline["operations"]]
-        embeddings = outline["embeddings"] and loaded.tensor(**outline["embeddings"])
+        networks = [network_of(one, outline, loaded) for one in outline.get("members", [outline])]
     finally:
         loaded.close()
-    inputs, outputs = outline["inputs"], outline["outputs"]
+    inputs = outline["inputs"]
     return Model(
         task=outline["task"],
         input_names=[value["name"] for value in inputs],
         categories={v["name"]: category_of(v)["levels"] for v in inputs if v["kind"] == "category"},
-        labels=[value["name"] for value in outputs],
-        features=features_of(outline),
-        operations=operations,
-        embeddings=embeddings,
-        output_activations=each(outputs, "activation"),
-        targets=scaling_of(outputs) if outline["task"] == "regression" else None)
+        labels=[value["name"] for value in outline["outputs"]],
+        networks=[n for n in networks if n.share > 0 or n.noise_share > 0],
+        error_bars=error_bars_of(outline) if "error_bars" in outline else None)

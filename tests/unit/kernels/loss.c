@@ -73,6 +73,41 @@ TEST(cross_entropy_survives_confident_mistakes)
         check_loss(o, 5, k->tile_width, 200);
 }
 
+/* A sample has two targets, of which the second may be missing. */
+static double gaussian_formula(const objective *o, const double *z, const float *targets)
+{
+    double total = 0;
+    for (size_t i = 0; i < 2; i++) {
+        double sigma = log1p(exp(z[2 + i])) + LEAST_NOISE, target = targets[i * PADDING];
+        if (!isnan(target))
+            total += o->weights[i] * (sigma + output_loss_formula(o, z[i], target) / sigma);
+    }
+    return total / 2;
+}
+
+TEST(the_gaussian_loss_takes_weights_and_passes_over_a_missing_target)
+{
+    const objective o = {LOSS_GAUSSIAN, ACTIVATION_TANH, .weights = (double[]){0.5, 1.5}};
+    const size_t count = 4 * (size_t)PADDING;
+    const float *z = any_floats(count, -1.5, 3);
+    float *gradient = copy_floats(z, count), *targets = any_floats(count / 2, 0, 1);
+    float *weights = any_floats(PADDING, -1, 2), losses[PADDING];
+    weights[1] = 0;
+    targets[PADDING + 2] = NAN;
+    k->loss(&o, (panel){gradient, 4, PADDING}, targets, weights, losses);
+    for (size_t at = 0; at < count; at++) {
+        size_t s = at % PADDING;
+        double sample[4], sides[2];
+        for (int side = 0; side < 2; side++) {
+            for (size_t i = 0; i < 4; i++)
+                sample[i] = z[i * PADDING + s] + (i == at / PADDING ? (side - 0.5) * 1e-6 : 0);
+            sides[side] = weights[s] * gaussian_formula(&o, sample, targets + s);
+        }
+        assert_close(losses[s], (sides[0] + sides[1]) / 2, 1e-5);
+        assert_close(gradient[at], (sides[1] - sides[0]) / 1e-6, 1e-5);
+    }
+}
+
 TEST(a_nan_shows_in_the_loss_unless_its_row_has_no_weight)
 {
     for (const objective *o = objectives; o < objectives + COUNT_OF(objectives); o++) {
@@ -88,6 +123,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(losses_and_gradients_match_the_formulas),
         cmocka_unit_test(cross_entropy_survives_confident_mistakes),
+        cmocka_unit_test(the_gaussian_loss_takes_weights_and_passes_over_a_missing_target),
         cmocka_unit_test(a_nan_shows_in_the_loss_unless_its_row_has_no_weight),
     };
     return bench_run(tests, COUNT_OF(tests));
