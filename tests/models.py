@@ -121,7 +121,7 @@ def members_of(case):
 def trained(case):
     if case in CASES:
         return train_small(case, **CASES[case])
-    numbers = {key: value for key, value in JOINED[case].items() if key not in ("common", "members")}
+    numbers = {key: JOINED[case][key] for key in JOINED[case].keys() - {"common", "members"}}
     return join(Path(scratch().name) / case, members_of(case), **numbers)
 
 

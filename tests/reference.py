@@ -115,7 +115,7 @@ class Reference:
     def row_losses(self, z, y):
         if self.loss == "gaussian":
             z, noise = np.split(z, 2, axis=1)
-            sigma = np.logaddexp(0, noise) + 1e-6
+            sigma = np.logaddexp(0, 4 * noise) + 1e-6
             error = ACTIVATIONS[self.output_activation](z) - y.reshape(z.shape)
             return (sigma + error**2 / sigma).mean(axis=1)
         if self.task != "classification":

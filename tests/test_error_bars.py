@@ -44,9 +44,17 @@ def test_the_deviation_follows_the_noise_and_covers_nine_rows_in_ten(case):
     found = learnt(**case).predict(write_noisy("new.h5", 4000, 1), "--std")
     covered = abs(found["prediction"] - y) < 1.645 * found["std"]
     assert 0.87 < covered.mean() < 0.93
+    expected = np.hypot(noise, np.std(found["prediction"] - mean))  # its own error counts too
     for part in noise < 4, noise > 16:
-        assert 0.9 < np.median(found["std"][part] / noise[part]) < 1.3
+        assert 0.85 < np.median(found["std"][part] / expected[part]) < 1.25
     assert np.corrcoef(np.log(found["std"]), np.log(noise))[0, 1] > 0.97
+
+
+def test_a_run_that_learns_its_validation_rows_keeps_honest_bars():
+    new = write_noisy("new.h5", 3000, 1)
+    runs = [train(write_noisy(f"{seed}.h5", 1000, seed), out=f"run-{seed}", test_data=new,
+                  split="last", validation=0.3, loss="gaussian", threads=1) for seed in (3, 4, 5)]
+    assert 0.87 < np.mean([each.summary["test"]["coverage_90"] for each in runs]) < 0.94
 
 
 def test_the_mean_is_as_good_as_under_mse():
@@ -120,7 +128,8 @@ def test_each_format_has_the_deviations_under_names_of_their_own():
 
 def test_netcdf_has_a_variable_beside_each_target():
     x, y, _, _ = noisy(60, 0)
-    path = write_netcdf(x=("row level", x), y=("row side", np.column_stack([y, -y]), {"units": "K"}))
+    path = write_netcdf(x=("row level", x),
+                        y=("row side", np.column_stack([y, -y]), {"units": "K"}))
     model = train(path, target="y", **QUICK)
     run("ffnn_predict", "run", path, "--std", "-o", "out.nc")
     with netCDF4.Dataset("out.nc") as out:

@@ -13,16 +13,18 @@ OBJECTIVES = [
     dict(task="multilabel"),
     dict(task="multilabel", label_smoothing=0.2),
     *(dict(task="regression", loss=loss) for loss in
-      ["mse", "mae", "huber", "gaussian", "poisson", "quantile:0.9"]),
+      ["mse", "mae", "huber", "poisson", "quantile:0.9"]),
     *(dict(task="regression", loss=loss, output_activation=output) for loss, output in
-      [("mse", "sigmoid"), ("huber", "tanh"), ("mae", "softplus"), ("poisson", "softplus"),
-       ("gaussian", "softplus")]),
+      [("mse", "sigmoid"), ("huber", "tanh"), ("mae", "softplus"), ("poisson", "softplus")]),
+    # A whole step would leave a noise so small that single precision loses the gradient's digits.
+    *(dict(task="regression", loss="gaussian", output_activation=output, lr=1 / 16)
+      for output in ["identity", "softplus"]),
 ]
 
 
-def check_gradient(weighted, **settings):
-    """With a rate of 1, a step is the gradient. After the first, layer norm's gains are not 1."""
-    settings |= dict(hidden="7,4", lr=1, epochs=2)
+def check_gradient(weighted, lr=1, **settings):
+    """A step is the gradient times the rate. After the first, layer norm's gains are not 1."""
+    settings |= dict(hidden="7,4", lr=lr, epochs=2)
     data = make_problem(settings["task"], weighted=weighted)
     before = train_plainly(data, stop_after=1, code=PAUSED, **settings).weights
     after = train_plainly(data, **settings).weights
@@ -42,7 +44,7 @@ def check_gradient(weighted, **settings):
     expected = {name: np.reshape([slope(name, i) for i in np.ndindex(w.shape)], w.shape)
                 for name, w in before.items()}
     assert all(abs(values).max() > 1e-4 for values in expected.values())
-    assert_close({name: before[name] - after[name] for name in before}, expected, 3e-6)
+    assert_close({name: (before[name] - after[name]) / lr for name in before}, expected, 3e-6)
 
 
 @pytest.mark.parametrize("layer_norm", [False, True])

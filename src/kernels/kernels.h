@@ -79,7 +79,9 @@ typedef enum {
     LOSS_GAUSSIAN /* the last layer has every target's mean, and then a z for each one's noise */
 } loss_kind;
 
-/* The noise's deviation is softplus(z) plus this, in the units of the scaled target. */
+/* The noise's deviation is softplus(NOISE_GAIN z) + LEAST_NOISE, in the units of the scaled target.
+ * The gain lets z span decades of noise with weights as small as the mean's. */
+#define NOISE_GAIN 4.F
 #define LEAST_NOISE 1e-6F
 
 /* What a network's last layer is turned into, and how that is scored. */

@@ -142,7 +142,8 @@ static json_t *outline_network(const model *m, const names *input_names, const c
         "date_periods", list_numbers(date_periods, COUNT_OF(date_periods)),
         "operations", outline_operations(n, group),
         "outputs", outline_outputs(m),
-        "least_noise", model_learns_noise(m) ? json_real(LEAST_NOISE) : NULL);
+        "noise", model_learns_noise(m) ? json_pack("{s:f, s:f}", "gain", (double)NOISE_GAIN,
+                                                   "least", (double)LEAST_NOISE) : NULL);
     // clang-format on
 }
 

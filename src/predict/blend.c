@@ -6,7 +6,7 @@
 /* A network's learnt deviation, in the target's units where its prediction lies. */
 static double learnt_noise(const model *m, size_t target, const float *last, size_t stride)
 {
-    double z = last[(model_outputs(m) + target) * stride];
+    double z = (double)NOISE_GAIN * last[(model_outputs(m) + target) * stride];
     double scaled = fmax(z, 0) + log1p(exp(-fabs(z))) + LEAST_NOISE;
     return scaled * scaling_undo_slope(&m->targets.scaling, target, last[target * stride]);
 }

@@ -164,8 +164,12 @@ static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, p
                       .stride = entry_floats(t),
                       .parameters = judged_parameters(t->state)};
     TRY(ALLOCATE(scratch, job.outputs, job.count * width));
-    if (m->bars.exist)
-        TRY(ALLOCATE(scratch, job.deviations, job.count * width));
+    prediction bars = job; /* which are scaled for the best model, also after a refit */
+    bars.parameters = state_best_parameters(t->state);
+    if (m->bars.exist) {
+        TRY(ALLOCATE(scratch, bars.deviations, job.count * width));
+        predictor_run(&t->scorer.predictor, &bars);
+    }
     TRY(ALLOCATE(scratch, truth, width));
     if (raw_bytes(t))
         TRY(copy_raw_rows(p, t, scratch, &job.raw));
@@ -176,7 +180,7 @@ static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, p
             truth[k] = isnan(scaled[k]) ? NAN : scaling_undo(&m->targets.scaling, k, scaled[k]);
         TRY(plot_data_add(data, entry_number(p->entries + i * job.stride), truth,
                           job.outputs + i * width,
-                          m->bars.exist ? job.deviations + i * width : NULL, 1));
+                          m->bars.exist ? bars.deviations + i * width : NULL, 1));
     }
     return STATUS_OK;
 }

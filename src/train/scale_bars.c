@@ -45,3 +45,40 @@ status scale_bars(scorer *s, holdout *validation, const float *parameters, error
     pool_free(&scratch);
     return result;
 }
+
+/* The context is, for each target, the sums of weight * log(deviation) and of the weights. */
+static void add_widths(void *context, const holdout *h, range rows)
+{
+    double *sums = context;
+    size_t targets = model_outputs(h->model);
+    for (size_t row = rows.begin, at = 0; row < rows.end; row++)
+        for (size_t i = 0; i < targets; i++, at++) {
+            sums[2 * i] += holdout_weight(h, row) * log(h->deviations[at]);
+            sums[2 * i + 1] += holdout_weight(h, row);
+        }
+}
+
+status scale_bars_for_refit(scorer *s, holdout *validation, const float *validated,
+                            const float *refitted, error_bars *bars)
+{
+    size_t targets = model_outputs(validation->model);
+    pool scratch = {0};
+    double *before = NULL;
+    bool complete = false;
+    TRY(ALLOCATE(&scratch, before, 4 * targets));
+    double *after = before + 2 * targets;
+    status result =
+        scorer_run(s, validation, validated, &(inspector){add_widths, before}, &complete);
+    if (result == STATUS_OK && complete)
+        result = scorer_run(s, validation, refitted, &(inspector){add_widths, after}, &complete);
+    if (result == STATUS_OK)
+        result = communicator_sum(s->at->ranks, before, 4 * targets);
+    for (size_t i = 0; i < targets; i++) {
+        double ratio = exp((before[2 * i] - after[2 * i]) / before[2 * i + 1]);
+        bars->noise_scale[i] *= isfinite(ratio) ? ratio : 1;
+    }
+    if (!complete)
+        error_bars_unscale(bars, targets);
+    pool_free(&scratch);
+    return result;
+}

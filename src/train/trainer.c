@@ -219,6 +219,11 @@ static status calibrate_bars(trainer *t, bool *complete)
         TRY(score_rows(t, &t->validation, state->best, complete));
     if (*complete)
         json_replace(&state->calibrated_metrics, metrics_to_json(&t->scorer.metrics));
+    if (*complete && state->refit_step) {
+        TRY(scale_bars_for_refit(&t->scorer, &t->validation.mine, state->best,
+                                 state_best_parameters(state), &state->model.bars));
+        *complete = state->model.bars.are_scaled;
+    }
     return STATUS_OK;
 }
 

@@ -101,13 +101,14 @@ def forward(rows: Tensor, network: Network, dtype: str) -> blend.Result:
     for operation in network.operations[1:]:
         z = operate(z, operation)
     each = np.arange(len(network.output_activations))
-    outputs = activate_outputs(z.columns(each) if network.least_noise else z,
+    outputs = activate_outputs(z.columns(each) if network.noise else z,
                                network.output_activations).cast(dtype)
     if network.targets:
         outputs = unscale(outputs, network.targets)
     alarms, noise = [alarm.cast(dtype) for alarm in alarms], None
     if network.targets and network.noise_share > 0:
-        scaled = blend.softplus(z.columns(each + len(each)).cast(dtype)) + network.least_noise
+        learnt = z.columns(each + len(each)).cast(dtype) * network.noise["gain"]
+        scaled = blend.softplus(learnt) + network.noise["least"]
         noise = sum(alarms, scaled * unscale_slope(outputs, network.targets))
     return blend.Result(network, sum(alarms, outputs), noise)
 

@@ -66,7 +66,7 @@ class Network:
     targets: Optional[Scaling]  # of a regression
     share: float
     noise_share: float
-    least_noise: float
+    noise: dict[str, float]  # its gain and its least, if the network learnt any
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ def features_of(outline: Json, whole: Json) -> Features:
 
 
 def network_of(outline: Json, whole: Json, loaded: Loaded) -> Network:
-    noise_share = outline.get("noise_share", float("least_noise" in outline))
+    noise_share = outline.get("noise_share", float("noise" in outline))
     return Network(
         features=features_of(outline, whole),
         operations=[Operation(o["kind"], [loaded.tensor(**tensor) for tensor in o["tensors"]])
@@ -169,7 +169,7 @@ def network_of(outline: Json, whole: Json, loaded: Loaded) -> Network:
         targets=scaling_of(outline["outputs"]) if outline["task"] == "regression" else None,
         share=outline.get("share", 1),
         noise_share=noise_share if "error_bars" in whole else 0,
-        least_noise=outline.get("least_noise", 0))
+        noise=outline.get("noise", {}))
 
 
 def error_bars_of(outline: Json) -> ErrorBars:

@@ -66,10 +66,10 @@ INLINE curve output_loss(const objective *o, activation output, vec z, vec targe
  * mean square. The z of sigma becomes its gradient, times `weight`. */
 INLINE curve with_noise(curve squared, float *z, vec weight)
 {
-    curve sigma = softplus(vec_load(z));
+    curve sigma = softplus(vec_load(z) * NOISE_GAIN);
     sigma.value += LEAST_NOISE;
     vec inverse = 1 / sigma.value, ratio = squared.value * inverse;
-    vec_store(z, vec_keep(weight != 0, (1 - ratio * inverse) * sigma.slope * weight));
+    vec_store(z, vec_keep(weight != 0, (1 - ratio * inverse) * sigma.slope * NOISE_GAIN * weight));
     return (curve){sigma.value + ratio, squared.slope * inverse};
 }
 

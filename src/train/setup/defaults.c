@@ -123,8 +123,10 @@ static status suggest_update(settings *s, const grounds *g)
                          !is_muon                        ? "0.9"
                          : s->preset == PRESET_SURROGATE ? "0.985"
                                                          : "0.95"));
-    /* Counts are neither scaled nor bounded, and SGD's step grows with them. */
-    bool clips = s->loss.kind == LOSS_POISSON && is_sgd && s->preset != PRESET_PLAIN;
+    /* Counts are neither scaled nor bounded, and SGD's step grows with them. It also grows as a
+     * learnt noise shrinks. */
+    bool clips = (s->loss.kind == LOSS_POISSON || s->loss.kind == LOSS_GAUSSIAN) && is_sgd &&
+                 s->preset != PRESET_PLAIN;
     TRY(settings_suggest(s, "clip-norm", clips ? "1" : "0"));
     if (is_sgd)
         return settings_suggest(s, "lr", "0.01");

@@ -78,7 +78,8 @@ static double gaussian_formula(const objective *o, const double *z, const float 
 {
     double total = 0;
     for (size_t i = 0; i < 2; i++) {
-        double sigma = log1p(exp(z[2 + i])) + LEAST_NOISE, target = targets[i * PADDING];
+        double sigma = log1p(exp(NOISE_GAIN * z[2 + i])) + LEAST_NOISE,
+               target = targets[i * PADDING];
         if (!isnan(target))
             total += o->weights[i] * (sigma + output_loss_formula(o, z[i], target) / sigma);
     }
@@ -89,7 +90,7 @@ TEST(the_gaussian_loss_takes_weights_and_passes_over_a_missing_target)
 {
     const objective o = {LOSS_GAUSSIAN, ACTIVATION_TANH, .weights = (double[]){0.5, 1.5}};
     const size_t count = 4 * (size_t)PADDING;
-    const float *z = any_floats(count, -1.5, 3);
+    const float *z = any_floats(count, -0.3, 1);
     float *gradient = copy_floats(z, count), *targets = any_floats(count / 2, 0, 1);
     float *weights = any_floats(PADDING, -1, 2), losses[PADDING];
     weights[1] = 0;
