@@ -69,6 +69,7 @@ static status start_weights(trainer *t)
     TRY(stepper_place(&t->stepper, &m->memory, &m->parameters));
     if (state->origin == ORIGIN_NOTHING) {
         parameters_initialise(&m->network, m->parameters, t->settings->seed);
+        fit_even_noise(m);
         if (t->settings->preset != PRESET_PLAIN)
             TRY(fit_last_biases(m, &t->statistics));
     }

@@ -46,7 +46,7 @@ def too_fine_for(network: Network) -> list[bool]:
     f = network.features
     narrowest_bins = [np.diff(np.unique(knots)).min(initial=1) for knots in f.knots]
     inputs = (f.kinds == "date") | ((f.kinds == "number") & too_fine(f.scaling, narrowest_bins))
-    return [*inputs, *(too_fine(network.targets, [1]) if network.targets else [])]
+    return list(inputs) + (list(too_fine(network.targets, [1])) if network.targets else [])
 
 
 def needing_float64(model: Model) -> list[str]:

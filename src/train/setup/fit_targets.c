@@ -217,6 +217,14 @@ status fit_error_bars(model *m, const statistics *v)
     return STATUS_OK;
 }
 
+void fit_even_noise(const model *m)
+{
+    range last = network_last_layer(&m->network)->tensors;
+    for (const tensor *t = m->network.tensors + last.begin; t < m->network.tensors + last.end; t++)
+        memset(m->parameters + t->offset + model_outputs(m) * t->stride, 0,
+               (t->rows - model_outputs(m)) * t->stride * sizeof *m->parameters);
+}
+
 /* The z at which an output activation gives y, or 0 if there is none. */
 static double invert_output(activation output, double y)
 {

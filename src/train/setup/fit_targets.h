@@ -17,6 +17,10 @@ status fit_target_weights(model *m, const settings *s, const statistics *v);
  * One that is trained further gains or loses the last layer's units for the noise. */
 status fit_error_bars(model *m, const statistics *v);
 
+/* Makes a new network's noise the same in every row. A random one is tiny in some, which would
+ * then have nearly all of the first gradients. */
+void fit_even_noise(const model *m);
+
 /* Moves a new regression's last biases so that its outputs start near the targets' means. */
 status fit_last_biases(const model *m, const statistics *v);
 
