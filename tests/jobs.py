@@ -90,7 +90,7 @@ def replace_item(path, name, value):
 def assert_same_run(actual, expected):
     """Times aside, two run folders hold the same bits."""
     assert_identical(*({name: values for name, values in read_arrays(r.checkpoint).items()
-                        if not name.startswith("run/")} for r in (actual, expected)))
+                        if "run/" not in name} for r in (actual, expected)))
     assert_identical(*(read_arrays(r.model) for r in (actual, expected)))
     assert_identical(*({**r.history, "seconds": 0} for r in (actual, expected)))
     for key in "status", "step", "best_step", "validation", "test":

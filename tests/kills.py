@@ -1,6 +1,6 @@
 """Kills jobs at random instants, and checks that they end as an unbroken one does.
 
-Usage: python3 tests/kills.py [KILLS [RANKS [trials]]]
+Usage: python3 tests/kills.py [KILLS [RANKS [trials|folds]]]
 """
 
 import os
@@ -18,6 +18,7 @@ SETTINGS = {**RECIPE, "target": "answer", "hidden": "48,48", "epochs": 12, "chec
             "schedule": "plateau", "quiet": True}
 WITH_TRIALS = {"target": "answer", "epochs": 30, "checkpoint_every": 100, "threads": 1,
                "trials": "on", "quiet": True}
+WITH_FOLDS = {**WITH_TRIALS, "preset": "best", "epochs": 12, "checkpoint_every": 25}
 
 
 def kill_once(data, ranks, longest, settings):
@@ -56,11 +57,11 @@ def survive(kills, ranks=None, settings=SETTINGS):
     return runs, steps
 
 
-def main(kills=1000, ranks=1, trials=None):
+def main(kills=1000, ranks=1, kind=None):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         runs, steps = survive(int(kills), int(ranks) if int(ranks) > 1 else None,
-                              WITH_TRIALS if trials else SETTINGS)
+                              {None: SETTINGS, "trials": WITH_TRIALS, "folds": WITH_FOLDS}[kind])
     print(f"{kills} kills in {runs} runs, resumed from {len(steps)} different steps: "
           "each run ended bit for bit as the unbroken one")
 

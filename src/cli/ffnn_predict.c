@@ -98,8 +98,9 @@ static status start(forecast *f, const names *operands)
     TRY(predictor_start_for(&f->predictor, &f->model, kernels_best(), (size_t)omp_get_max_threads(),
                             &(prediction){f->most_rows, .deviations = f->deviations}));
     const char *path = s->output && strcmp(s->output, "-") != 0 ? s->output : NULL;
-    prediction_layout layout = {
-        path, &f->model.targets, f->data, dataset_kept_count(f->data), f->most_rows, s->deviations};
+    prediction_layout layout = {path,         &f->model.targets,
+                                f->data,      dataset_kept_count(f->data),
+                                f->most_rows, .has_deviations = s->deviations};
     return predictions_open(&layout, &f->writer);
 }
 

@@ -55,14 +55,20 @@ static status check_values(const columns *list, const double *value, size_t rows
     return STATUS_OK;
 }
 
+array_source array_source_of(const schema *columns, size_t rows, const double *inputs,
+                             const double *targets, const double *weights)
+{
+    return (array_source){{"the array", columns, weights ? "weight" : NULL, rows, read_rows,
+                           seek_row, .place = place_row},
+                          inputs,
+                          targets,
+                          .weights = weights};
+}
+
 status array_source_start(array_source *a, const schema *columns, size_t rows, const double *inputs,
                           const double *targets, const double *weights)
 {
-    *a = (array_source){{"the array", columns, weights ? "weight" : NULL, rows, read_rows, seek_row,
-                         .place = place_row},
-                        inputs,
-                        targets,
-                        .weights = weights};
+    *a = array_source_of(columns, rows, inputs, targets, weights);
     if (weights && !doubles_are_finite(weights, rows))
         return REFUSE(
             "a row's weight is missing or infinite; give every row one (0 leaves a row out)");

@@ -15,6 +15,10 @@ typedef struct {
 status array_source_start(array_source *a, const schema *columns, size_t rows, const double *inputs,
                           const double *targets, const double *weights);
 
+/* The same for rows that another source gave, which need no check. */
+array_source array_source_of(const schema *columns, size_t rows, const double *inputs,
+                             const double *targets, const double *weights);
+
 /* Gives each row a key for --split: its group, or its time. With --split unset, they are groups.
  * The name and the array must outlive the source. */
 void array_source_set_keys(array_source *a, const char *name, const double *keys);

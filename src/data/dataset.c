@@ -306,9 +306,10 @@ static void describe_source(dataset *d)
     const names *files = d->options.origin ? d->options.origin : &d->paths;
     snprintf(d->name, sizeof d->name, "%s%s", files->items[0],
              files->count > 1 ? " and the files with it" : "");
-    d->source = (row_source){d->name,   &d->scan.schema, d->scan.weight,
-                             0,         read_rows,       d->scan.file_rows ? seek_row : NULL,
-                             place_row, d->key.name};
+    d->source = (row_source){d->name,        &d->scan.schema,
+                             d->scan.weight, 0,
+                             read_rows,      d->scan.file_rows ? seek_row : NULL,
+                             place_row,      .key_name = d->key.name};
     for (size_t file = 0; d->scan.file_rows && file < d->paths.count; file++)
         d->source.rows += d->scan.file_rows[file];
 }

@@ -33,6 +33,7 @@ struct row_source {
     place_text (*place)(const raw_rows *rows, size_t i);
 
     const char *key_name; /* of the column that gives the rows' keys, or NULL */
+    bool keys_are_folds;  /* each row's key is its fold, which was found before */
 };
 
 /* Puts the place of row `i` before the message of a refusal of it. */

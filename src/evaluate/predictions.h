@@ -12,6 +12,7 @@ typedef struct {
     size_t kept_count;
     size_t most_rows;    /* in one write */
     bool has_deviations; /* of a regression */
+    bool has_folds;      /* in HDF5: each row comes with its number and its fold */
 } prediction_layout;
 
 typedef struct predictions predictions;
@@ -26,6 +27,10 @@ status predictions_open(const prediction_layout *layout, predictions **opened);
  * source. */
 status predictions_write(predictions *p, const raw_rows *rows, const double *outputs,
                          const double *deviations);
+
+/* For a layout that has folds, as often as the other. */
+status predictions_write_folds(predictions *p, const int64_t *numbers, const int64_t *folds,
+                               size_t count);
 
 /* Puts the file in place. Until then, any older file is intact. */
 status predictions_commit(predictions *p);

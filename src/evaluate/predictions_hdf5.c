@@ -24,7 +24,7 @@ typedef struct {
     predictions base;
     table_writer *writer;
     names paths, groups; /* that are taken */
-    size_t prediction, probability, deviation;
+    size_t prediction, probability, deviation, number, fold;
     kept_dataset *kept;
     char *classes; /* each as /prediction stores it, in `class_size` bytes */
     size_t class_size;
@@ -80,6 +80,10 @@ static status add_outputs(hdf5_writer *w)
     const predictions *p = &w->base;
     row_shape shape = {p->labels->count > 1, {p->labels->count}};
     TRY(table_writer_write_names(w->writer, "labels", p->labels));
+    if (p->layout.has_folds) {
+        TRY(table_writer_add(w->writer, "row", ELEMENT_INT64, (row_shape){0}, &w->number));
+        TRY(table_writer_add(w->writer, "fold", ELEMENT_INT64, (row_shape){0}, &w->fold));
+    }
     if (p->layout.has_deviations) {
         TRY(table_writer_add(w->writer, "std", ELEMENT_FLOAT64, shape, &w->deviation));
         TRY(names_add(&w->paths, "std"));
@@ -203,6 +207,14 @@ static status hdf5_write(predictions *p, const double *outputs, size_t count)
         probabilities[i] = (float)outputs[i];
     TRY(table_writer_append(w->writer, w->probability, probabilities, count));
     return write_decisions(w, outputs, count);
+}
+
+status predictions_write_folds(predictions *p, const int64_t *numbers, const int64_t *folds,
+                               size_t count)
+{
+    const hdf5_writer *w = (hdf5_writer *)p;
+    TRY(table_writer_append(w->writer, w->number, numbers, count));
+    return table_writer_append(w->writer, w->fold, folds, count);
 }
 
 static status hdf5_commit(predictions *p)

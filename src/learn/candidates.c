@@ -44,6 +44,8 @@ static status settle(const candidate_basis *b, candidate c, effort e, settings *
 {
     TRY(settings_forget(s, "try"));
     TRY(settings_override(s, "trials", "off"));
+    if (s->preset == PRESET_BEST)
+        TRY(settings_override(s, "preset", "default"));
     if (c.options)
         TRY(apply_options(s, c.options));
     return defaults_follow_recipe(s, &b->situation, b->statistics, c.recipe, e);
@@ -65,6 +67,8 @@ status candidate_settle_trial(const candidate_basis *b, candidate c, double stre
     if (settings_has(b->given, "epochs") && !tries_epochs)
         s->epochs = size_min(s->epochs, b->given->epochs);
     s->validation = 0;
+    s->folds = 0;
+    TRY(settings_forget(s, "folds"));
     if (s->schedule != SCHEDULE_PLATEAU) /* which counts records */
         s->validate_every = divide_up(s->epochs * divide_up(rows, s->batch_size), TRIAL_RECORDS);
     return STATUS_OK;

@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/cpus.h"
-#include "learn/workshop.h"
 #include "train/footprint.h"
+#include "train/workshop.h"
 
 /* What a trial takes, over what is counted: it has scratch space, and the heap keeps some. */
 static const double MARGIN = 1.2;

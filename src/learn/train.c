@@ -2,28 +2,26 @@
 #include "learn/train.h"
 
 #include <locale.h>
+#include <math.h>
 #include <string.h>
 
+#include "learn/folds/results.h"
 #include "learn/trials.h"
 
-static status run_trials(trainer *t, json_t **table)
+static status run_trials(trainer *t, roster *r, json_t **table)
 {
     if (t->problem.validation && !t->problem.validation->seek)
         return REFUSE("trials need validation rows that can be read twice");
-    trial_log log = {.memo = json_object()};
+    trial_log log = {.memo = json_object(), .roster = r};
     status s = trials_settle(t, &log);
     json_decref(log.memo);
     *table = log.table;
     return s;
 }
 
-static status run_phases(trainer *t, trained *result)
+static status train_one(trainer *t)
 {
     const train_state *state = t->state;
-    TRY(machine_inspect(&t->at.machine, t->at.ranks, t->settings->isa));
-    TRY(trainer_read(t));
-    if (trials_are_wanted(t))
-        TRY(run_trials(t, &result->trials));
     TRY(trainer_plan(t));
     TRY(trainer_load(t));
     while (!trainer_is_over(t) && !t->at.ranks->stop) {
@@ -51,6 +49,45 @@ static void deliver(train_state *state, trained *result)
     result->test = json_incref(state->test_metrics);
 }
 
+static status train_folds(trainer *t, fold_run *f, fold_results *made)
+{
+    const roster *r = f->roster;
+    if (t->problem.test && !t->problem.test->seek)
+        return REFUSE("folds need test rows that can be read twice");
+    TRY(fold_run_plan(f, t));
+    TRY(fold_run_start(f, t));
+    while (roster_next(r) < r->count) {
+        if (t->at.ranks->stop)
+            return FAIL_AS(STATUS_PAUSED, "Stopped at step %zu of %zu", roster_steps(r),
+                           roster_planned_steps(r));
+        TRY(fold_run_advance(f, SIZE_MAX, INFINITY));
+        TRY(progress_report(t->at.progress, "training",
+                            (double)roster_steps(r) / (double)roster_planned_steps(r)));
+    }
+    return fold_results_make(made, f, t->problem.test, NULL);
+}
+
+static status run_phases(trainer *t, fold_run *f, trained *result)
+{
+    TRY(machine_inspect(&t->at.machine, t->at.ranks, t->settings->isa));
+    TRY(trainer_read(t));
+    if (trials_are_wanted(t))
+        TRY(run_trials(t, f->roster, &result->trials));
+    if (!t->settings->folds) {
+        TRY(train_one(t));
+        deliver(t->state, result);
+        return STATUS_OK;
+    }
+    fold_results made = {0};
+    status s = train_folds(t, f, &made);
+    result->model = made.model;
+    made.model = (model){0};
+    result->validation = json_incref(made.validation);
+    result->test = json_incref(made.test);
+    fold_results_free(&made);
+    return s;
+}
+
 status train_model(const problem *data, const settings *given, communicator *ranks,
                    const progress *shown, trained *result)
 {
@@ -60,13 +97,15 @@ status train_model(const problem *data, const settings *given, communicator *ran
     ranks->stop = STOP_NONE;
     train_state state = {0};
     trainer t = {*data, .at = {ranks, .progress = shown}, &result->settings, &state};
+    roster trainees = {0};
+    fold_run folds = {.roster = &trainees};
     status s = settings_copy(&result->settings, given);
-    s = communicator_finish(ranks, s ? s : run_phases(&t, result));
+    s = communicator_finish(ranks, s ? s : run_phases(&t, &folds, result));
+    fold_run_free(&folds);
+    roster_free(&trainees);
     trainer_free(&t);
     machine_leave(&t.at.machine);
-    if (s == STATUS_OK)
-        deliver(&state, result);
-    else
+    if (s)
         trained_free(result);
     state_free(&state);
     uselocale(callers);

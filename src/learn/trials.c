@@ -32,7 +32,13 @@ typedef struct {
 
 bool trials_are_wanted(const trainer *t)
 {
-    return t->state->origin != ORIGIN_RUN && (t->settings->trials || t->settings->tries.count);
+    return t->state->origin != ORIGIN_RUN &&
+           (t->settings->trials || t->settings->tries.count || t->settings->preset == PRESET_BEST);
+}
+
+static bool is_mixed(const contest *c)
+{
+    return c->trainer->settings->preset == PRESET_BEST;
 }
 
 static status list_candidates(contest *c)
@@ -201,13 +207,18 @@ static double choose_stretch(const contest *c, size_t winner)
     return c->sample.is_whole ? stretch : fmax(stretch, usual); /* more rows overfit later */
 }
 
+/* Under --preset best, the run's own settings stay as they were given. */
 static status adopt(contest *c, candidate winner, double stretch)
 {
     settings s;
     status result = candidate_settle(&c->basis, winner, stretch, &s);
-    settings *old = result ? &s : c->trainer->settings;
+    if (result == STATUS_OK && s.folds)
+        result = roster_add_recipe(c->log->roster,
+                                   winner.options ? winner.options : winner.recipe->name, &s);
+    bool is_kept = result == STATUS_OK && !is_mixed(c);
+    settings *old = is_kept ? c->trainer->settings : &s;
     settings_free(old);
-    if (result == STATUS_OK)
+    if (is_kept)
         *old = s;
     return result;
 }
@@ -312,7 +323,12 @@ static status compete(contest *c)
     size_t winner =
         standings_winner(c->entrants, c->count, is_own_sweep ? 0 : standings_margin(held), usual);
     c->log->table = standings_to_json(c->entrants, c->count, winner, c->round.judge);
-    return adopt(c, c->candidates[winner], choose_stretch(c, winner));
+    if (!is_mixed(c))
+        return adopt(c, c->candidates[winner], choose_stretch(c, winner));
+    for (size_t i = 0; i < c->count; i++)
+        if (!c->entrants[i].mishap)
+            TRY(adopt(c, c->candidates[i], choose_stretch(c, i)));
+    return STATUS_OK;
 }
 
 static status settle(contest *c)
@@ -320,15 +336,18 @@ static status settle(contest *c)
     bool is_dry = c->trainer->settings->dry_run;
     TRY(list_candidates(c));
     c->log->untried = is_dry ? c->count : 0;
-    if (c->count > 1)
+    if (c->count > 1 && (c->trainer->settings->trials || c->trainer->settings->tries.count))
         TRY(sample_take(&c->sample, c->trainer));
     if (c->sample.fold_count)
         return compete(c);
     if (c->count > 1 && c->trainer->settings->tries.count)
         return REFUSE(
             "there are too few rows to hold some out and compare the candidates of --try");
+    for (size_t i = 0; is_mixed(c) && !is_dry && i < size_min(c->count, MOST_RECIPES); i++)
+        TRY(adopt(c, c->candidates[i], 1 / usual_recipe->length));
     candidate only = {usual_recipe, c->count ? c->candidates[0].options : NULL};
-    return c->count && !is_dry ? adopt(c, only, 1 / usual_recipe->length) : STATUS_OK;
+    return c->count && !is_dry && !is_mixed(c) ? adopt(c, only, 1 / usual_recipe->length)
+                                               : STATUS_OK;
 }
 
 status trials_settle(trainer *t, trial_log *log)

@@ -4,7 +4,7 @@
  * winner's settings become the trainer's, and train longer still if that paid. */
 #pragma once
 
-#include "train/trainer.h"
+#include "learn/folds/roster.h"
 
 typedef struct {
     /* The results of earlier trials, which are not run again. New ones are added. It is an object
@@ -16,6 +16,7 @@ typedef struct {
     /* The held-out sources, opened once more so that they are checked before any trial; or NULL. */
     row_source *validation, *test;
     byte_buffer start; /* for a run that starts from a model: that model's file */
+    roster *roster;    /* under --folds, it gets the winner, or the recipes of --preset best */
 
     json_t *table;  /* a flat object for each candidate; NULL if there was nothing to choose */
     size_t untried; /* a dry run's candidates, */

@@ -125,6 +125,10 @@ static status read_model(archive *a, void *m)
     if (!stamp_is(s, &model_format) && !stamp_is(s, &checkpoint_format))
         return REFUSE("%s is not a model or a checkpoint: its format is '%s'", archive_path(a),
                       s->format);
+    if (stamp_requires(s, REQUIRES_FOLDS))
+        return REFUSE("%s is the checkpoint of a run with folds, which has a model only once it "
+                      "has finished: use its " MODEL_FILE,
+                      archive_path(a));
     return model_exchange(m, a);
 }
 

@@ -128,6 +128,6 @@ bool requirement_is_met(const char *name)
     for (size_t i = 0; i < COUNT_OF(abilities); i++)
         if (strcmp(abilities[i].name, name) == 0)
             return true;
-    return is_listed(column_kind_names, name) || is_listed(operation_names, name) ||
-           is_listed(activation_names, name);
+    return strcmp(name, REQUIRES_FOLDS) == 0 || is_listed(column_kind_names, name) ||
+           is_listed(operation_names, name) || is_listed(activation_names, name);
 }

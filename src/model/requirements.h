@@ -4,6 +4,9 @@
 
 #include "model/model.h"
 
+/* Marks the checkpoint of a run with folds, which is no model. */
+#define REQUIRES_FOLDS "folds"
+
 /* Adds a model's requirements to a stamp. Returns the oldest version of the model format whose
  * readers can be trusted with it. */
 int requirements_list(const model *m, stamp *s);

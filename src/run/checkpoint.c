@@ -50,7 +50,11 @@ static status exchange_run(archive *a, checkpoint *c, state_papers *papers)
                     (entries_from_json(number_entries, papers->numbers, &log->memory, log) &&
                      entries_from_json(note_entries, papers->notes, &log->memory, log) &&
                      json_is_object(log->settings) && json_is_array(log->resumes));
-    return is_whole ? STATUS_OK : state_papers_refuse(a);
+    if (!is_whole)
+        return state_papers_refuse(a);
+    bool has_folds = archive_is_writing(a) ? c->roster.count > 0
+                                           : stamp_requires(archive_stamp(a), REQUIRES_FOLDS);
+    return has_folds ? roster_exchange(&c->roster, a) : STATUS_OK;
 }
 
 static status exchange(archive *a, void *c)
@@ -68,6 +72,8 @@ status checkpoint_write(checkpoint *c, const char *path, atomic_file *draft)
 {
     stamp s = stamp_of(&checkpoint_format);
     requirements_list(&c->state.model, &s);
+    if (c->roster.count)
+        roster_require(&c->roster, &s);
     return archive_write(path, &s, exchange, c, draft);
 }
 
@@ -88,6 +94,7 @@ status checkpoint_read(checkpoint *c, communicator *ranks, const char *path, boo
 void checkpoint_free(checkpoint *c)
 {
     state_free(&c->state);
+    roster_free(&c->roster);
     json_decref(c->log.settings);
     json_decref(c->log.requested);
     json_decref(c->log.resumes);

@@ -1,7 +1,7 @@
 /* The checkpoint file: the trainer's state, and what the run folder knows of the run besides. */
 #pragma once
 
-#include "train/history.h"
+#include "learn/folds/roster.h"
 
 typedef struct {
     uint64_t run_id;
@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     train_state state;
     run_log log;
+    roster roster; /* of a run with folds, whose `state` is only planned */
 } checkpoint;
 
 /* Puts the settings, as they are now, in one of the log's places for them. */

@@ -50,7 +50,7 @@ static status find_counters(review *r)
         counter_verdict verdict = COUNTER_NONE;
         if (c->kind == COLUMN_NUMBER && c->width == 1)
             TRY(counter_judge(&r->glimpse, value, c->name, &verdict));
-        if (verdict == COUNTER_IDLE && r->settings->preset != PRESET_DEFAULT)
+        if (verdict == COUNTER_IDLE && !settings_follow_recipes(r->settings))
             continue;
         if (verdict != COUNTER_NONE && may_leave_out(r, c))
             json_object_set_new(r->left_out, c->name,

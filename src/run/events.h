@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/schema_scan.h"
-#include "train/trainer.h"
+#include "learn/folds/roster.h"
 
 /* All that is known before the first step. */
 typedef struct {
@@ -15,10 +15,12 @@ typedef struct {
     size_t ranks;
     const names *typed; /* the options on the command line */
     const char *folder;
-    const char *resumed; /* the checkpoint that the job goes on from, or NULL */
-    bool inherits_model; /* the run began with --init-from */
-    json_t *trials;      /* their table, or NULL */
-    size_t untried;      /* the candidates of a dry run, which has no trials */
+    const char *resumed;   /* the checkpoint that the job goes on from, or NULL */
+    bool inherits_model;   /* the run began with --init-from */
+    json_t *trials;        /* their table, or NULL */
+    size_t untried;        /* the candidates of a dry run, which has no trials */
+    const roster *roster;  /* of a run with folds, whose plan is that of its first; or NULL */
+    bool are_side_by_side; /* its networks, each on one rank */
 } briefing;
 
 /* Where training has got to. */
@@ -37,7 +39,8 @@ typedef enum {
     EVENT_PLAN,    /* with `briefing` */
     EVENT_STEPS,   /* with `standing`, as are the rest */
     EVENT_RECORD,  /* a row was added to metrics.csv */
-    EVENT_FINISHED
+    EVENT_FINISHED,
+    EVENT_FOLDS_FINISHED /* with `summary` too, and with no plan or record */
 } event_kind;
 
 /* What it points to lasts only for the call. */
@@ -47,6 +50,7 @@ typedef struct {
     double fraction;
     const briefing *briefing;
     const standing *standing;
+    json_t *summary;
 } event;
 
 /* Zeroed, it hears nothing, as on every rank but the lead. */

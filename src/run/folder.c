@@ -14,8 +14,8 @@
 #include "model/model.h"
 
 static const char *const file_names[FILE_KINDS] = {
-    "summary.json",           "metrics.csv", "settings.json", MODEL_FILE,
-    PREVIOUS_CHECKPOINT_FILE, "sample.json", "trials.csv",    CHECKPOINT_FILE};
+    "summary.json", "metrics.csv", "settings.json",  MODEL_FILE,     PREVIOUS_CHECKPOINT_FILE,
+    "sample.json",  "trials.csv",  "out-of-fold.h5", CHECKPOINT_FILE};
 
 /* After mpirun is killed, its ranks live on for a second or so. */
 static const double LOCK_PATIENCE_SECONDS = 2;

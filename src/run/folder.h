@@ -13,6 +13,7 @@ typedef enum {
     FILE_PREVIOUS,
     FILE_SAMPLE,
     FILE_TRIALS,
+    FILE_OUT_OF_FOLD,
     FILE_CHECKPOINT,
     FILE_KINDS
 } run_file;

@@ -35,6 +35,8 @@ void job_tell_plan(const job *j)
                   .typed = j->asked->typed,
                   .folder = j->folder.path,
                   .trials = j->checkpoint.log.trials,
+                  .roster = j->checkpoint.roster.count ? &j->checkpoint.roster : NULL,
+                  .are_side_by_side = j->folds.is_small,
                   .untried = j->untried,
                   .resumed = j->resumption.from,
                   .inherits_model = j->checkpoint.log.init_from != NULL};
@@ -96,6 +98,7 @@ static status run_trials(job *j)
         t->problem.validation = NULL;
     data_files twin = {0};
     status s = data_files_open_twin(&j->data, t->settings, t->state, &twin);
+    files.log.roster = &j->checkpoint.roster;
     files.log.validation = dataset_source(twin.validation);
     files.log.test = dataset_source(twin.test);
     if (s == STATUS_OK)
@@ -115,6 +118,20 @@ static status run_trials(job *j)
     return STATUS_OK;
 }
 
+/* The test rows are scored only at the end, so it is their twin that is checked now. */
+static status plan_folds(job *j)
+{
+    trainer *t = &j->trainer;
+    data_files twin = {0};
+    status s = data_files_open_twin(&j->data, t->settings, t->state, &twin);
+    t->problem.test = dataset_source(twin.test);
+    if (s == STATUS_OK)
+        s = fold_run_plan(&j->folds, t);
+    t->problem.test = NULL;
+    data_files_close(&twin);
+    return s;
+}
+
 static status read_and_plan(job *j)
 {
     trainer *t = &j->trainer;
@@ -129,7 +146,7 @@ static status read_and_plan(job *j)
         return REFUSE("%s is damaged: its model's columns are not its data's", r->from);
     if (trials_are_wanted(t))
         TRY(run_trials(j));
-    TRY(trainer_plan(t));
+    TRY(t->settings->folds ? plan_folds(j) : trainer_plan(t));
     bool validates_anew =
         has_changed(j, &log->validation_fingerprint, t->validation.totals.fingerprint);
     if (validates_anew && (t->problem.validation || !t->settings->resume))

@@ -1,6 +1,7 @@
 /* The first half of a job, up to its plan, and what the two halves share. Only they include it. */
 #pragma once
 
+#include "learn/folds/fold_run.h"
 #include "run/data_files.h"
 #include "run/outputs.h"
 #include "run/stop.h"
@@ -22,6 +23,7 @@ typedef struct {
     checkpoint checkpoint;
     data_files data;
     trainer trainer;
+    fold_run folds;
     outputs outputs;
 
     size_t untried;        /* the candidates of a dry run, */

@@ -34,7 +34,7 @@ static json_t *summarise(const trainer *t, const run_log *log, run_status now)
            best_step = state_has_validated(state) ? state->best_step : step;
     // clang-format off
     return json_pack("{s:s, s:s, s:I, s:I, s:I, s:I, s:I, s:f, s:I, s:I, s:s, s:s, s:I, s:I, s:I, s:f,"
-                     " s:o, s:O?, s:O?, s:O?, s:O?}",
+                     " s:o, s:O?, s:O?, s:n, s:n, s:O?, s:O?}",
         "status", run_status_names[now],
         "task", task_names[p->settings->task],
         "step", (json_int_t)step,
@@ -54,9 +54,15 @@ static json_t *summarise(const trainer *t, const run_log *log, run_status now)
         "seconds", seconds,
         "resumes", log->resumes,
         "trials", log->trials,
+        "folds", "members",
         "validation", state_validation_metrics(state),
         "test", state->test_metrics);
     // clang-format on
+}
+
+status outputs_write_sample(const outputs *o, json_t *sample)
+{
+    return sample ? write_json(sample, &sample_format, o->folder->files[FILE_SAMPLE]) : STATUS_OK;
 }
 
 static status publish_model(const outputs *o)
@@ -67,13 +73,13 @@ static status publish_model(const outputs *o)
     TRY(plot_rows_describe(&o->plot, o->trainer, &sample));
     if (!sample && o->checkpoint->state.finished && !o->checkpoint->log.finished_summary)
         remove(o->folder->files[FILE_SAMPLE]); /* which would be of an earlier model */
-    return sample ? write_json(sample, &sample_format, o->folder->files[FILE_SAMPLE]) : STATUS_OK;
+    return outputs_write_sample(o, sample);
 }
 
 /* All that --config needs to repeat the run. */
 static json_t *describe_settings(const outputs *o)
 {
-    json_t *object = settings_to_json(o->trainer->settings);
+    json_t *object = settings_to_json(o->settings);
     json_object_set_new(object, "init-from", json_string(o->checkpoint->log.init_from));
     return object;
 }
@@ -85,7 +91,7 @@ status outputs_publish(outputs *o, run_status now)
     if (o->metrics_file)
         fclose(o->metrics_file);
     o->metrics_file = NULL;
-    if (!log->finished_summary &&
+    if (!log->finished_summary && !o->fold_summary &&
         (now != RUN_DIVERGED || state_has_validated(&o->checkpoint->state)))
         TRY(publish_model(o));
     TRY(file_write(files[FILE_METRICS], log->history.text, log->history.length));
@@ -95,8 +101,9 @@ status outputs_publish(outputs *o, run_status now)
         TRY(trial_files_write_table(log->trials, files[FILE_TRIALS]));
     o->settings_are_written = true;
     json_t *summary = summarise(o->trainer, log, now);
-    json_object_set_new(summary, "validation_fingerprint", plot_rows_fingerprint(&o->plot));
-    json_object_update(summary, log->finished_summary);
+    json_object_set_new(summary, "validation_fingerprint",
+                        plot_rows_fingerprint(o->plot.fingerprint));
+    json_object_update(summary, o->fold_summary ? o->fold_summary : log->finished_summary);
     return write_json(summary, &summary_format, files[FILE_SUMMARY]);
 }
 
@@ -129,7 +136,7 @@ status outputs_save_checkpoint(outputs *o)
     atomic_file draft;
     if (o->checkpoint->state.finished)
         json_replace(&o->checkpoint->log.finished_summary, NULL);
-    TRY(run_log_note_settings(&o->checkpoint->log.settings, o->trainer->settings));
+    TRY(run_log_note_settings(&o->checkpoint->log.settings, o->settings));
     TRY(checkpoint_write(o->checkpoint, o->folder->files[FILE_CHECKPOINT], &draft));
     return folder_commit_checkpoint(o->folder, &draft);
 }
@@ -152,4 +159,5 @@ void outputs_free(outputs *o)
     if (o->metrics_file)
         fclose(o->metrics_file);
     plot_rows_free(&o->plot);
+    json_decref(o->fold_summary);
 }

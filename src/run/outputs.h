@@ -15,7 +15,10 @@ typedef struct {
     /* Set by the caller. */
     folder *folder;
     checkpoint *checkpoint;
+    const settings *settings;
     const trainer *trainer;
+    /* What a run with folds puts in its summary. Such a run writes its model for itself. */
+    json_t *fold_summary;
 
     plot_rows plot;
     FILE *metrics_file;
@@ -27,6 +30,9 @@ status outputs_save_checkpoint(outputs *o);
 
 /* Writes model.h5, metrics.csv, settings.json and, last, summary.json. */
 status outputs_publish(outputs *o, run_status now);
+
+/* Takes over an object for sample.json, which may be NULL. */
+status outputs_write_sample(const outputs *o, json_t *sample);
 
 /* Whether the files are all there, and were published when the run finished. */
 bool outputs_show_finished(const outputs *o);

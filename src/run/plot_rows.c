@@ -205,9 +205,9 @@ status plot_rows_describe(const plot_rows *p, const trainer *t, json_t **object)
     return s;
 }
 
-json_t *plot_rows_fingerprint(const plot_rows *p)
+json_t *plot_rows_fingerprint(uint64_t fingerprint)
 {
-    return p->fingerprint ? json_sprintf("%016" PRIx64, p->fingerprint) : NULL;
+    return fingerprint ? json_sprintf("%016" PRIx64, fingerprint) : NULL;
 }
 
 void plot_rows_free(plot_rows *p)

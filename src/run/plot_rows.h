@@ -29,5 +29,5 @@ bool plot_rows_apply(const trainer *t);
 status plot_rows_describe(const plot_rows *p, const trainer *t, json_t **object);
 
 /* A new string, which runs share if their validation metrics can be compared, or NULL. */
-json_t *plot_rows_fingerprint(const plot_rows *p);
+json_t *plot_rows_fingerprint(uint64_t fingerprint);
 void plot_rows_free(plot_rows *p);

@@ -12,12 +12,14 @@
 #define DEFAULT_CONFIG "ffnn.json"
 #define EXAMPLE_FOLDER "ffnn-example"
 
-/* The command line's way of getting validation rows wins over the file's other way. */
+/* The command line's way of getting validation rows wins over the file's other ways. */
 static void drop_overruled_validation(const settings *s, json_t *config)
 {
-    if (s->validation_data.count)
+    if (s->validation_data.count || s->validation > 0)
+        json_object_del(config, "folds");
+    if (s->validation_data.count || s->folds)
         json_object_del(config, "validation");
-    if (s->validation > 0) {
+    if (s->validation > 0 || s->folds) {
         json_object_del(config, "validation-data");
         json_object_del(config, "validation_data");
     }

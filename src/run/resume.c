@@ -89,6 +89,7 @@ static status prefer_folder(resumption *r, checkpoint *c)
     size_t step = named.state.position.step;
     *c = (checkpoint){0};
     state_free(&named.state);
+    roster_free(&named.roster);
     status s = weigh_folder(r, c, &named.log, step);
     checkpoint_free(&named);
     return s;
@@ -126,6 +127,10 @@ status resume_refuse(const resumption *r, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(difference, sizeof difference, format, arguments);
     va_end(arguments);
+    if (r->has_folds)
+        return REFUSE("%s holds a run with folds, and %s. That cannot change: use --out for "
+                      "another folder, or --fresh to move the old run aside",
+                      r->folder->path, difference);
     if (r->settings->resume)
         return REFUSE("%s. That cannot change in the middle of a run: start a new one from these "
                       "weights with --init-from %s and a new --out",
@@ -147,7 +152,7 @@ static status accept_change(resumption *r, const option *o, const json_t *given,
              was ? was : "not set");
     free(was);
     free(is);
-    if (!r->settings->resume || !o->may_change)
+    if (!r->settings->resume || !o->may_change || (r->has_folds && !o->names_files))
         return resume_refuse(r, "%s", change);
     observer_say(r->told, EVENT_NOTE, "Changed: %s.", change);
     r->has_changes = true;
@@ -209,16 +214,25 @@ static status check_options_are_known(const resumption *r, json_t *stored)
     return STATUS_OK;
 }
 
-static bool agrees_with_itself(const checkpoint *c)
+static bool can_go_on(const train_state *state, json_t *stored)
 {
     settings s = {0};
-    bool agrees = !settings_suggest_json(&s, c->log.settings) &&
-                  !inherit_network(&s, &c->state.model) &&
-                  s.loss.kind == c->state.model.objective.loss && s.epochs && s.batch_size;
+    bool agrees = !settings_suggest_json(&s, stored) && !inherit_network(&s, &state->model) &&
+                  s.loss.kind == state->model.objective.loss && s.epochs && s.batch_size;
     for (kept_array i = 0; i < KEPT_KINDS; i++)
-        agrees &= c->state.kept[i] || !optimiser_keeps(&s, i);
+        agrees &= state->kept[i] || !optimiser_keeps(&s, i);
     settings_free(&s);
     return agrees;
+}
+
+static bool agrees_with_itself(const checkpoint *c)
+{
+    const roster *r = &c->roster;
+    for (const trainee *t = r->trainees; t < r->trainees + r->count; t++)
+        if (t->stage == STAGE_BEGUN && !can_go_on(&t->state, t->settings))
+            return false;
+    return (size_t)json_integer_value(json_object_get(c->log.settings, "folds")) == r->folds &&
+           (r->count || can_go_on(&c->state, c->log.settings));
 }
 
 static status adopt_settings(resumption *r, const checkpoint *c)
@@ -291,8 +305,10 @@ status resume_find(resumption *r, checkpoint *c)
         TRY(check_folder_is_free(r->folder));
     if (!r->from)
         return STATUS_OK;
+    r->has_folds = c->roster.count > 0;
     TRY(adopt_settings(r, c));
-    if (!s->resume && communicator_leads(r->ranks) && folder_status_is(r->folder, "diverged"))
+    if (!s->resume && !r->has_folds && communicator_leads(r->ranks) &&
+        folder_status_is(r->folder, "diverged"))
         return FAIL("the run in %s diverged. Go on from its last good checkpoint with a lower "
                     "rate, as in --resume %s --lr %g, or start again with --fresh",
                     r->folder->path, r->from, s->lr / 10);

@@ -17,6 +17,7 @@ typedef struct {
     const char *home;       /* the folder of the checkpoint that --resume named */
     const char *fresh_mark; /* the path of the folder's FRESH_MARK_FILE */
     bool has_changes;       /* to the stored settings or test data */
+    bool has_folds;         /* the stored run */
 } resumption;
 
 /* Collective. Names the run folder. If there is a checkpoint to go on from, loads it, checks the

@@ -70,3 +70,30 @@ bool entries_from_json(const stored_entry *entries, const json_t *object, pool *
     }
     return true;
 }
+
+status archive_json(archive *a, const char *name, json_t **value)
+{
+    pool scratch = {0};
+    const char *text = NULL;
+    bool writes = archive_is_writing(a);
+    status s = writes ? json_to_text(json_incref(*value), JSON_EXACT, &scratch, &text) : STATUS_OK;
+    if (s == STATUS_OK)
+        s = archive_text(a, name, &scratch, &text);
+    if (s == STATUS_OK && !writes)
+        *value = json_loads(text, 0, NULL);
+    pool_free(&scratch);
+    return s;
+}
+
+status entries_exchange(const stored_entry *entries, archive *a, const char *name, void *fields)
+{
+    json_t *object = NULL;
+    if (archive_is_writing(a))
+        entries_to_json(entries, fields, object = json_object());
+    status s = archive_json(a, name, &object);
+    if (s == STATUS_OK && !archive_is_writing(a) &&
+        !entries_from_json(entries, object, NULL, fields))
+        s = archive_damaged(a, "%s is incomplete", name);
+    json_decref(object);
+    return s;
+}

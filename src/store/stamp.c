@@ -40,13 +40,20 @@ static const char *next_requirement(char **rest)
     return strtok_r(*rest, " ", rest);
 }
 
-void stamp_require(stamp *s, const char *name)
+bool stamp_requires(const stamp *s, const char *name)
 {
     stamp copy = *s;
     char *rest = copy.requirements;
     for (const char *listed; (listed = next_requirement(&rest));)
         if (strcmp(listed, name) == 0)
-            return;
+            return true;
+    return false;
+}
+
+void stamp_require(stamp *s, const char *name)
+{
+    if (stamp_requires(s, name))
+        return;
     size_t at = strlen(s->requirements);
     snprintf(s->requirements + at, sizeof s->requirements - at, "%s%s", at ? " " : "", name);
 }

@@ -25,6 +25,8 @@ typedef struct {
 stamp stamp_of(const own_format *format);
 bool stamp_is(const stamp *s, const own_format *format);
 
+bool stamp_requires(const stamp *s, const char *name);
+
 /* Adds a requirement, unless it is there. */
 void stamp_require(stamp *s, const char *name);
 

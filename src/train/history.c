@@ -6,13 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+status history_add_bytes(history *h, const char *text, size_t length)
+{
+    TRY(RESERVE(h->text, h->capacity, h->length + length + 1));
+    memcpy(h->text + h->length, text, length);
+    h->length += length;
+    h->text[h->length] = '\0';
+    return STATUS_OK;
+}
+
 status history_add_text(history *h, const char *text)
 {
-    size_t length = strlen(text);
-    TRY(RESERVE(h->text, h->capacity, h->length + length + 1));
-    memcpy(h->text + h->length, text, length + 1);
-    h->length += length;
-    return STATUS_OK;
+    return history_add_bytes(h, text, strlen(text));
 }
 
 static bool is_measured(const trainer *t, metric m)
@@ -59,7 +64,7 @@ status history_add_record(history *h, const trainer *t)
 status history_exchange(history *h, archive *a)
 {
     pool scratch = {0};
-    const char *text = h->text ? h->text : "";
+    const char *text = h->text;
     status s = archive_text(a, "/run/history", &scratch, &text);
     if (s == STATUS_OK && !archive_is_writing(a))
         s = history_add_text(h, text);

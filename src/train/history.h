@@ -9,6 +9,7 @@ typedef struct {
     size_t length, capacity;
 } history;
 
+status history_add_bytes(history *h, const char *text, size_t length);
 status history_add_text(history *h, const char *text);
 
 /* Adds the header, and the trainer's latest record. */

@@ -110,6 +110,7 @@ status plan_before_reading(statistics *v, settings *s, const problem *data, trai
         (double)((columns->inputs.width + columns->targets.width + 1) * sizeof(float));
     TRY(check_data_fits(at, ((double)data->rows->rows + held_out_rows(data)) * row_bytes, 0));
     TRY(split_plan(&v->split, s, data->rows));
+    v->split.fold = data->fold;
     v->split.skips_weightless = state->has_later_rules;
     return STATUS_OK;
 }
@@ -222,8 +223,7 @@ static metric choose_telling_metric(const target_coder *t, const tally *classes)
     return commonest == classes->entries ? METRIC_AVERAGE_PRECISION : METRIC_AUC;
 }
 
-status plan_make(plan *p, settings *s, train_state *state, const problem *data, const statistics *v,
-                 const workplace *at)
+status plan_check_rows(const statistics *v)
 {
     size_t train_rows = v->rows[ROW_TRAINS];
     if (train_rows == 0 && v->weightless_rows)
@@ -232,6 +232,14 @@ status plan_make(plan *p, settings *s, train_state *state, const problem *data, 
         return REFUSE("no row is left to train on: of %zu, %zu have no target and %zu are held out",
                       v->row_count, (size_t)v->rows[ROW_UNLABELLED],
                       (size_t)v->rows[ROW_VALIDATES]);
+    return STATUS_OK;
+}
+
+status plan_make(plan *p, settings *s, train_state *state, const problem *data, const statistics *v,
+                 const workplace *at)
+{
+    size_t train_rows = v->rows[ROW_TRAINS];
+    TRY(plan_check_rows(v));
     p->settings = s;
     p->task_was_inferred |= !settings_has(s, "task");
     s->batch_size =

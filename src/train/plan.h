@@ -34,6 +34,9 @@ status plan_before_reading(statistics *v, settings *s, const problem *data, trai
 status plan_read_rows(statistics *v, const settings *s, const problem *data,
                       const train_state *state, const workplace *at, const progress *loading);
 
+/* Refuses rows of which none trains. */
+status plan_check_rows(const statistics *v);
+
 /* Collective. Settles the other settings, and the state's model but for its weights. */
 status plan_make(plan *p, settings *s, train_state *state, const problem *data, const statistics *v,
                  const workplace *at);

@@ -12,6 +12,7 @@ typedef struct {
     row_source *test;       /* scored once, at the end; or NULL */
     bool needs_checks;      /* the rows are as a user gave them, and not drawn from checked ones */
     uint64_t stamp;         /* changes whenever `rows` may have; 0 if that cannot be told */
+    size_t fold;            /* that validates, under --folds */
 } problem;
 
 typedef struct {

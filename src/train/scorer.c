@@ -18,7 +18,7 @@ status scorer_start(scorer *s, const model *m, const workplace *at, size_t threa
 
 static size_t slice_rows(const model *m)
 {
-    return size_clamp(SLICE_PRODUCTS / m->network.weight_count, 256, 8192);
+    return size_clamp(SLICE_PRODUCTS / model_products(m), 256, 8192);
 }
 
 status scorer_measure(const model *m, const workplace *at, size_t threads, size_t rows,
@@ -29,7 +29,7 @@ status scorer_measure(const model *m, const workplace *at, size_t threads, size_
     for (size_t t = 0; result == STATUS_OK && t < s.predictor.threads; t++)
         pool_release(&s.predictor.memory, s.predictor.slots[t]); /* its rows come encoded */
     *bytes = s.predictor.memory.bytes + s.metrics.memory.bytes +
-             size_min(rows, slice_rows(m)) * network_outputs(&m->network) * sizeof(double);
+             size_min(rows, slice_rows(m)) * model_outputs(m) * sizeof(double);
     if (rows > 0)
         *bytes += s.metrics.sum_count * REPORTED_SUM_BYTES;
     if (metric_applies(METRIC_AUC, &m->targets)) /* every rank's scores, and room to sort them */
@@ -38,7 +38,7 @@ status scorer_measure(const model *m, const workplace *at, size_t threads, size_
     return result;
 }
 
-static status merge_metrics(metrics *m, communicator *ranks)
+status scorer_merge(metrics *m, communicator *ranks)
 {
     TRY(communicator_sum(ranks, m->sums, m->sum_count));
     TRY(communicator_greatest(ranks, m->peaks, m->peak_count));
@@ -77,7 +77,7 @@ status scorer_run(scorer *s, holdout *h, const float *parameters, const inspecto
     }
     TRY(communicator_sum(ranks, &unscored, 1));
     *complete = unscored == 0;
-    return *complete ? merge_metrics(&s->metrics, ranks) : STATUS_OK;
+    return *complete ? scorer_merge(&s->metrics, ranks) : STATUS_OK;
 }
 
 void scorer_free(scorer *s)

@@ -24,6 +24,9 @@ typedef struct {
 status scorer_run(scorer *s, holdout *h, const float *parameters, const inspector *also,
                   bool *complete);
 
+/* Collective. Makes each rank's metrics those of all the ranks' rows. */
+status scorer_merge(metrics *m, communicator *ranks);
+
 /* The bytes that a scorer with these arguments would use. */
 status scorer_measure(const model *m, const workplace *at, size_t threads, size_t rows,
                       size_t *bytes);

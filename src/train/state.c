@@ -1,6 +1,8 @@
 /* All that training changes. */
 #include "train/state.h"
 
+#include <string.h>
+
 const char *const time_names[TIME_KINDS] = {"total",   "load",       "compute", "allreduce",
                                             "waiting", "validation", "io",      "trials"};
 
@@ -65,6 +67,20 @@ status state_calibrate(train_state *s)
 status state_calibrate_validated(train_state *s)
 {
     return calibrate_weights(s, s->best);
+}
+
+status state_settle(train_state *s)
+{
+    size_t bytes = s->model.network.parameter_count * sizeof(float);
+    memmove(s->model.parameters, state_best_parameters(s), bytes);
+    TRY(state_calibrate_validated(s));
+    if (s->calibrated)
+        memcpy(s->best, s->calibrated, bytes);
+    s->calibration = 0;
+    drop(s, &s->calibrated);
+    for (kept_array i = 0; i < KEPT_KINDS; i++)
+        drop(s, &s->kept[i]);
+    return STATUS_OK;
 }
 
 void state_reopen(train_state *s)

@@ -86,6 +86,10 @@ status state_calibrate(train_state *s);
 /* The same from `best`, which in a refit is the last model that validation can judge. */
 status state_calibrate_validated(train_state *s);
 
+/* Keeps only a finished state's results: the final parameters as its model's, and in `best` the
+ * last ones that validation judged. It cannot go on afterwards. */
+status state_settle(train_state *s);
+
 /* Takes back what finishing did, so that the run can go on. */
 void state_reopen(train_state *s);
 

@@ -53,17 +53,6 @@ static stored_array array_at(train_state *s, size_t index)
     return a;
 }
 
-static status exchange_paper(archive *a, const char *name, json_t **object, pool *scratch)
-{
-    const char *text = NULL;
-    if (archive_is_writing(a))
-        TRY(json_to_text(json_incref(*object), JSON_EXACT, scratch, &text));
-    TRY(archive_text(a, name, scratch, &text));
-    if (!archive_is_writing(a))
-        *object = json_loads(text, 0, NULL);
-    return STATUS_OK;
-}
-
 static void write_entries(train_state *s, const state_papers *p)
 {
     entries_to_json(number_entries, s, p->numbers);
@@ -132,8 +121,8 @@ static status exchange_account(train_state *s, archive *a, state_papers *p, pool
 {
     if (archive_is_writing(a))
         write_entries(s, p);
-    TRY(exchange_paper(a, "/run/state", &p->numbers, scratch));
-    TRY(exchange_paper(a, "/run/notes", &p->notes, scratch));
+    TRY(archive_json(a, "/run/state", &p->numbers));
+    TRY(archive_json(a, "/run/notes", &p->notes));
     if (archive_is_writing(a))
         return archive_doubles(a, "/run/seconds", s->seconds, TIME_KINDS);
     s->origin = ORIGIN_RUN;

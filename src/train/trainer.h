@@ -24,6 +24,11 @@ typedef struct {
     census census;
 } held_out;
 
+/* Collective. `source` may be NULL. Rows that take over `most_bytes` go to files, if they can. */
+status held_out_load(held_out *h, const model *m, row_source *source, const workplace *at,
+                     size_t most_bytes);
+void held_out_free(held_out *h);
+
 typedef struct {
     /* Set by the caller, who owns what they point to. The rest starts zeroed. */
     problem problem; /* its sources are not used after trainer_load */

@@ -14,12 +14,31 @@ static status report_loading(void *context, const char *activity, double fractio
     return progress_report(at->progress, activity, fraction);
 }
 
+static status check_folds(const trainer *t)
+{
+    const settings *s = t->settings;
+    const char *option = s->preset == PRESET_BEST ? "--preset best" : s->folds ? "--folds" : NULL;
+    if (option && t->problem.validation)
+        return REFUSE("%s validates on folds of the training rows: give the --validation-data as "
+                      "--test-data, or train on them too",
+                      option);
+    if (option && s->validation > 0)
+        return REFUSE("give --validation or %s, not both: every row validates in its own fold",
+                      option);
+    if (option && t->state->origin == ORIGIN_MODEL)
+        return REFUSE("give --init-from or %s, not both: the starting model may have learnt from "
+                      "the rows of any fold",
+                      option);
+    return STATUS_OK;
+}
+
 status trainer_read(trainer *t)
 {
     if (!t->problem.rows->seek)
         return REFUSE("the training rows must come from a source that can be read again");
     if (t->problem.validation && t->settings->validation > 0)
         return REFUSE("give --validation or --validation-data, not both");
+    TRY(check_folds(t));
     bool is_recalled = false;
     TRY(plan_before_reading(&t->statistics, t->settings, &t->problem, t->state, &t->at));
     TRY(cache_recall_statistics(t, &is_recalled));
@@ -33,18 +52,30 @@ static bool is_checked(const trainer *t)
     return t->problem.needs_checks && t->state->origin != ORIGIN_RUN;
 }
 
-static status load_held_out(trainer *t, held_out *h, row_source *source)
+status held_out_load(held_out *h, const model *m, row_source *source, const workplace *at,
+                     size_t most_bytes)
 {
-    h->mine.model = &t->state->model;
-    h->mine.spill_folder = t->at.cache;
-    h->mine.most_bytes = footprint_for_holdout(t);
+    h->mine.model = m;
+    h->mine.spill_folder = at->cache;
+    h->mine.most_bytes = most_bytes;
     h->mine.takes_new_labels = source != NULL;
     if (!source)
         return STATUS_OK;
-    TRY(held_out_rows_load(&h->mine, &h->census, source, t->at.ranks,
-                           &(progress){report_loading, &t->at}, &h->totals));
-    TRY(holdout_check_labels(h->mine.model, source->name, h->totals.rows, h->totals.new_labels));
-    return is_checked(t)
+    TRY(held_out_rows_load(&h->mine, &h->census, source, at->ranks,
+                           &(progress){report_loading, (void *)at}, &h->totals));
+    return holdout_check_labels(m, source->name, h->totals.rows, h->totals.new_labels);
+}
+
+void held_out_free(held_out *h)
+{
+    census_free(&h->census);
+    holdout_free(&h->mine);
+}
+
+static status load_held_out(trainer *t, held_out *h, row_source *source)
+{
+    TRY(held_out_load(h, &t->state->model, source, &t->at, footprint_for_holdout(t)));
+    return source && is_checked(t)
                ? check_held_out_rows(&h->census, &t->statistics.census, t->settings, h->mine.model)
                : STATUS_OK;
 }
@@ -110,10 +141,8 @@ void trainer_free(trainer *t)
 {
     scorer_free(&t->scorer);
     stepper_free(&t->stepper);
-    census_free(&t->test.census);
-    census_free(&t->validation.census);
-    holdout_free(&t->test.mine);
-    holdout_free(&t->validation.mine);
+    held_out_free(&t->test);
+    held_out_free(&t->validation);
     shard_free(&t->shard);
     statistics_free(&t->statistics);
 }

@@ -23,7 +23,7 @@ SUMMARY = {"status": str, "task": str, "step": int, "steps_per_epoch": int,
            "validation": SCORES, "test": SCORES,
            "trials": (NULL, [{"*": (*NUMBER, str, NULL)}]), "folds": (int, NULL),
            "members": (NULL, [MEMBER]), "validation_fingerprint": (str, NULL)}
-SETTINGS = {"monitor": str}
+SETTINGS = {"monitor": (str, NULL)}
 TARGET = {"name": str, "actual": SERIES, "predicted": SERIES, "deviation": (NULL, SERIES)}
 CURVE = {"label": (str, NULL), "auc": NUMBER, "average_precision": NUMBER, "recall": SERIES,
          "false_positive_rate": SERIES, "precision": SERIES}

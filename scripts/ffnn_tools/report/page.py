@@ -71,7 +71,7 @@ def curve_figures(ranked: Ranking) -> list[Html]:
     else:
         plots = [("Loss", "training", ["train_loss"])]
     wanted = {*(name for name in in_one_unit(recorded) if name in ALWAYS_PLOTTED),
-              runs[0].settings["monitor"], *(group.column[4:] for group in ranked.groups)}
+              runs[0].monitor, *(group.column[4:] for group in ranked.groups)}
     plots += [(title(name), "validation", [f"val_{name}"]) for name in recorded
               if name != "loss" and name in wanted]
     plots.append(("Learning rate", "", ["lr"]))

@@ -97,7 +97,7 @@ def losses_are_alike(runs: list[Run]) -> bool:
 def default_metric(runs: list[Run], trusts_loss: bool) -> str:
     """What they monitored, unless that is a loss which means something else in each."""
     known = metric_names(runs, "validation")
-    monitors = {str(run.settings["monitor"]) for run in runs}
+    monitors = {run.monitor for run in runs}
     monitor = monitors.pop() if len(monitors) == 1 else "loss"
     if monitor != "loss" and (monitor in known or not known):
         return monitor

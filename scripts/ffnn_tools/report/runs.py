@@ -38,6 +38,11 @@ class Run:
         return self.summary.get("members") or []
 
     @property
+    def monitor(self) -> str:
+        """--preset best leaves it unset, and mixes its recipes by their loss."""
+        return str(self.settings.get("monitor") or "loss")
+
+    @property
     def has_folds(self) -> bool:
         return bool(self.summary.get("folds") or self.history and "member" in self.history[0])
 
@@ -91,7 +96,7 @@ class Run:
             return {}
         if not self.history or not self.summary["validation_rows"]:
             return self.history[-1] if self.history else {}
-        monitor = self.settings["monitor"]
+        monitor = self.monitor
         candidates = [r for r in self.history if r["step"] == self.summary["best_step"]
                       or r["step"] > self.summary["step"]]
         return min(candidates, default={}, key=lambda record: (

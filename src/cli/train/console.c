@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "cli/metrics_text.h"
 #include "cli/train/advice.h"
+#include "cli/train/folds_text.h"
 #include "cli/train/plan_text.h"
 
 /* A run of more epochs than this prints evenly spaced ones. metrics.csv has them all. */
@@ -62,7 +63,7 @@ static void print_record(const standing *now)
 
 static void print_metrics(const char *rows, json_t *metrics)
 {
-    if (!metrics)
+    if (!json_is_object(metrics))
         return;
     printf("%s: ", rows);
     metrics_print_line(stdout, metrics);
@@ -86,6 +87,15 @@ static void print_ending(const standing *now)
     printf(" %s\n", now->model_file);
     print_metrics("validation", state_validation_metrics(state));
     print_metrics("test", state->test_metrics);
+}
+
+static void print_folds_ending(const standing *now, const json_t *summary)
+{
+    printf("Finished in %s. The model is %s\n",
+           clock_describe(now->state->seconds[TIME_TOTAL]).text, now->model_file);
+    folds_print_shares(summary);
+    print_metrics("out of fold", json_object_get(summary, "validation"));
+    print_metrics("test", json_object_get(summary, "test"));
 }
 
 static void print_event(console *c, const event *e)
@@ -115,6 +125,9 @@ static void print_event(console *c, const event *e)
         break;
     case EVENT_FINISHED:
         print_ending(e->standing);
+        break;
+    case EVENT_FOLDS_FINISHED:
+        print_folds_ending(e->standing, e->summary);
         break;
     }
     fflush(stdout);

@@ -5,6 +5,7 @@
 
 #include "cli/schema_text.h"
 #include "cli/train/data_text.h"
+#include "cli/train/folds_text.h"
 #include "cli/train/trials_text.h"
 #include "train/settings/values.h"
 
@@ -21,8 +22,11 @@ static void print_data(const briefing *b)
     printf("data      %s", strrchr(files->items[0], '/') + 1);
     if (files->count > 1)
         printf(" and %zu more", files->count - 1);
-    printf(": %zu training rows, %zu for validation", plan_training_rows(b->plan),
-           b->plan->validation_rows);
+    if (b->roster)
+        printf(": %zu rows", plan_training_rows(b->plan) + b->plan->validation_rows);
+    else
+        printf(": %zu training rows, %zu for validation", plan_training_rows(b->plan),
+               b->plan->validation_rows);
     if (unlabelled)
         printf(", %zu left out for a missing target", unlabelled);
     if (weightless)
@@ -125,9 +129,13 @@ void plan_print(const briefing *b)
     if (b->untried > 1)
         printf("trials    a real run would choose among %zu candidates; this is --trials off\n",
                b->untried);
-    print_features(b);
-    print_network(b);
-    print_training(b);
+    if (b->roster)
+        folds_print_plan(b);
+    if (!b->roster || b->roster->count == b->roster->folds) {
+        print_features(b);
+        print_network(b);
+        print_training(b);
+    }
     print_machine(b);
     if (b->resumed)
         printf("resuming  from %s, at step %zu\n", b->resumed, b->state->position.step);

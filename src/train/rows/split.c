@@ -13,6 +13,16 @@ size_t split_find_input(const columns *inputs, const char *name)
     return NAME_ABSENT;
 }
 
+/* Ordered rows have their folds among the latest, so that each has many before it to learn from. */
+static void plan_folds(split *planned, size_t folds)
+{
+    double count = (double)folds;
+    planned->folds = folds;
+    planned->share = split_is_ordered(planned) ? fmin(0.1, 0.5 / count) : 1 / count;
+    for (size_t fold = 0; fold < folds; fold++)
+        planned->fold_bounds[fold] = (double)(fold + 1) / count;
+}
+
 status split_plan(split *planned, const settings *s, const row_source *source)
 {
     size_t rows = source->rows, picks = (size_t)round(s->validation * (double)rows);
@@ -26,17 +36,20 @@ status split_plan(split *planned, const settings *s, const row_source *source)
                 .bound = s->split.kind == SPLIT_LAST ? -INFINITY : s->validation,
                 .input = *name ? split_find_input(&source->schema->inputs, name) : NAME_ABSENT,
                 .takes_partial_targets = settings_take_partial_targets(s)};
-    if (*name && s->validation > 0 && !source->key_name && planned->input == NAME_ABSENT)
+    if (s->folds)
+        plan_folds(planned, s->folds);
+    if (*name && planned->share > 0 && !source->key_name && planned->input == NAME_ABSENT)
         return REFUSE("%s has no column '%s' for --split", source->name, name);
     return STATUS_OK;
 }
 
 uint64_t split_digest(const split *s)
 {
-    _Static_assert(sizeof *s == 64,
+    _Static_assert(sizeof *s == 80 + sizeof s->fold_bounds,
                    "a new field that is planned, and not found, belongs in `facts`");
-    const uint64_t facts[] = {s->kind, s->validating.key, s->validating.picks, s->input,
-                              s->skips_weightless};
+    const uint64_t facts[] = {s->kind,  s->validating.key,   s->validating.picks,
+                              s->input, s->skips_weightless, s->folds,
+                              s->fold};
     return hash_words(hash_words(0, facts, COUNT_OF(facts)), &s->share, 1);
 }
 
@@ -96,15 +109,34 @@ bool split_has_label(const split *s, const raw_rows *rows, size_t i)
     return !targets_leave_out(rows->targets + i * targets, targets, s->takes_partial_targets);
 }
 
-row_role split_role(const split *s, const raw_rows *rows, size_t i)
+size_t split_fold(const split *s, const raw_rows *rows, size_t i)
+{
+    if (rows->source->keys_are_folds)
+        return (size_t)rows->keys[i];
+    double place = split_place(s, rows, i);
+    size_t fold = 0;
+    while (fold < s->folds && place > s->fold_bounds[fold])
+        fold++;
+    return fold;
+}
+
+static bool validates(const split *s, const raw_rows *rows, size_t i)
 {
     size_t run = 0;
+    if (s->folds) {
+        size_t fold = split_fold(s, rows, i);
+        return split_is_ordered(s) ? fold <= s->fold : fold == s->fold;
+    }
+    return s->kind == SPLIT_RANDOM ? random_chooses(&s->validating, rows->first + i, &run)
+                                   : s->share > 0 && split_place(s, rows, i) <= s->bound;
+}
+
+row_role split_role(const split *s, const raw_rows *rows, size_t i)
+{
     if (!split_has_label(s, rows, i) ||
         (s->skips_weightless && rows->weights && rows->weights[i] == 0))
         return ROW_UNLABELLED;
-    bool validates = s->kind == SPLIT_RANDOM ? random_chooses(&s->validating, rows->first + i, &run)
-                                             : s->share > 0 && split_place(s, rows, i) <= s->bound;
-    return validates ? ROW_VALIDATES : ROW_TRAINS;
+    return validates(s, rows, i) ? ROW_VALIDATES : ROW_TRAINS;
 }
 
 uint64_t split_key(const split *s, const raw_rows *rows, size_t i)

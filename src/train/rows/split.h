@@ -15,6 +15,11 @@ typedef struct {
     double bound;             /* under those, a row validates if its place is no greater */
     size_t input;             /* the value that --split names, or NAME_ABSENT */
     bool takes_partial_targets, skips_weightless;
+
+    /* Under --folds, a row is in the first fold whose bound is no less than its place. `share` is
+     * then one fold's, and `fold` validates. Where the rows are ordered, so do all later rows. */
+    size_t folds, fold;
+    double fold_bounds[MOST_FOLDS];
 } split;
 
 /* Where a column of one value is among a row's inputs, or NAME_ABSENT. */
@@ -28,6 +33,9 @@ uint64_t split_digest(const split *s);
 
 row_role split_role(const split *s, const raw_rows *rows, size_t i);
 bool split_has_label(const split *s, const raw_rows *rows, size_t i);
+
+/* Gives the number of folds for a row that is in none, as the earliest of ordered rows are. */
+size_t split_fold(const split *s, const raw_rows *rows, size_t i);
 
 /* Rows are held out from the lowest place up. */
 double split_place(const split *s, const raw_rows *rows, size_t i);

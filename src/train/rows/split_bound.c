@@ -56,6 +56,34 @@ static bool is_near_enough(const split *s, places all)
            count - held >= (1 - s->share) * count / 2;
 }
 
+/* Each fold ends as near to its share as it can, while it leaves some rows for each that follows.
+ * Ordered rows must also leave some that are in no fold. */
+static status bound_folds(split *s, places sorted)
+{
+    size_t left = 0, held = 0, needed = s->folds + split_is_ordered(s);
+    for (size_t i = 0; i < sorted.count; i++)
+        left += i == 0 || sorted.items[i - 1] < sorted.items[i];
+    if (left < needed)
+        return REFUSE("--folds %zu needs %zu %s, and there are only %zu: give fewer --folds%s",
+                      s->folds, needed,
+                      s->kind == SPLIT_GROUP     ? "groups"
+                      : s->kind == SPLIT_LAST    ? "different times"
+                      : s->kind == SPLIT_CONTENT ? "different rows with a target"
+                                                 : "rows with a target",
+                      left, s->kind == SPLIT_RANDOM ? "" : ", or another --split");
+    for (size_t fold = 0; fold < s->folds; fold++, needed--) {
+        double wanted = (double)(fold + 1) * s->share * (double)sorted.count;
+        for (size_t begin = held, end = held; left >= needed; held = end, left--) {
+            while (end < sorted.count && sorted.items[end] == sorted.items[held])
+                end++;
+            if (held > begin && (double)(held + end) / 2 > wanted)
+                break;
+        }
+        s->fold_bounds[fold] = needed == 1 ? 1 : sorted.items[held - 1];
+    }
+    return STATUS_OK;
+}
+
 static status find_bound(split *s, row_source *source, communicator *ranks, const progress *p,
                          pool *scratch)
 {
@@ -67,10 +95,12 @@ static status find_bound(split *s, row_source *source, communicator *ranks, cons
     TRY(read_places(s, source, mine, p, &found));
     TRY(communicator_join(ranks, scratch, found.items, found.count, sizeof(double), &joined));
     places all = {(double *)(void *)joined.bytes, joined.size / sizeof(double)};
-    if (s->kind != SPLIT_LAST && is_near_enough(s, all))
+    if (!s->folds && s->kind != SPLIT_LAST && is_near_enough(s, all))
         return STATUS_OK;
     TRY(ALLOCATE(scratch, spare, all.count + 1));
     sort_present(all.items, spare, all.count);
+    if (s->folds)
+        return bound_folds(s, all);
     s->bound = nearest_bound(all, s->share);
     return STATUS_OK;
 }
@@ -79,7 +109,9 @@ status split_find_bound(split *s, row_source *source, communicator *ranks, const
 {
     bool is_large =
         source->rows > 10000 && source->rows * source->schema->inputs.width > SURELY_EVEN;
-    if (s->share == 0 || s->kind == SPLIT_RANDOM || (s->kind == SPLIT_CONTENT && is_large))
+    bool is_even =
+        s->kind == SPLIT_RANDOM ? is_large || !s->folds : is_large && s->kind == SPLIT_CONTENT;
+    if (s->share == 0 || is_even || source->keys_are_folds)
         return STATUS_OK;
     pool scratch = {0};
     status result = find_bound(s, source, ranks, p, &scratch);

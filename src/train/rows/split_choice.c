@@ -12,7 +12,7 @@ enum { FEWEST_DATES = 10, FEWEST_CONTENTS = 30, MOST_SETTINGS = 32 };
 bool split_is_open(const settings *s, bool has_validation_source)
 {
     return !settings_has(s, "split") && !has_validation_source &&
-           (s->validation > 0 || s->preset != PRESET_PLAIN || s->tries.count);
+           (s->validation > 0 || s->folds || s->preset != PRESET_PLAIN || s->tries.count);
 }
 
 status split_settle(settings *s, split_kind kind, const char *column, const char *reason)

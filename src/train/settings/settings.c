@@ -3,7 +3,7 @@
 
 #include "train/settings/values.h"
 
-const char *const preset_names[] = {"default", "surrogate", "plain", NULL};
+const char *const preset_names[] = {"default", "surrogate", "plain", "best", NULL};
 const char *const optimiser_names[] = {"sgd", "adamw", "muon", "bfgs", NULL};
 const char *const schedule_names[] = {"constant", "cosine", "linear", "plateau", NULL};
 const char *const split_names[] = {"random", "content", "group", "last", NULL};
@@ -25,7 +25,8 @@ static const option data_group[] = {
     {"task", NULL, "What to predict. By default it is inferred from the target, and printed.",
      .type = OPTION_CHOICE, AT(task), .choices = task_names},
     {"preset", NULL, "Defaults for the other options: for ordinary tables and images; for smooth, "
-     "noise-free simulation data; or the textbook algorithm with nothing added.",
+     "noise-free simulation data; the textbook algorithm with nothing added; or the best model, "
+     "from several recipes on folds.",
      .type = OPTION_CHOICE, AT(preset), .choices = preset_names, TRIED},
     {0}};
 
@@ -129,6 +130,9 @@ static const option validation_group[] = {
      .type = OPTION_REAL, AT(validation), 0, 0.99},
     {"validation-data", "FILE...", "Validate on these files instead.",
      .type = OPTION_LIST, AT(validation_data), FILES, .takes_many = true},
+    {"folds", "K", "Train K networks, each validated on its own part of the rows. The model is "
+     "their average.",
+     .type = OPTION_COUNT, AT(folds), 2, MOST_FOLDS},
     {"split", "random|content|group:NAME|last[:NAME]", "Which rows are held out: by row number; so "
      "that copies stay together; whole groups; or the latest, which are then learnt too. By "
      "default it is chosen from the data, and printed.",

@@ -7,7 +7,7 @@
 #include "formats/text/options.h"
 #include "model/model.h"
 
-typedef enum { PRESET_DEFAULT, PRESET_SURROGATE, PRESET_PLAIN } preset;
+typedef enum { PRESET_DEFAULT, PRESET_SURROGATE, PRESET_PLAIN, PRESET_BEST } preset;
 typedef enum { OPTIMISER_SGD, OPTIMISER_ADAMW, OPTIMISER_MUON, OPTIMISER_BFGS } optimiser_kind;
 typedef enum {
     SCHEDULE_CONSTANT,
@@ -23,6 +23,8 @@ extern const char *const preset_names[], *const optimiser_names[], *const schedu
                                                                        *const precision_names[];
 
 #define BATCH_ALL SIZE_MAX
+
+enum { MOST_FOLDS = 100 };
 
 typedef struct {
     size_t count, widths[MOST_HIDDEN_LAYERS];
@@ -89,7 +91,7 @@ typedef struct {
     double validation;
     split_choice split;
     names validation_data, test_data;
-    size_t split_seed, validate_every;
+    size_t folds, split_seed, validate_every;
     metric monitor;
 
     size_t threads;
@@ -110,6 +112,12 @@ extern const option_group settings_groups[];
 static inline bool settings_has(const settings *s, const char *name)
 {
     return names_find(&s->chosen, name) != NAME_ABSENT;
+}
+
+/* The other presets are recipes of their own. */
+static inline bool settings_follow_recipes(const settings *s)
+{
+    return s->preset == PRESET_DEFAULT || s->preset == PRESET_BEST;
 }
 
 /* A one-hot class is known whole or not at all. */

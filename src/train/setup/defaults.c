@@ -5,7 +5,8 @@
 
 enum {
     FEWEST_TO_SPARE = 100, /* with fewer rows, the real run holds none out */
-    LEAST_BATCH = 32,      /* the rates are tuned for batches from this size up */
+    BEST_FOLDS = 5,
+    LEAST_BATCH = 32, /* the rates are tuned for batches from this size up */
     MOST_BATCH = 4096,
     LARGE_TABLE = 30000,
     HUGE_TABLE = 300000,
@@ -54,7 +55,10 @@ status defaults_before_reading(settings *s, const situation *run)
     bool is_plain = s->preset == PRESET_PLAIN;
     TRY(suggest_all(s, before_reading));
     TRY(settings_suggest(s, "trials", is_plain || run->starts_from_model ? "off" : "on"));
-    bool holds_out = !is_plain && !run->has_validation_source && rows >= FEWEST_TO_SPARE;
+    if (s->preset == PRESET_BEST)
+        TRY(settings_suggest(s, "folds", "%d", BEST_FOLDS));
+    bool holds_out =
+        !is_plain && !s->folds && !run->has_validation_source && rows >= FEWEST_TO_SPARE;
     return settings_suggest(s, "validation", "%.2g", holds_out ? fmin(0.1, 1e5 / (double)rows) : 0);
 }
 
@@ -187,7 +191,7 @@ status defaults_follow_recipe(settings *s, const situation *run, const statistic
     grounds g = {run, r, e, recipe_data_shape(&run->rows->schema->inputs)};
     if (s->optimiser == OPTIMISER_BFGS)
         TRY(suggest_all(s, bfgs));
-    if (s->preset != PRESET_DEFAULT)
+    if (!settings_follow_recipes(s))
         TRY(suggest_all(s, s->preset == PRESET_PLAIN ? plain : surrogate));
     TRY(suggest_all(s, r->options));
     TRY(s->optimiser == OPTIMISER_BFGS ? suggest_search_length(s, &g) : STATUS_OK);

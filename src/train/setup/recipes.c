@@ -45,6 +45,6 @@ bool recipe_suits(const recipe *r, const settings *given, data_shape shape, size
 {
     bool suits_task =
         r->task == FOR_ANY_TASK || (r->task == FOR_REGRESSION) == (given->task == TASK_REGRESSION);
-    return given->preset == PRESET_DEFAULT && suits_task && (r->shapes & shape) &&
+    return settings_follow_recipes(given) && suits_task && (r->shapes & shape) &&
            (!r->most_rows || rows <= r->most_rows);
 }

@@ -1,5 +1,5 @@
 /* Several trainers' work on one rank. */
-#include "learn/workshop.h"
+#include "train/workshop.h"
 
 #include <stdio.h>
 #include <time.h>

@@ -1,0 +1,53 @@
+/* Training the networks of a run with folds, one phase at a time. Every function here that returns
+ * a status is collective. The phases, in order:
+ *
+ *     trainer_read, then any trials, fold_run_plan, fold_run_start,
+ *     fold_run_advance until the roster has no next trainee, and fold_results_make
+ *
+ * On a small table each network is trained by one rank alone, so they go side by side and have the
+ * same bits on any number of ranks. On a large one they take turns, each over all the ranks. */
+#pragma once
+
+#include "learn/folds/table.h"
+#include "learn/folds/turn.h"
+
+/* Zeroed but for its roster, it is ready to plan. It must not move. */
+typedef struct {
+    roster *roster;
+
+    const settings *given;
+    settings first; /* the first trainee's, with which the run was planned */
+    row_source *rows;
+    uint64_t stamp;
+    const workplace *at;
+    split split;
+    size_t outputs, threads, held_out_bytes;
+    bool is_small;
+
+    fold_table table;     /* taken when it is first needed */
+    fold_table residuals; /* its rows, with the errors out of fold as targets; likewise */
+    turn turn;            /* on a large table, the trainee that is under way */
+} fold_run;
+
+/* In place of trainer_plan. It plans the first trainee in `t`, which checks all that a plan checks,
+ * and completes a new run's roster. `t` is not trained, and its `at` must outlive the run. */
+status fold_run_plan(fold_run *f, trainer *t);
+
+/* After that, the most that this process will have held by the end. */
+status fold_run_estimate(const fold_run *f, const trainer *t, double *bytes);
+
+/* Frees all of `t` but its plan, and reads the rows of a small table. */
+status fold_run_start(fold_run *f, trainer *t);
+
+/* Trains until the trainees' steps together reach `limit`, or for about `seconds`, or until there
+ * is a request to stop. It may return sooner. It fails once no recipe is left that has not
+ * diverged.
+ */
+status fold_run_advance(fold_run *f, size_t limit, double seconds);
+
+/* Readies the roster to be stored. */
+status fold_run_check(fold_run *f);
+
+/* Makes sure of `table`. */
+status fold_run_take_table(fold_run *f);
+void fold_run_free(fold_run *f);

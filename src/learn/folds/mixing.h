@@ -1,0 +1,11 @@
+/* What each recipe counts for in the model, from how well they do together out of fold. */
+#pragma once
+
+#include "learn/folds/jury.h"
+
+/* Whether there is anything to choose, which needs a table. */
+bool mixing_is_needed(const roster *r);
+
+/* Every recipe that predicts the targets must be over. The noise gets its share once it is too. */
+status mixing_choose(mixture *m, const roster *r, const fold_table *table, const workplace *at,
+                     size_t threads);
