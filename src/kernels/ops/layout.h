@@ -60,7 +60,7 @@ static void pair(float *words, const float *low, const float *high, size_t count
 static void narrow(float *words, const float *values, size_t count)
 {
     for (size_t i = 0; i < count; i += LANES) {
-        halves h = CONVERT_LANES(vec_round_bf16(vec_load(values + i)) >> 16, halves);
+        halves h = vec_narrow(vec_load(values + i));
         memcpy(words + i / 2, &h, sizeof h);
     }
 }

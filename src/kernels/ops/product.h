@@ -6,6 +6,7 @@
 
 enum {
     TILE_ROWS = 6,
+    TALL_ROWS = 12, /* for a panel of one vector, where fewer sums would wait for each other */
     /* A tile's rows of `left` stay in L1 while a block of `right` streams past from L2. */
     BLOCK_DEPTH = 512,
     BLOCK_WORDS = LANES > 8 ? 65536 : 32768, /* CPUs with AVX-512 have the larger L2 */
@@ -20,7 +21,7 @@ typedef struct {
 } strip;
 
 /* sum += left[.] (x) right[.], for one word along the summed index. */
-INLINE void tile_step(vec sum[TILE_ROWS][TILE_VECTORS], const float *left, size_t row_stride,
+INLINE void tile_step(vec sum[TALL_ROWS][TILE_VECTORS], const float *left, size_t row_stride,
                       const float *right, int rows, int vectors, bool bf16)
 {
     vec b[TILE_VECTORS];
@@ -35,7 +36,7 @@ INLINE void tile_step(vec sum[TILE_ROWS][TILE_VECTORS], const float *left, size_
 
 /* The whole sum of one tile. Meanwhile it prefetches `right`, which another core may have
  * written, and the part of `left` that lies `ahead`. */
-INLINE void tile_sum(vec sum[TILE_ROWS][TILE_VECTORS], matrix left, size_t ahead,
+INLINE void tile_sum(vec sum[TALL_ROWS][TILE_VECTORS], matrix left, size_t ahead,
                      const float *right, size_t right_stride, size_t depth, int rows, int vectors,
                      bool bf16)
 {
@@ -61,11 +62,11 @@ INLINE void strip_multiply(const strip *s, int rows, int vectors, bool bf16)
     const size_t out_stride = p->out.row_stride;
     const bool resumes = p->accumulate || s->depth.begin > 0;
     /* Each tile prefetches one of the next strip's rows. A lone tile must look further. */
-    const size_t first_ahead = (tiles > 1 ? 1 : 3) * TILE_ROWS * left.row_stride;
+    const size_t first_ahead = (tiles > 1 ? 1 : 3) * size_max(rows, TILE_ROWS) * left.row_stride;
     for (size_t tile = 0, ahead = first_ahead; tile < tiles; tile++) {
         size_t column = s->columns.begin + tile * width;
         float *out = matrix_at(&p->out, s->row, column);
-        vec sum[TILE_ROWS][TILE_VECTORS];
+        vec sum[TALL_ROWS][TILE_VECTORS];
         UNROLLED_FOR (int r = 0; r < rows; r++)
             UNROLLED_FOR (int v = 0; v < vectors; v++)
                 sum[r][v] = resumes ? vec_load(out + r * out_stride + (size_t)v * LANES)
@@ -107,6 +108,14 @@ STRIP_FUNCTIONS(4)
 STRIP_FUNCTIONS(5)
 STRIP_FUNCTIONS(6)
 
+static void strip_tall(const strip *s)
+{
+    if (s->p->bf16)
+        strip_multiply(s, TALL_ROWS, 1, true);
+    else
+        strip_multiply(s, TALL_ROWS, 1, false);
+}
+
 static void (*const strip_functions[2][TILE_ROWS])(const strip *s, size_t vectors) = {
     {strip_fp32_1, strip_fp32_2, strip_fp32_3, strip_fp32_4, strip_fp32_5, strip_fp32_6},
     {strip_bf16_1, strip_bf16_2, strip_bf16_3, strip_bf16_4, strip_bf16_5, strip_bf16_6},
@@ -122,7 +131,10 @@ static void multiply_block(const product *p, range depth, range columns)
 {
     size_t width = size_min(TILE_WIDTH, size_min(p->right.width, p->out.width));
     size_t whole = columns.end - range_length(columns) % width;
-    for (size_t row = 0, rows; row < p->rows; row += rows) {
+    size_t row = 0;
+    for (; width == LANES && row + TALL_ROWS + 2 < p->rows; row += TALL_ROWS)
+        strip_tall(&(strip){p, row, depth, columns});
+    for (size_t rows; row < p->rows; row += rows) {
         rows = next_tile_rows(p->rows - row);
         void (*function)(const strip *, size_t) = strip_functions[p->bf16][rows - 1];
         function(&(strip){p, row, depth, {columns.begin, whole}}, width / LANES);

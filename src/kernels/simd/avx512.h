@@ -47,6 +47,19 @@ INLINE void vec_zip(vec a, vec b, vec *low, vec *high)
 #include "kernels/simd/transpose.h"
 
 #if SIMD_NATIVE_BF16
+INLINE halves vec_narrow(vec x)
+{
+    return (halves)_mm512_cvtneps_pbh(x);
+}
+
+/* The instruction leaves all of `low` before all of `high`. Each index here is of a half. */
+INLINE vec vec_pair(vec low, vec high)
+{
+    const bits lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (vec)_mm512_permutexvar_epi16((__m512i)(lane | (lane + 16) << 16),
+                                         (__m512i)_mm512_cvtne2ps_pbh(high, low));
+}
+
 INLINE vec vec_dot_pairs(vec a, vec b, vec sum)
 {
     return _mm512_dpbf16_ps(sum, (__m512bh)a, (__m512bh)b);

@@ -3,6 +3,7 @@
 
 #include SIMD_HEADER
 
+#if !SIMD_NATIVE_BF16
 /* The nearest bf16, ties to even, in the upper half of each word. */
 INLINE bits vec_round_bf16(vec x)
 {
@@ -13,6 +14,12 @@ INLINE vec vec_pair(vec low, vec high)
 {
     return (vec)(vec_round_bf16(low) >> 16 | (vec_round_bf16(high) & 0xffff0000U));
 }
+
+INLINE halves vec_narrow(vec x)
+{
+    return CONVERT_LANES(vec_round_bf16(x) >> 16, halves);
+}
+#endif
 
 INLINE vec vec_pair_low(vec words)
 {
