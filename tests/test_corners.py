@@ -83,6 +83,14 @@ def test_no_hint_asks_for_a_batch_larger_than_the_data():
     assert "fewer ranks would be faster" in printed and "--batch-size" not in printed
 
 
+def test_the_hint_names_the_ranks_and_the_batch_that_would_pay():
+    path = write_classes(rows=2000)
+    settings = dict(ranks=2, dry_run=True, hidden="64,64", threads=1)
+    printed = train(path, batch_size=8, **settings).stdout
+    batch = printed.split("these steps repay 1, and 2 would need --batch-size ")[1].split()[0]
+    assert "fewer ranks" not in train(path, batch_size=batch, **settings).stdout
+
+
 @pytest.mark.parametrize("shape, name", [((400,), "y"), ((400, 2), "y[0]")])
 def test_a_long_tailed_target_gets_a_hint_that_works(shape, name):
     x = np.random.default_rng(0).normal(size=shape)

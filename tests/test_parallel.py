@@ -30,7 +30,10 @@ def test_any_number_of_ranks_takes_the_reference_steps(rows, batch_size, rank_co
 
 
 @each_case(dict(optimizer="adamw", lr=0.01, clip_norm=0.3),
-           dict(optimizer="muon", lr=0.02, layer_norm=True))
+           dict(optimizer="muon", lr=0.02, layer_norm=True),
+           # Each of these matrices goes to one rank: to one of its threads, and then to all.
+           dict(optimizer="muon", lr=0.02, hidden="20,24,19,22"),
+           dict(optimizer="muon", lr=0.002, hidden="110,120,105", epochs=1))
 def test_ranks_with_threads_take_the_reference_steps(case):
     data = make_problem("regression", 200)
     settings = MOMENTUM | dict(batch_size=64) | case
@@ -91,7 +94,8 @@ def test_fewer_threads_than_were_asked_for_give_the_same_bits():
     assert_identical(state(limited), state(train_plainly(data, threads=1, **EVERYTHING)))
 
 
-@each_case(dict(), dict(optimizer="muon", precision="bf16"), dict(ranks=2))
+@each_case(dict(), dict(optimizer="muon", precision="bf16"), dict(ranks=2),
+           dict(ranks=2, optimizer="muon", hidden="20,24,19"))
 def test_a_run_paused_mid_epoch_resumes_bit_for_bit(case):
     path = write_hdf5("data.h5", **make_problem("classification", 333))
     unbroken = train(path, out="unbroken", **EVERYTHING | case)

@@ -77,6 +77,12 @@ void communicator_sum_gradient(const communicator *c, float *values, size_t coun
         c->transport->reduce(values, count, VALUE_FLOAT, REDUCE_SUM);
 }
 
+void communicator_share_in_step(const communicator *c, size_t from, float *values, size_t count)
+{
+    if (c->transport)
+        c->transport->broadcast(from, values, count * sizeof *values);
+}
+
 void communicator_sum_in_step(const communicator *c, double *values, size_t count)
 {
     if (c->transport)

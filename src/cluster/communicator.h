@@ -20,6 +20,14 @@ typedef struct {
 typedef enum { VALUE_FLOAT, VALUE_DOUBLE, VALUE_WORD } value_type;
 typedef enum { REDUCE_SUM, REDUCE_LEAST, REDUCE_GREATEST } reduction;
 
+/* The values in one message of a reduction. MPI gives each rank a part of a message to add up,
+ * which is over twice as fast if it stays in cache. Smaller parts would only repeat the latency. */
+static inline size_t message_values(size_t ranks)
+{
+    enum { PART = 65536, MOST_PARTS = 4096 };
+    return PART * (ranks < MOST_PARTS ? ranks : MOST_PARTS);
+}
+
 /* How several ranks exchange values. launch/world.c provides it with MPI. */
 typedef struct {
     void (*reduce)(void *values, size_t count, value_type type, reduction how);
@@ -98,5 +106,8 @@ status communicator_join_on_node(communicator *c, pool *memory, const void *mine
 /* Collective, with no agreement first: the one exchange in a training step. */
 void communicator_sum_gradient(const communicator *c, float *values, size_t count);
 
-/* The same in double precision, for a step of BFGS. */
+/* Likewise. One rank's values, for all. */
+void communicator_share_in_step(const communicator *c, size_t from, float *values, size_t count);
+
+/* A sum in double precision, for a step of BFGS. */
 void communicator_sum_in_step(const communicator *c, double *values, size_t count);

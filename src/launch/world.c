@@ -12,9 +12,6 @@
 #include "base/sizes.h"
 #include "launch/launcher.h"
 
-/* Values in one message. Gradients add up over twice as fast in messages that stay in cache. */
-enum { MESSAGE_VALUES = 131072 };
-
 /* The ranks of MPI_COMM_WORLD that share this one's node. Like that, there is one in a process. */
 static MPI_Comm node;
 
@@ -25,10 +22,12 @@ static void reduce(void *values, size_t count, value_type type, reduction how)
     const MPI_Op operations[] = {
         [REDUCE_SUM] = MPI_SUM, [REDUCE_LEAST] = MPI_MIN, [REDUCE_GREATEST] = MPI_MAX};
     size_t size = type == VALUE_FLOAT ? sizeof(float) : sizeof(double);
-    for (size_t at = 0; at < count; at += MESSAGE_VALUES)
-        MPI_Allreduce(MPI_IN_PLACE, (char *)values + at * size,
-                      (int)size_min(MESSAGE_VALUES, count - at), types[type], operations[how],
-                      MPI_COMM_WORLD);
+    int ranks = 0;
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    size_t most = message_values((size_t)ranks);
+    for (size_t at = 0; at < count; at += most)
+        MPI_Allreduce(MPI_IN_PLACE, (char *)values + at * size, (int)size_min(most, count - at),
+                      types[type], operations[how], MPI_COMM_WORLD);
 }
 
 static void poll_greatest(int *values, int count)

@@ -9,6 +9,7 @@
 
 #include "train/optim/muon.h"
 #include "train/setup/defaults.h"
+#include "train/step/break_even.h"
 #include "unit/unit.h"
 
 enum {
@@ -145,7 +146,8 @@ static void check_recipe(const data_size *t, const recipe *r, const char *preset
     const network n = network_shape(sizes, s.hidden.count + 1, ACTIVATION_RELU, false);
     const kernels *shapes[] = {&avx512, &avx2};
     for (size_t i = 0; suits && i < COUNT_OF(shapes); i++) {
-        workload w = {&n, shapes[i], s.batch_size, .uses_muon = s.optimiser == OPTIMISER_MUON};
+        workload w = {&n, shapes[i], s.batch_size, .uses_muon = s.optimiser == OPTIMISER_MUON,
+                      .ranks = 1};
         check_counts(&w, formation_choose, 1, COUNT_OF(barrier_prices));
         /* --threads starts as many as it says, and a linear model's step is shorter than the
          * barriers that they then meet at. */
@@ -181,9 +183,29 @@ TEST(awkward_counts_of_cores_are_put_to_use)
                  {{8, 64, 64, 1}, 1024, 23, 14}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const network n = network_shape(cases[i].sizes, 3, ACTIVATION_RELU, false);
-        const workload w = {&n, &avx512, .rows = cases[i].rows};
+        const workload w = {&n, &avx512, .rows = cases[i].rows, .ranks = 1};
         assert_true(step_work(&w, formation_choose(&w, 1), 0) >=
                     cases[i].speed_up * step_work(&w, formation_choose(&w, cases[i].cores), 0));
+    }
+}
+
+TEST(the_ranks_and_the_batch_that_a_hint_names_need_no_hint)
+{
+    const network n = network_shape((size_t[]){784, 512, 256, 10}, 3, ACTIVATION_RELU, false);
+    spread s = {{.network = &n, .kernels = &avx512},
+                .batch = 256,
+                .threads = 1,
+                .node_ranks = 64,
+                .exchanged = n.parameter_count};
+    for (s.ranks = 1; s.ranks <= 300; s.ranks++) {
+        break_even found = break_even_find(s, 60000);
+        assert_true(s.ranks > 8 || (found.ranks == s.ranks && found.batch == 0));
+        assert_true(s.ranks < 32 || (found.ranks >= 8 && found.ranks <= 16 && found.batch > 256));
+        spread fewer = s, larger = s;
+        fewer.ranks = found.ranks;
+        larger.batch = size_max(found.batch, s.batch);
+        assert_int_equal(break_even_find(fewer, 60000).ranks, fewer.ranks);
+        assert_int_equal(break_even_find(larger, 60000).ranks, s.ranks);
     }
 }
 
@@ -192,6 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_thread_count_is_within_15_percent_of_the_best_below_it),
         cmocka_unit_test(awkward_counts_of_cores_are_put_to_use),
+        cmocka_unit_test(the_ranks_and_the_batch_that_a_hint_names_need_no_hint),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

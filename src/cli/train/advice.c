@@ -2,8 +2,10 @@
 #include "cli/train/advice.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "cli/train/data_text.h"
+#include "train/step/break_even.h"
 
 static void warn_of_idle_options(const briefing *b, const observer *to)
 {
@@ -127,21 +129,29 @@ static void advise_on_binding(const briefing *b, const observer *to)
                      m->idle_cores, m->idle_cores == 1 ? "" : "s", m->cores_per_rank);
 }
 
-static void hint_at_launch(const briefing *b, const observer *to)
+static void hint_at_ranks(const briefing *b, const observer *to)
 {
-    enum { FEWEST_ROWS_PER_RANK = 16 };
-    size_t enough = FEWEST_ROWS_PER_RANK * b->ranks;
-    if (b->ranks == 1 || b->plan->settings->batch_size >= enough)
+    const plan *p = b->plan;
+    const network *n = &b->state->model.network;
+    communicator ranks = {.size = b->ranks};
+    stepper planned = plan_stepper(p, b->state, &(workplace){&ranks, .machine = *b->machine});
+    /* BFGS sums two vectors of doubles. */
+    size_t floats_each = p->settings->optimiser == OPTIMISER_BFGS ? 4 : 1;
+    spread now = {stepper_workload(&planned, 0),
+                  p->order.size,
+                  b->ranks,
+                  p->all_threads,
+                  b->machine->node_ranks,
+                  .exchanged = floats_each * network_table_offset(n)};
+    break_even even = break_even_find(now, plan_training_rows(p));
+    if (even.ranks == b->ranks)
         return;
-    if (b->plan->order.rows < enough)
-        observer_say(to, EVENT_NOTE,
-                     "hint      each rank has under %d rows: fewer ranks would be faster",
-                     FEWEST_ROWS_PER_RANK);
-    else
-        observer_say(to, EVENT_NOTE,
-                     "hint      each rank has under %d rows in a step: fewer ranks, or a "
-                     "larger batch (--batch-size %zu or more), would be faster",
-                     FEWEST_ROWS_PER_RANK, enough);
+    char larger[96] = "";
+    if (even.batch)
+        snprintf(larger, sizeof larger, ", and %zu would need --batch-size %zu", b->ranks,
+                 even.batch);
+    observer_say(to, EVENT_NOTE, "hint      fewer ranks would be %s: these steps repay %zu%s",
+                 even.is_faster ? "faster" : "about as fast", even.ranks, larger);
 }
 
 void advice_give(const briefing *b, const observer *to)
@@ -156,5 +166,5 @@ void advice_give(const briefing *b, const observer *to)
         hint_at_long_tail(b, to);
     }
     advise_on_binding(b, to);
-    hint_at_launch(b, to);
+    hint_at_ranks(b, to);
 }

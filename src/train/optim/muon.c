@@ -17,6 +17,7 @@ typedef struct {
     matrix wide[2], tall; /* X before and after an iteration, and X^T */
     matrix gram, factor;
     float *row_squares;
+    size_t maker; /* the rank that finds X, or MUON_EVERY_RANK */
 } muon;
 
 static status allocate_layer(muon *m, pool *memory, const kernels *k, const layer *l)
@@ -62,6 +63,14 @@ static void iterate(const muon *m, const kernels *k, const matrix *x, const matr
     member_wait(me);
 }
 
+static void update_momentum(const kernels *k, const update_rule *r, const update_block *b,
+                            size_t row)
+{
+    float *velocity = b->first + row * b->stride;
+    k->combine(velocity, r->beta1, velocity, r->gradient_scale,
+               b->gradient + row * b->gradient_stride, b->columns);
+}
+
 /* Updates the momentum, and leaves the look-ahead gradient in `x`, with a norm of 1. */
 static void start(const muon *m, const kernels *k, const update_rule *r, const update_block *b,
                   const matrix *x, member me)
@@ -69,8 +78,8 @@ static void start(const muon *m, const kernels *k, const update_rule *r, const u
     range rows = range_part(b->rows, PADDING, me.index, me.count);
     for (size_t row = rows.begin; row < rows.end; row++) {
         const float *gradient = b->gradient + row * b->gradient_stride;
-        float *velocity = b->first + row * b->stride;
-        k->combine(velocity, r->beta1, velocity, r->gradient_scale, gradient, b->columns);
+        const float *velocity = b->first + row * b->stride;
+        update_momentum(k, r, b, row);
         for (size_t at = 0; at < b->columns; at += x->width)
             k->combine(matrix_at(x, row, at), r->beta1, velocity + at, r->gradient_scale,
                        gradient + at, size_min(x->width, b->columns - at));
@@ -89,8 +98,14 @@ static void start(const muon *m, const kernels *k, const update_rule *r, const u
     }
 }
 
+/* Where the iterations leave X, turned as the layer's matrix is. */
+static const matrix *result_of(const muon *m, const update_block *b)
+{
+    return b->rows <= b->columns ? &m->wide[MUON_ITERATIONS % 2] : &m->tall;
+}
+
 /* `b` is a layer's whole matrix, whose `first` is the momentum, and `r->beta1` is its decay. */
-static void update_matrix(const muon *m, const kernels *k, const update_rule *r,
+static void orthogonalise(const muon *m, const kernels *k, const update_rule *r,
                           const update_block *b, member me)
 {
     bool is_wide = b->rows <= b->columns;
@@ -101,9 +116,14 @@ static void update_matrix(const muon *m, const kernels *k, const update_rule *r,
     member_wait(me);
     for (int i = 0; i < MUON_ITERATIONS; i++)
         iterate(m, k, &m->wide[i % 2], &m->wide[1 - i % 2], me);
+}
 
-    /* An orthogonal matrix's entries are about 1 / sqrt(columns), and AdamW's steps about 0.2. */
-    const matrix *x = is_wide ? &m->wide[MUON_ITERATIONS % 2] : &m->tall;
+/* An orthogonal matrix's entries are about 1 / sqrt(columns), and AdamW's steps about 0.2. */
+static void apply(const muon *m, const kernels *k, const update_rule *r, const update_block *b,
+                  member me)
+{
+    range rows = range_part(b->rows, PADDING, me.index, me.count);
+    const matrix *x = result_of(m, b);
     update_rule plain = *r;
     plain.kind = UPDATE_SGD;
     plain.gradient_scale = 0.2F * sqrtf((float)m->columns);
@@ -120,10 +140,14 @@ static void update_matrix(const muon *m, const kernels *k, const update_rule *r,
 static status allocate(optimiser *o, pool *memory)
 {
     muon *each = NULL;
+    size_t makers[MOST_LAYERS];
+    muon_deal(o->network, o->ranks->size, makers);
     TRY(ALLOCATE(memory, each, o->network->layer_count));
     o->room = each;
-    for (size_t i = 0; i + 1 < o->network->layer_count; i++)
+    for (size_t i = 0; i + 1 < o->network->layer_count; i++) {
         TRY(allocate_layer(&each[i], memory, o->kernels, &o->network->layers[i]));
+        each[i].maker = makers[i];
+    }
     return STATUS_OK;
 }
 
@@ -140,18 +164,71 @@ bool muon_is_shared(const layer *l)
     return size_min(l->inputs, l->outputs) * l->inputs * l->outputs > SMALL_PRODUCT;
 }
 
-static void update_hidden(const optimiser *o, const update_rule *r, member me)
+/* Each matrix goes to the rank that has the least to do so far. Passing on the results is worth it
+ * only if that spares the busiest a fair part of the work. */
+void muon_deal(const network *n, size_t ranks, size_t makers[MOST_LAYERS])
+{
+    double loads[MOST_LAYERS] = {0}, all = 0, most = 0;
+    for (size_t i = 0; i + 1 < n->layer_count; i++) {
+        makers[i] = 0;
+        for (size_t rank = 1; rank < size_min(ranks, MOST_LAYERS); rank++)
+            makers[i] = loads[rank] < loads[makers[i]] ? rank : makers[i];
+        all += muon_products(&n->layers[i]);
+        most = fmax(most, loads[makers[i]] += muon_products(&n->layers[i]));
+    }
+    for (size_t i = 0; most > 0.8 * all && i + 1 < n->layer_count; i++)
+        makers[i] = MUON_EVERY_RANK;
+}
+
+typedef enum { FIND_UPDATE = 1, APPLY_UPDATE = 2 } update_parts;
+
+/* Every rank keeps every matrix's momentum, so that any can write the checkpoint. */
+static void update_layers(const optimiser *o, const update_rule *r, update_parts parts, member all)
+{
+    for (size_t i = 0; i + 1 < o->network->layer_count; i++) {
+        bool is_shared = muon_is_shared(&o->network->layers[i]);
+        if (!is_shared && all.index != i % all.count)
+            continue;
+        const muon *m = (const muon *)o->room + i;
+        const member me = is_shared ? all : MEMBER_ALONE;
+        update_block whole = optimiser_matrix(o, i);
+        update_rule rule = optimiser_matrix_rule(o, r, i);
+        rule.beta1 = (float)o->settings->momentum;
+        bool makes = m->maker == MUON_EVERY_RANK || m->maker == o->ranks->rank;
+        range rows = range_part(whole.rows, PADDING, me.index, me.count);
+        if (parts & FIND_UPDATE && makes)
+            orthogonalise(m, o->kernels, &rule, &whole, me);
+        for (size_t row = rows.begin; parts & FIND_UPDATE && !makes && row < rows.end; row++)
+            update_momentum(o->kernels, &rule, &whole, row);
+        if (parts & APPLY_UPDATE)
+            apply(m, o->kernels, &rule, &whole, me);
+    }
+}
+
+static void share_updates(const optimiser *o)
 {
     for (size_t i = 0; i + 1 < o->network->layer_count; i++) {
         const muon *m = (const muon *)o->room + i;
         update_block whole = optimiser_matrix(o, i);
-        update_rule rule = optimiser_matrix_rule(o, r, i);
-        rule.beta1 = (float)o->settings->momentum;
-        if (muon_is_shared(&o->network->layers[i]))
-            update_matrix(m, o->kernels, &rule, &whole, me);
-        else if (me.index == i % me.count)
-            update_matrix(m, o->kernels, &rule, &whole, MEMBER_ALONE);
+        const matrix *x = result_of(m, &whole);
+        communicator_share_in_step(o->ranks, m->maker, x->data,
+                                   divide_up(whole.columns, x->width) * x->panel_stride);
     }
+}
+
+static void update_hidden(const optimiser *o, const update_rule *r, member me)
+{
+    const muon *first = o->room;
+    if (first->maker == MUON_EVERY_RANK) {
+        update_layers(o, r, FIND_UPDATE | APPLY_UPDATE, me);
+        return;
+    }
+    update_layers(o, r, FIND_UPDATE, me);
+    member_wait(me);
+    if (me.index == 0)
+        share_updates(o);
+    member_wait(me);
+    update_layers(o, r, APPLY_UPDATE, me);
 }
 
 const optimiser_method muon_method = {adamw_keeps, adamw_set_rule, allocate, update_hidden};

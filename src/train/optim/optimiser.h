@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/threads.h"
+#include "cluster/communicator.h"
 #include "model/net/weight_copies.h"
 #include "train/optim/lookups.h"
 #include "train/settings/settings.h"
@@ -28,6 +29,7 @@ typedef struct {
     const kernels *kernels;
     const network *network;
     const weight_copies *copies;
+    const communicator *ranks;
     float *parameters;
     float *kept[KEPT_KINDS]; /* NULL unless optimiser_keeps it */
     float *gradient;         /* the layers', and then that of the lookups, in whole NORM_ROWs */

@@ -96,22 +96,34 @@ static double summing_cycles(const shape *s, size_t crew_size)
     return cycles;
 }
 
-/* Small matrices go to one thread each, and all threads share a large one by its rows. */
-static double muon_cycles(const shape *s, size_t threads)
+/* For one rank. Small matrices go to one thread each, and all threads share a large one by its
+ * rows. */
+static double muon_cycles_on(const shape *s, size_t threads, const size_t *makers, size_t rank)
 {
     const network *n = s->work->network;
     double shared = barrier_cycles(threads), own[MOST_LAYERS] = {0}, longest = 0;
     for (size_t i = 0; i + 1 < n->layer_count; i++) {
         const layer *l = &n->layers[i];
         size_t rows = size_min(l->inputs, l->outputs);
-        double cycles = muon_products(l) / (2 * s->lanes);
+        double cycles = makers[i] == rank ? muon_products(l) / (2 * s->lanes) : 0;
         if (muon_is_shared(l))
             shared += cycles * largest_part(rows, PADDING, threads) / (double)rows +
-                      MUON_BARRIERS * barrier_cycles(threads);
+                      (cycles > 0 ? MUON_BARRIERS * barrier_cycles(threads) : 0);
         else
             longest = fmax(longest, own[i % threads] += cycles);
     }
     return shared + longest;
+}
+
+static double muon_cycles(const shape *s, size_t threads)
+{
+    const network *n = s->work->network;
+    size_t makers[MOST_LAYERS];
+    double longest = 0;
+    muon_deal(n, s->work->ranks, makers);
+    for (size_t i = 0; i + 1 < n->layer_count; i++)
+        longest = fmax(longest, muon_cycles_on(s, threads, makers, makers[i]));
+    return longest;
 }
 
 /* Adding the partial batches' gradients, and the update. */
@@ -128,7 +140,7 @@ static double update_cycles(const shape *s, size_t threads)
         cycles += added / s->lanes + fetch_cycles(added, threads) + 3 * barrier_cycles(threads);
     }
     if (s->work->hessian_doubles)
-        cycles += HESSIAN * (double)s->work->hessian_doubles / (double)threads +
+        cycles += HESSIAN * (double)s->work->hessian_doubles / (double)(threads * s->work->ranks) +
                   4 * barrier_cycles(threads);
     return cycles + (s->work->uses_muon ? muon_cycles(s, threads) : 0);
 }

@@ -15,7 +15,8 @@ typedef struct {
     size_t rows; /* of this rank */
     bf16_layers bf16_layers;
     bool uses_muon;
-    size_t hessian_doubles; /* this rank's part of BFGS's */
+    size_t hessian_doubles; /* BFGS's, of which each rank has a part */
+    size_t ranks;
 } workload;
 
 typedef struct {

@@ -51,7 +51,8 @@ workload stepper_workload(const stepper *s, size_t rows)
                       rows,
                       s->bf16_layers,
                       .uses_muon = kind == OPTIMISER_MUON,
-                      .hessian_doubles = hessian / s->ranks->size};
+                      .hessian_doubles = hessian,
+                      .ranks = s->ranks->size};
 }
 
 static status allocate_bfgs(stepper *s)
@@ -81,8 +82,10 @@ status stepper_allocate(stepper *s)
         TRY(allocate_crew(s, &s->crews[i], copies));
     TRY(batch_order_allocate(&s->order, &s->memory));
     TRY(ALLOCATE(&s->memory, s->exchange_seconds, MOST_STEPS_AT_ONCE));
-    s->optimiser = (optimiser){s->settings, s->kernels, n, copies,
-                               .lookups = {&s->model->features.embedded, .strata = s->order.size}};
+    s->optimiser = (optimiser){
+        s->settings, s->kernels,
+        n,           copies,
+        s->ranks,    .lookups = {&s->model->features.embedded, .strata = s->order.size}};
     TRY(allocate_sums(s));
     if (s->settings->optimiser == OPTIMISER_BFGS)
         TRY(allocate_bfgs(s));
