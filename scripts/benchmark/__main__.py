@@ -10,10 +10,12 @@ from pathlib import Path
 
 from benchmark import peak, report
 from benchmark.bench import CPUS, Bench, BenchmarkError, Table
-from benchmark.sections import accuracy, around, features, grids, library, shapes, speed, suite
+from benchmark.sections import (accuracy, around, features, grids, library, scaling, shapes, speed,
+                                suite)
 
 SECTIONS = {"speed": speed, "shapes": shapes, "features": features, "around": around,
-            "grids": grids, "library": library, "accuracy": accuracy, "suite": suite}
+            "grids": grids, "library": library, "accuracy": accuracy, "suite": suite,
+            "scaling": scaling}
 PACKAGES = ("torch", "jax", "scikit-learn", "pandas", "h5py", "onnxruntime")
 
 
