@@ -81,13 +81,12 @@ static vec mean_output_loss(const objective *o, panel z, const float *targets, v
     for (size_t i = 0, at = 0; i < outputs; i++, at += z.width) {
         float own = o->weights ? (float)o->weights[i] : 1;
         vec target = vec_load(targets + at);
+        mask is_known = (target < 0) | (target >= 0); /* as NaN is not */
         curve l = output_loss(o, objective_output(o, i), vec_load(z.value + at), target);
         if (o->loss == LOSS_GAUSSIAN)
-            l = with_noise(l, z.value + outputs * z.width + at,
-                           vec_keep(target == target, own * share));
-        total += vec_keep(target == target, l.value * own);
-        vec_store(z.value + at,
-                  vec_keep((weight != 0) & (target == target), l.slope * own * share));
+            l = with_noise(l, z.value + outputs * z.width + at, vec_keep(is_known, own * share));
+        total += vec_keep(is_known, l.value * own);
+        vec_store(z.value + at, vec_keep((weight != 0) & is_known, l.slope * own * share));
     }
     return total * share;
 }
