@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from jobs import assert_same_run, resume
+from kills import survive
 from problems import initial_weights, make_problem, train_plainly
 from reference import Reference
 from runs import PAUSED, assert_close, each_case, read_arrays, refusal, train, write_csv, write_hdf5
@@ -23,7 +24,7 @@ def test_it_fits_a_smooth_function_closely():
     run = train(write_hdf5("data.h5", **wave(500)), optimizer="bfgs", hidden="10,10", epochs=2000,
                 test_data=write_hdf5("test.h5", **wave(500, seed=1)))
     assert run.summary["test"]["rmse"] < 2e-4
-    assert len(run.history["step"]) <= 200 and run.stdout.count("\n") < 130
+    assert len(run.history["step"]) < 150 and run.stdout.count("\n") < 50
 
 
 def test_a_linear_model_ends_at_weighted_least_squares_on_the_known_targets():
@@ -66,7 +67,7 @@ def test_the_inverse_hessian_explains_the_last_move_and_gives_the_direction():
         run = train_plainly(data, task="regression", ranks=2, stop_after=step, code=PAUSED, **SMALL)
         states.append(read_arrays(run.checkpoint, "optimizer/bfgs"))
     before, now = states
-    keep = now["numbers"][-3]
+    keep = now["numbers"][-4]
     inverse = (keep * whole_matrix(now["inverse_hessian"], len(now["point"]))
                + np.outer(now["move"], now["move_factor"])
                + np.outer(now["predicted"], now["predicted_factor"]))
@@ -111,6 +112,23 @@ def test_a_resume_may_change_the_ranks_and_the_decay():
     train_plainly(data, ranks=2, stop_after=100, code=PAUSED, **settings)
     assert_close(resume(weight_decay=0.5).weights,
                  train_plainly(data, "direct", weight_decay=0.5, **settings).weights)
+
+
+def test_relative_decay_ends_in_proportion_to_the_loss():
+    data = make_problem("regression", 100)
+    data["y"] = data["x"][:, :1] + 1e-3 * data["y"][:, :1]
+    run = train_plainly(data, task="regression", optimizer="bfgs", hidden="none", epochs=300,
+                        relative_decay=100)
+    x = np.column_stack([data["x"], np.ones(100)])
+    w = np.append(run.weights["0/weight"], run.weights["0/bias"]).astype(float)
+    errors = x @ w - data["y"][:, 0]
+    decay = -2 * np.mean(errors * x[:, 0]) / w[0]
+    assert 99 < decay / np.mean(errors**2) < 201
+
+
+def test_random_kills_lose_nothing():
+    survive(6, settings=dict(target="answer", optimizer="bfgs", epochs=60, checkpoint_every=3,
+                             threads=1, trials="off", quiet=True))
 
 
 def test_validation_chooses_the_step():

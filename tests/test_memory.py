@@ -63,6 +63,14 @@ def test_the_plan_and_a_dry_run_count_the_trials(threads):
 
 
 @measures
+def test_the_plan_counts_the_inverse_hessian():
+    settings = dict(optimizer="bfgs", hidden="60,60", lr=None, dropout=None, average=None,
+                    schedule=None, warmup=None, code=PAUSED)
+    assert_takes_what_it_says(write_data(), stop_after=2, **settings)
+    assert_takes_what_it_says("data.h5", stop_after=3, **settings)
+
+
+@measures
 def test_a_dry_run_allows_for_the_largest_candidate():
     words = [write_data(), "--try", "--hidden 4", "--try", "--hidden 1500,1500"]
     assert_takes_what_it_says(*words, **WIDE)

@@ -75,7 +75,7 @@ def test_a_given_option_holds_in_every_trial_and_trials_stay_short():
 
 
 @pytest.mark.parametrize("settings", [
-    dict(preset="plain"), dict(preset="surrogate", epochs=1), dict(trials="off"),
+    dict(preset="plain"), dict(preset="surrogate", optimizer="muon", epochs=1), dict(trials="off"),
     dict(dry_run=True),
     dict(hidden="8", activation="relu", optimizer="sgd", bins=0, scale="none", soft_clip="off",
          batch_size=32, dropout=0, sparsity=0)], ids=str)

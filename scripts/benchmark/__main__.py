@@ -11,11 +11,12 @@ from pathlib import Path
 from benchmark import peak, report
 from benchmark.bench import CPUS, Bench, BenchmarkError, Table
 from benchmark.sections import (accuracy, around, features, grids, library, scaling, shapes, speed,
-                                suite)
+                                suite, surrogates)
 
 SECTIONS = {"speed": speed, "shapes": shapes, "features": features, "around": around,
             "grids": grids, "library": library, "accuracy": accuracy, "suite": suite,
-            "scaling": scaling}
+            "scaling": scaling, "surrogates": surrogates}
+INSIDE_OTHERS = ("surrogates",)  # `accuracy` runs it
 PACKAGES = ("torch", "jax", "scikit-learn", "pandas", "h5py", "onnxruntime")
 
 
@@ -23,7 +24,7 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/benchmark.sh", formatter_class=argparse.RawDescriptionHelpFormatter,
         description="Measures ffnn beside its peers, and prints Markdown.",
-        epilog="sections:\n" + "\n".join(f"  {name:10}{section.__doc__}"
+        epilog="sections:\n" + "\n".join(f"  {name:12}{section.__doc__}"
                                          for name, section in SECTIONS.items()))
 
     def option(name: str, default: object, text: str) -> None:
@@ -36,7 +37,7 @@ def arguments() -> argparse.Namespace:
     option("--repeats", 3, "repeats, of which the best counts")
     option("--shape-seed", 1, "what the shapes are drawn from")
     option("--seeds", 3, "seeds for the accuracy on tables")
-    option("--long-seeds", 1, "seeds for the accuracy on Fashion-MNIST and the borehole function")
+    option("--long-seeds", 1, "seeds for the accuracy on Fashion-MNIST")
     option("--fashion", Path("/usr/share/datasets/fashion-mnist"), "Fashion-MNIST's IDX files")
     parser.add_argument("--tables", type=Path, default=Path(), metavar="DIR",
                         help="the folder of NAME-train.csv and NAME-test.csv [.]")
@@ -72,7 +73,7 @@ def main() -> None:
         bench = Bench(given.build, given.work, Path(scratch), given.fashion, tables, given.seconds,
                       given.repeats, given.shape_seed, given.seeds, given.long_seeds,
                       given.suite)
-        for name in given.sections or SECTIONS:
+        for name in given.sections or (name for name in SECTIONS if name not in INSIDE_OTHERS):
             began = time.monotonic()
             report.paragraph(f"## {name}\n\n{SECTIONS[name].__doc__}")
             SECTIONS[name].run(bench)

@@ -13,7 +13,6 @@ from benchmark import datasets
 from benchmark.bench import Bench
 from benchmark.recipe import Array
 
-TEST_ROWS = 10_000
 GRAVITY = 9.81
 
 

@@ -5,8 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "train/checks.h"
+
 /* A trial scores its model this many times, which is enough to find its best. */
 enum { TRIAL_RECORDS = 16 };
+
+/* Beyond these, BFGS takes many times as long as Muon, and is tried only if it is asked for. */
+enum { MOST_BFGS_WEIGHTS = 4000, MOST_BFGS_ROWS = 500000 };
 
 static const char *const SPACES = " \t\r\n";
 
@@ -69,7 +74,8 @@ status candidate_settle_trial(const candidate_basis *b, candidate c, double stre
     s->validation = 0;
     s->folds = 0;
     TRY(settings_forget(s, "folds"));
-    if (s->schedule != SCHEDULE_PLATEAU) /* which counts records */
+    /* A plateau counts records, and those of BFGS are few as they are. */
+    if (s->schedule != SCHEDULE_PLATEAU && s->optimiser != OPTIMISER_BFGS)
         s->validate_every = divide_up(s->epochs * divide_up(rows, s->batch_size), TRIAL_RECORDS);
     return STATUS_OK;
 }
@@ -77,6 +83,31 @@ status candidate_settle_trial(const candidate_basis *b, candidate c, double stre
 static bool asks_for_hidden_layers(const settings *given)
 {
     return settings_has(given, "activation") || given->dropout > 0 || given->layer_norm;
+}
+
+/* Roughly, since the featuriser is not fitted yet. */
+static size_t count_weights(const candidate_basis *b, const settings *s)
+{
+    const schema *columns = b->situation.rows->schema;
+    size_t weights = 0, inputs = 0;
+    for (const column *c = columns->inputs.items; c < columns->inputs.items + columns->inputs.count;
+         c++)
+        inputs += c->width * size_max(c->levels.count, 1 + s->bins);
+    for (size_t i = 0; i < s->hidden.count; inputs = s->hidden.widths[i++])
+        weights += inputs * s->hidden.widths[i];
+    size_t classes = s->task == TASK_CLASSIFICATION ? b->statistics->classes.count : 0;
+    return weights + inputs * size_max(columns->targets.width, classes);
+}
+
+/* Whether a recipe may choose BFGS, where the user has not. */
+static bool may_choose_bfgs(const candidate_basis *b, const settings *s)
+{
+    const char *const unused[] = {"batch-size", "momentum", "nesterov", "betas"};
+    for (size_t i = 0; i < COUNT_OF(unused); i++)
+        if (settings_has(b->given, unused[i]))
+            return false;
+    return !option_against_bfgs(s) && count_weights(b, s) <= MOST_BFGS_WEIGHTS &&
+           b->statistics->rows[ROW_TRAINS] <= MOST_BFGS_ROWS;
 }
 
 /* Adds a candidate, unless the given options make it one that is there, or it would pass over some
@@ -89,6 +120,8 @@ static status add_if_new(const candidate_basis *b, candidate c, json_t *seen, ca
     json_t *described = result ? NULL : settings_to_json(&s);
     bool is_idle = !c.options && !settings_has(b->given, "hidden") && !s.hidden.count &&
                    asks_for_hidden_layers(b->given);
+    if (!result && c.recipe->family == FAMILY_BFGS && !settings_has(b->given, "optimizer"))
+        is_idle |= !may_choose_bfgs(b, &s);
     settings_free(&s);
     if (!c.options)
         json_object_del(described, "epochs");
@@ -113,7 +146,7 @@ status candidates_list(const candidate_basis *b, candidate *list, size_t *count)
     for (size_t i = 0; !s && i < tries->count; i++)
         s = add_if_new(b, (candidate){usual_recipe, tries->items[i]}, seen, list, count);
     for (const recipe *r = recipes; !s && !tries->count && r->name; r++)
-        if (r == usual_recipe ||
+        if ((r == usual_recipe && !recipes_are_for_surrogates(b->given)) ||
             (!b->situation.starts_from_model &&
              recipe_suits(r, b->given, recipe_data_shape(&b->situation.rows->schema->inputs),
                           b->statistics->rows[ROW_TRAINS])))

@@ -9,8 +9,9 @@ enum {
     MOST_ROWS = 20000,     /* to train on; half as many may be held out */
     MOST_VALUES = 3000000, /* which bounds a wide table's rows, down to FEWEST_WIDE_ROWS */
     FEWEST_WIDE_ROWS = 1000,
-    ENOUGH_HELD = 400,   /* fewer would pick noise, so several folds are used, */
-    HELD_IN_FOLDS = 600, /* as many as hold this many rows */
+    ENOUGH_HELD = 400,         /* fewer would pick noise, so several folds are used, */
+    HELD_IN_FOLDS = 600,       /* as many as hold this many rows */
+    HELD_FOR_SURROGATES = 150, /* whose errors differ by factors */
     FEWEST_ROWS = 2 * SAMPLE_FOLDS
 };
 
@@ -61,7 +62,7 @@ static status report(const drawing *d, double fraction)
 /* The rows that are learnt before any validate. */
 static size_t training_rows(const statistics *v)
 {
-    return v->rows[ROW_TRAINS] - (split_is_ordered(&v->split) ? v->rows[ROW_VALIDATES] : 0);
+    return v->rows[ROW_TRAINS] - (v->split.refits ? v->rows[ROW_VALIDATES] : 0);
 }
 
 /* Each rank draws from its own part of the table. */
@@ -177,8 +178,9 @@ static size_t deal_folds(drawing *d)
         keys += i == 0 || entry_at(d, i)->key != entry_at(d, i - 1)->key;
         entry_at(d, i)->fold = (keys - 1) % SAMPLE_FOLDS;
     }
-    return size_min(size_min(keys, SAMPLE_FOLDS),
-                    divide_up(HELD_IN_FOLDS * SAMPLE_FOLDS, d->count));
+    size_t held =
+        d->trainer->settings->preset == PRESET_SURROGATE ? HELD_FOR_SURROGATES : HELD_IN_FOLDS;
+    return size_min(size_min(keys, SAMPLE_FOLDS), divide_up(held * SAMPLE_FOLDS, d->count));
 }
 
 /* Rows of one date stay together. */

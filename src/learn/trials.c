@@ -204,6 +204,9 @@ static double choose_stretch(const contest *c, size_t winner)
     double stretch = gain > GAIN_WORTH_MORE && !c->round.scores_last ? GROWTH * GROWTH
                      : gain > 0                                      ? GROWTH
                                                                      : 1;
+    /* A surrogate's Muon has a length of its own, which validation makes safe. */
+    if (c->candidates[winner].recipe->family == FAMILY_SURROGATE && !c->round.scores_last)
+        return usual;
     return c->sample.is_whole ? stretch : fmax(stretch, usual); /* more rows overfit later */
 }
 
@@ -317,7 +320,8 @@ static status compete(contest *c)
     if (is_own_sweep && all_diverged(c))
         return FAIL("training diverged with every candidate of --try: add one with a lower --lr");
     /* On clean data a regression's slowest starter may end far ahead. */
-    size_t finalists = t->settings->task == TASK_REGRESSION ? 3 : 2;
+    size_t finalists =
+        t->settings->task == TASK_REGRESSION && !recipes_are_for_surrogates(t->settings) ? 3 : 2;
     if (!is_own_sweep)
         TRY(hold_round(c, 1, chosen, standings_lead(c->entrants, c->count, chosen, finalists)));
     size_t winner =

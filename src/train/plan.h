@@ -50,6 +50,21 @@ static inline size_t plan_training_rows(const plan *p)
     return p->order.rows - (p->refits ? p->validation_rows : 0);
 }
 
+/* BFGS gains as much from step 10 to 20 as from 1,000 to 2,000, so its records grow apart. */
+static inline bool plan_spreads_records(const plan *p)
+{
+    return p->settings->optimiser == OPTIMISER_BFGS && !p->settings->validate_every;
+}
+
+/* The steps from one record to the next, about here. Spread, there are 16 to each doubling. */
+static inline size_t plan_record_period(const plan *p, size_t step)
+{
+    size_t period = p->record_period;
+    while (plan_spreads_records(p) && 32 * period <= step)
+        period *= 2;
+    return period;
+}
+
 static inline double plan_epochs(const plan *p, size_t step)
 {
     return (double)step / (double)p->order.steps;

@@ -3,20 +3,40 @@
 
 #include <string.h>
 
+/* A scaled squared error below this leaves next to no noise to be fitted. */
+static const double NOISELESS_LOSS = 1e-5;
+
 bool refit_is_ahead(const trainer *t)
 {
     return t->plan.refits && !t->state->refit_step;
 }
 
-/* It has no validation to stop it, so it is shorter where the best model came early. A later job
- * that is given more --epochs spends them here. */
+/* Then an early best model is the doing of a validation row or two that lie far from the others. */
+static bool is_noiseless(const trainer *t)
+{
+    const settings *s = t->settings;
+    return s->loss.kind == LOSS_MSE && s->monitor == METRIC_LOSS && s->scale != SCALE_NONE &&
+           t->state->best_score < NOISELESS_LOSS;
+}
+
+/* It has no validation to stop it, so it is shorter where the best model came early. BFGS has no
+ * schedule that needs a least length, and soon fits any noise. */
+static size_t count_steps(const trainer *t)
+{
+    size_t planned = t->state->validated_steps, best = t->state->best_step;
+    if (t->settings->optimiser == OPTIMISER_BFGS)
+        return (is_noiseless(t) ? planned : best) / 3;
+    return size_clamp(best, planned / 4, planned / 2);
+}
+
+/* A later job that is given more --epochs spends them here. */
 void refit_restore_plan(trainer *t)
 {
     const train_state *state = t->state;
     if (!state->refit_step)
         return;
     size_t planned = state->validated_steps, epoch = t->plan.order.steps;
-    size_t steps = size_clamp(state->best_step, planned / 4, planned / 2);
+    size_t steps = count_steps(t);
     size_t added = size_max(t->settings->epochs * epoch, planned) - planned;
     t->plan.schedule = schedule_after(t->settings, state->refit_step,
                                       divide_up(steps + !steps, epoch) * epoch + added);
@@ -41,9 +61,9 @@ void refit_begin(trainer *t)
             i == KEPT_AVERAGE ? memcpy(state->kept[i], parameters, bytes)
                               : memset(state->kept[i], 0, bytes);
     stepper_start(&t->stepper, parameters, state->kept);
-    state->bfgs.numbers.has_point = 0;
-    if (t->stepper.bfgs) /* its inverse Hessian is still a good guess */
-        bfgs_start(t->stepper.bfgs, &state->bfgs, parameters);
+    if (t->stepper.bfgs) /* its last inverse Hessian says little of a much earlier point */
+        bfgs_restart(t->stepper.bfgs, parameters,
+                     is_noiseless(t) || 4 * state->best_step >= state->position.step);
     state->refit_step = state->position.step;
     state->validated_steps = t->plan.schedule.total_steps;
     refit_restore_plan(t);

@@ -1,5 +1,6 @@
-/* Where the latest rows validate, training has a second part, in which the best model goes on to
- * learn from them too. The shard has them from the start, with a weight of zero until then. */
+/* Under --refit, or where the latest rows validate, training has a second part, in which the best
+ * model goes on to learn from them too. The shard has them from the start, with a weight of zero
+ * until then. */
 #pragma once
 
 #include "train/trainer.h"

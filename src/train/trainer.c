@@ -14,7 +14,8 @@ static const double SLICE_SECONDS = 0.1;
 
 static size_t next_record(const trainer *t, size_t after)
 {
-    return size_min(next_multiple(after, t->plan.record_period), t->plan.schedule.total_steps);
+    return size_min(next_multiple(after, plan_record_period(&t->plan, after)),
+                    t->plan.schedule.total_steps);
 }
 
 static bool record_is_due(const trainer *t)

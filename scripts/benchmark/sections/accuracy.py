@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean, mean
 
-import pandas
-
 from benchmark import datasets, race, report, tables, training
-from benchmark.bench import Bench, Command, Table
+from benchmark.bench import Bench, Table
 from benchmark.peers import sklearn_defaults
+from benchmark.sections import surrogates
 from benchmark.training import Layout, Run
 
 TUNED = "--hidden 1024,512 --dropout 0.3 --label-smoothing 0.1 --validation 0 --epochs 40"
@@ -29,9 +28,9 @@ class Errors:
     seconds: float  # ffnn's
 
 
-def table_runs(bench: Bench, table: Table, seeds: int, options: Command = ()) -> list[Run]:
+def table_runs(bench: Bench, table: Table, seeds: int) -> list[Run]:
     return [training.train(bench, table.train, ["--target", table.target, "--test-data", table.test,
-                                                "--seed", seed, *options])
+                                                "--seed", seed])
             for seed in range(seeds)]
 
 
@@ -79,26 +78,10 @@ def print_fashion(bench: Bench) -> None:
                  [row(*run) for run in FASHION_RUNS])
 
 
-def print_borehole(bench: Bench) -> None:
-    table = tables.borehole(bench)
-    deviation = pandas.read_csv(table.test)[table.target].std()
-    default = errors(bench, table, bench.long_seeds)
-    runs = table_runs(bench, table, bench.long_seeds, ["--preset", "surrogate"])
-    rmse = mean(run.summary["test"]["rmse"] for run in runs)
-    report.table(
-        [f"Borehole, mean of {bench.long_seeds} seeds", "RMSE over the deviation (target)",
-         "Seconds (target)"],
-        [["`--preset surrogate`", report.ratio(rmse, deviation, most=3e-4, style=".1e"),
-          report.judged(mean(run.seconds for run in runs), most=60, style=".1f")],
-         ["No preset, with the MLP's error as its target",
-          report.ratio(default.ours, deviation, most=default.mlp / deviation, style=".1e"),
-          report.figure(default.seconds)]])
-
-
 def run(bench: Bench) -> None:
     if bench.tables:
         print_tables(bench, "Given tables", bench.tables)
     print_tables(bench, "scikit-learn's tables", tables.bundled(bench))
-    print_borehole(bench)
+    surrogates.run(bench)
     print_fashion(bench)
     race.run(bench)

@@ -22,6 +22,7 @@ static void warn_of_idle_options(const briefing *b, const observer *to)
         {"nesterov", is_sgd && s->nesterov && s->momentum == 0, "--momentum 0"},
         {"betas", is_sgd, "--optimizer sgd"},
         {"batch-size", is_bfgs, "--optimizer bfgs, whose steps take all the rows"},
+        {"relative-decay", !is_bfgs, "any optimizer but bfgs"},
         {"momentum", is_bfgs, "--optimizer bfgs"},
         {"nesterov", is_bfgs, "--optimizer bfgs"},
         {"betas", is_bfgs, "--optimizer bfgs"},

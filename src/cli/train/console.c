@@ -39,9 +39,11 @@ static void show_training(console *c, const standing *now)
 
 static bool record_is_shown(const standing *now)
 {
-    size_t step = now->state->position.step, period = now->plan->record_period;
+    size_t step = now->state->position.step, period = plan_record_period(now->plan, step);
     size_t total = now->plan->schedule.total_steps;
-    return step >= total || step / period % divide_up(divide_up(total, period), MOST_LINES) == 0;
+    size_t every =
+        plan_spreads_records(now->plan) ? 8 : divide_up(divide_up(total, period), MOST_LINES);
+    return step >= total || step / period % every == 0;
 }
 
 static void print_record(const standing *now)

@@ -26,9 +26,12 @@ void data_print_split(const briefing *b)
         printf("whole groups are held out");
         break;
     case SPLIT_LAST:
-        printf("the latest rows validate, and are then learnt too");
+        printf("the latest rows validate");
         break;
     }
+    if (b->plan->refits)
+        printf(chosen->kind == SPLIT_LAST ? ", and are then learnt too"
+                                          : "; in the end all rows are learnt");
     if (chosen->reason)
         printf("\n          chosen since %s; --split overrides", chosen->reason);
     putchar('\n');

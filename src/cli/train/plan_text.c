@@ -88,6 +88,8 @@ static void print_training(const briefing *b)
     printf("training  %zu epoch%s of %zu step%s at batch %zu, %s, weight decay %g", s->epochs,
            plural(s->epochs), b->plan->order.steps, plural(b->plan->order.steps), s->batch_size,
            optimiser_names[s->optimiser], s->weight_decay);
+    if (s->optimiser == OPTIMISER_BFGS && s->relative_decay > 0)
+        printf(", relative decay %g", s->relative_decay);
     if (s->sparsity > 0)
         printf(", sparsity %g", s->sparsity);
     if (s->clip_norm > 0)

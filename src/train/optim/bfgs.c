@@ -6,6 +6,13 @@
 
 #include "train/optim/optimiser.h"
 
+/* Self-scaling makes the inverse Hessian too large sooner than too small, so a whole move
+ * overshoots about every other time. This share of it is nearly always accepted. */
+static const double FIRST_LENGTH = 0.4;
+
+/* While the loss is still high, more than this would hold all the weights at zero. */
+static const double MOST_RELATIVE_DECAY = 1e-4;
+
 static bool keeps(const settings *s, kept_array array)
 {
     (void)s, (void)array;
@@ -76,6 +83,12 @@ void bfgs_set_accepted(const bfgs *b, float *parameters)
     set_parameters(b, parameters, 0);
 }
 
+static double decay_of(const bfgs *b)
+{
+    return b->settings->weight_decay +
+           fmin(MOST_RELATIVE_DECAY, b->settings->relative_decay * b->state->numbers.level);
+}
+
 void bfgs_start(bfgs *b, bfgs_state *state, const float *parameters)
 {
     bfgs_numbers *numbers = &state->numbers;
@@ -84,12 +97,12 @@ void bfgs_start(bfgs *b, bfgs_state *state, const float *parameters)
     b->hessian.tiles = state->tiles;
     if (!numbers->has_point)
         pack(b->network, state->vectors[BFGS_POINT], parameters);
-    if (!numbers->has_point || numbers->decay != s->weight_decay ||
+    if (!numbers->has_point || numbers->decay != decay_of(b) ||
         numbers->smoothing != s->label_smoothing)
-        *numbers = (bfgs_numbers){.keep = numbers->keep,
-                                  .has_point = 1,
-                                  .decay = s->weight_decay,
-                                  .smoothing = s->label_smoothing};
+        numbers->line.length = 0;
+    numbers->has_point = 1;
+    numbers->decay = decay_of(b);
+    numbers->smoothing = s->label_smoothing;
 }
 
 void bfgs_take_gradient(const bfgs *b, const float *gradient)
@@ -99,7 +112,7 @@ void bfgs_take_gradient(const bfgs *b, const float *gradient)
 
 static double penalty(const bfgs *b, const double *point)
 {
-    return b->settings->weight_decay > 0 ? b->settings->weight_decay / 2 * dot(b, point, point) : 0;
+    return b->state->numbers.decay / 2 * dot(b, point, point);
 }
 
 double bfgs_loss(const bfgs *b)
@@ -108,12 +121,21 @@ double bfgs_loss(const bfgs *b)
 }
 
 /* The next step probes the point itself, and the inverse Hessian is the identity. */
-static void begin_anew(const bfgs *b)
+static void begin_anew(bfgs_state *s)
 {
-    bfgs_state *s = b->state;
     s->numbers.line.length = s->numbers.keep = 0;
     for (bfgs_vector v = BFGS_GRADIENT; v < BFGS_VECTORS; v++)
         memset(s->vectors[v], 0, s->size * sizeof(double));
+}
+
+void bfgs_restart(bfgs *b, const float *parameters, bool keeps_curvature)
+{
+    b->state->numbers.has_point = 0;
+    if (!keeps_curvature) {
+        begin_anew(b->state);
+        b->state->numbers.level = 0;
+    }
+    bfgs_start(b, b->state, parameters);
 }
 
 /* Whether the probe is to be the new point. It leaves that point in `product`. */
@@ -122,14 +144,14 @@ static bool judge_probe(const bfgs *b)
     line_search *line = &b->state->numbers.line;
     double *const *v = b->state->vectors, *gradient = b->sums + BFGS_SUM_GRADIENT;
     combine(b, b->product, 1, v[BFGS_POINT], line->length, v[BFGS_DIRECTION]);
-    combine(b, gradient, 1, gradient, b->settings->weight_decay, b->product);
+    combine(b, gradient, 1, gradient, b->state->numbers.decay, b->product);
     b->sums[BFGS_SUM_LOSS] += penalty(b, b->product);
     if (line->length == 0)
         return true;
     line_outcome outcome =
         line_search_judge(line, b->sums[BFGS_SUM_LOSS], dot(b, gradient, v[BFGS_DIRECTION]));
     if (outcome == LINE_FAILED)
-        begin_anew(b);
+        begin_anew(b->state);
     return outcome == LINE_FOUND;
 }
 
@@ -192,10 +214,26 @@ static void accept_probe(const bfgs *b)
     double slope = dot(b, gradient, v[BFGS_DIRECTION]);
     bool descends = slope < 0 && isfinite(slope) && s->numbers.keep > 0;
     /* The identity knows nothing of scale, so its first probe is at most one unit away. */
-    s->numbers.line = line_search_begin(b->sums[BFGS_SUM_LOSS], descends ? slope : 0,
-                                        is_first ? fmin(1, 1 / sqrt(-slope)) : 1);
+    s->numbers.line =
+        line_search_begin(b->sums[BFGS_SUM_LOSS], descends ? slope : 0,
+                          is_first ? fmin(FIRST_LENGTH, 1 / sqrt(-slope)) : FIRST_LENGTH);
     if (!descends) /* rounding has spoilt the estimate, or this is the minimum */
-        begin_anew(b);
+        begin_anew(s);
+}
+
+/* The decay changes only when the loss has halved, since the point must then be probed again. */
+static void follow_loss(const bfgs *b)
+{
+    bfgs_numbers *numbers = &b->state->numbers;
+    double loss = bfgs_loss(b);
+    if (!(loss > 0) || (numbers->level > 0 && loss > numbers->level / 2))
+        return;
+    numbers->level = loss;
+    if (decay_of(b) == numbers->decay)
+        return;
+    numbers->decay = decay_of(b);
+    numbers->line.start.loss = loss + penalty(b, b->state->vectors[BFGS_POINT]);
+    numbers->line.length = 0;
 }
 
 void bfgs_update(bfgs *b, member me, double *seconds)
@@ -211,6 +249,8 @@ void bfgs_update(bfgs *b, member me, double *seconds)
                               {v[BFGS_MOVE_FACTOR], v[BFGS_PREDICTED_FACTOR]}};
     inverse_hessian_multiply(&b->hessian, waiting, b->sums + BFGS_SUM_GRADIENT, b->product, me,
                              seconds);
-    if (me.index == 0)
-        accept_probe(b);
+    if (me.index > 0)
+        return;
+    accept_probe(b);
+    follow_loss(b);
 }

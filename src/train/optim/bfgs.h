@@ -30,6 +30,7 @@ typedef struct {
     double has_point;        /* 0 to take the parameters as the point, or else 1 */
     double keep;             /* of the waiting change */
     double decay, smoothing; /* under which the line's losses were found */
+    double level;            /* a recent loss, which --relative-decay multiplies */
 } bfgs_numbers;
 
 /* What goes from step to step. A zeroed one is empty, and a new one starts from the parameters. */
@@ -71,6 +72,9 @@ status bfgs_allocate(bfgs *b, pool *memory);
 /* Gives it the state that it is to change, which stays the caller's. */
 void bfgs_start(bfgs *b, bfgs_state *state, const float *parameters);
 
+/* Goes on from other parameters, or with other rows. */
+void bfgs_restart(bfgs *b, const float *parameters, bool keeps_curvature);
+
 /* Each of these sets the parameters: to the point that the next step probes, and to the last one
  * accepted. */
 void bfgs_set_probe(const bfgs *b, float *parameters);
@@ -83,5 +87,5 @@ void bfgs_take_gradient(const bfgs *b, const float *gradient);
  * may read the state at once. It adds the time that it spends in MPI to `seconds`. */
 void bfgs_update(bfgs *b, member me, double *seconds);
 
-/* At the last point accepted, without the penalty of --weight-decay. */
+/* At the last point accepted, without the decay's penalty. */
 double bfgs_loss(const bfgs *b);

@@ -7,9 +7,6 @@
  * this share of that slope may be left. */
 static const double LEAST_FALL = 1e-4, MOST_SLOPE = 0.9;
 
-/* Rounding in the network may move the loss by this share. */
-static const double LOSS_NOISE = 1e-3;
-
 enum { MOST_PROBES = 20 };
 
 line_search line_search_begin(double loss, double slope, double length)
@@ -18,12 +15,19 @@ line_search line_search_begin(double loss, double slope, double length)
     return (line_search){start, start, .length = length};
 }
 
+/* How far rounding in the network may move a loss. It moves each output by about the same amount
+ * however good the fit, so it is an ever larger share of a squared error. */
+static double loss_noise(double loss)
+{
+    return fabs(loss) * fmin(0.1, 1e-5 * fmax(1, 1 / sqrt(fabs(loss))));
+}
+
 /* A fall that is lost in the noise is judged by the slope, which stays accurate for longer: on a
  * parabola, the two tests agree. */
 static bool has_fallen(probe start, probe p)
 {
     return p.loss <= start.loss + LEAST_FALL * p.length * start.slope ||
-           (p.loss <= start.loss + LOSS_NOISE * fabs(start.loss) && p.slope <= -0.8 * start.slope);
+           (p.loss <= start.loss + loss_noise(start.loss) && p.slope <= -0.8 * start.slope);
 }
 
 /* Where the slope would be zero if it were linear, kept well inside what is still open. */

@@ -40,6 +40,8 @@ status split_plan(split *planned, const settings *s, const row_source *source)
         plan_folds(planned, s->folds);
     if (*name && planned->share > 0 && !source->key_name && planned->input == NAME_ABSENT)
         return REFUSE("%s has no column '%s' for --split", source->name, name);
+    planned->refits =
+        settings_has(s, "refit") && s->validation > 0 ? s->refit : split_is_ordered(planned);
     return STATUS_OK;
 }
 

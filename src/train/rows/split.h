@@ -15,6 +15,7 @@ typedef struct {
     double bound;             /* under those, a row validates if its place is no greater */
     size_t input;             /* the value that --split names, or NAME_ABSENT */
     bool takes_partial_targets, skips_weightless;
+    bool refits;
 
     /* Under --folds, a row is in the first fold whose bound is no less than its place. `share` is
      * then one fold's, and `fold` validates. Where the rows are ordered, so do all later rows. */
@@ -50,8 +51,8 @@ uint64_t split_key(const split *s, const raw_rows *rows, size_t i);
 /* Whether the validation rows are the latest, so that folds by key would see the future. */
 bool split_is_ordered(const split *s);
 
-/* Whether a row is learnt from in the end. The latest rows are, once they have validated. */
+/* Whether a row is learnt from in the end. In a refit, those that have validated are. */
 static inline bool split_learns(const split *s, row_role role)
 {
-    return role == ROW_TRAINS || (role == ROW_VALIDATES && split_is_ordered(s));
+    return role == ROW_TRAINS || (role == ROW_VALIDATES && s->refits);
 }

@@ -82,6 +82,8 @@ static const option update_group[] = {
      .type = OPTION_CUSTOM, AT(betas), CUSTOM(betas), MAY_CHANGE, TRIED},
     {"weight-decay", "D", "Decoupled for AdamW and Muon; added to the gradient for SGD and BFGS.",
      .type = OPTION_REAL, AT(weight_decay), 0, 1e6, MAY_CHANGE, TRIED},
+    {"relative-decay", "R", "For BFGS: more weight decay, of R times the loss as that falls.",
+     .type = OPTION_REAL, AT(relative_decay), 0, 1e6, MAY_CHANGE, TRIED},
     {"sparsity", "S", "After each update, move the first layer's weights towards 0 by S times the "
      "rate, which silences inputs that carry only noise.",
      .type = OPTION_REAL, AT(sparsity), 0, 1e6, MAY_CHANGE, TRIED},
@@ -139,7 +141,10 @@ static const option validation_group[] = {
      .type = OPTION_CUSTOM, AT(split), CUSTOM(split)},
     {"split-seed", "N", "Decides which rows are held out. --seed leaves that alone.",
      .type = OPTION_COUNT, AT(split_seed), 0, LARGE},
-    {"validate-every", "STEPS", "By default, or with 0, after each epoch.",
+    {"refit", NULL, "Whether the best model goes on to learn from the rows that --validation held "
+     "out. By default on with --split last, and for a small table under --preset surrogate.",
+     .type = OPTION_SWITCH, AT(refit)},
+    {"validate-every", "STEPS", "By default, or with 0, after each epoch; with BFGS, ever less often.",
      .type = OPTION_COUNT, AT(validate_every), 0, LARGE, MAY_CHANGE},
     {"monitor", "METRIC", "What makes a model the best: loss (the default), accuracy, "
      "balanced_accuracy, f1_macro, log_loss, auc, average_precision, rmse, mae, r2, "

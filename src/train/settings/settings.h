@@ -77,6 +77,7 @@ typedef struct {
 
     optimiser_kind optimiser;
     double lr, momentum, betas[2], weight_decay, sparsity, average, clip_norm, warmup;
+    double relative_decay;
     bool nesterov;
     schedule_kind schedule;
 
@@ -93,6 +94,7 @@ typedef struct {
     names validation_data, test_data;
     size_t folds, split_seed, validate_every;
     metric monitor;
+    bool refit; /* if it has no value, the split decides */
 
     size_t threads;
     double memory; /* bytes */

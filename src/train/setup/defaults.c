@@ -10,11 +10,16 @@ enum {
     MOST_BATCH = 4096,
     LARGE_TABLE = 30000,
     HUGE_TABLE = 300000,
-    BFGS_STEPS = 5000
+    MOST_TO_REFIT = 10000, /* a surrogate with more rows misses those that validate too little */
+    MANY_FOR_BFGS = 5000,
+    BFGS_STEPS = 9000
 };
 
 /* A recipe may see this many rows in all, if that is more than the usual length gives. */
 static const double MOST_ROWS_SEEN = 12e6;
+
+/* BFGS takes fewer steps where they would see more rows than this. */
+static const double BFGS_ROWS_SEEN = 2e9;
 
 // clang-format off
 static const option_value plain[] = {
@@ -31,7 +36,7 @@ static const option_value surrogate[] = {
 static const option_value bfgs[] = {
     {"lr", "1"}, {"schedule", "constant"}, {"warmup", "0"}, {"clip-norm", "0"}, {"average", "0"},
     {"sparsity", "0"}, {"dropout", "0"}, {"label-smoothing", "0"}, {"batch-size", "all"},
-    {"activation", "silu"}, {"bins", "0"}, {"hidden", "24,24"}, {"weight-decay", "0"}, {0}};
+    {"activation", "silu"}, {"bins", "0"}, {0}};
 
 static const option_value before_reading[] = {
     {"preset", "default"}, {"split-seed", "0"}, {"partial-targets", "on"}, {0}};
@@ -59,6 +64,8 @@ status defaults_before_reading(settings *s, const situation *run)
         TRY(settings_suggest(s, "folds", "%d", BEST_FOLDS));
     bool holds_out =
         !is_plain && !s->folds && !run->has_validation_source && rows >= FEWEST_TO_SPARE;
+    if (s->preset == PRESET_SURROGATE && s->trials && holds_out && rows <= MOST_TO_REFIT)
+        TRY(settings_suggest(s, "refit", "on"));
     return settings_suggest(s, "validation", "%.2g", holds_out ? fmin(0.1, 1e5 / (double)rows) : 0);
 }
 
@@ -112,12 +119,24 @@ static status suggest_length(settings *s, const grounds *g)
     return settings_suggest(s, "epochs", "%.0f", fmax(epochs, 2));
 }
 
-/* A step is a pass over all the rows, and how many are needed follows the weights, not the rows. */
-static status suggest_search_length(settings *s, const grounds *g)
+/* These come before a preset's, which are for the other optimisers. */
+static status suggest_for_bfgs(settings *s, const grounds *g)
 {
-    s->batch_size = g->effort.rows;
-    TRY(settings_suggest(s, "epochs", "%.0f", BFGS_STEPS * g->recipe->length * g->effort.stretch));
-    return settings_suggest(s, "validate-every", "%zu", divide_up(s->epochs, 200));
+    const recipe *r = g->recipe;
+    double rows = (double)size_max(g->effort.rows, 1);
+    double steps =
+        fmin(BFGS_STEPS * r->length * g->effort.stretch, fmax(BFGS_ROWS_SEEN / rows, 1000));
+    TRY(suggest_all(s, bfgs));
+    TRY(settings_suggest(s, "hidden", "%s",
+                         r->family == FAMILY_BFGS ? r->hidden[rows >= MANY_FOR_BFGS] : "24,24"));
+    TRY(settings_suggest(s, "epochs", "%.0f", steps));
+    TRY(settings_suggest(s, "patience", "%zu", size_max(s->epochs, BFGS_STEPS) / 3));
+    /* With no decay, weights that no training row feels grow without bound, and make spikes between
+     * the rows. Both kinds are a normal prior on the weights, which counts for less with more rows.
+     */
+    double prior = s->preset == PRESET_PLAIN ? 0 : 1 / rows;
+    TRY(settings_suggest(s, "relative-decay", "%.2g", fmin(10 * prior, 0.01)));
+    return settings_suggest(s, "weight-decay", "%.2g", s->task == TASK_REGRESSION ? 0 : prior);
 }
 
 static status suggest_update(settings *s, const grounds *g)
@@ -189,12 +208,13 @@ status defaults_follow_recipe(settings *s, const situation *run, const statistic
                               const recipe *r, effort e)
 {
     grounds g = {run, r, e, recipe_data_shape(&run->rows->schema->inputs)};
+    if (r->family == FAMILY_BFGS)
+        TRY(settings_suggest(s, "optimizer", "bfgs"));
     if (s->optimiser == OPTIMISER_BFGS)
-        TRY(suggest_all(s, bfgs));
+        TRY(suggest_for_bfgs(s, &g));
     if (!settings_follow_recipes(s))
         TRY(suggest_all(s, s->preset == PRESET_PLAIN ? plain : surrogate));
     TRY(suggest_all(s, r->options));
-    TRY(s->optimiser == OPTIMISER_BFGS ? suggest_search_length(s, &g) : STATUS_OK);
     TRY(suggest_all(s, every_recipe));
     TRY(suggest_network(s, &g));
     TRY(suggest_length(s, &g));

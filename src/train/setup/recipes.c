@@ -12,7 +12,7 @@
 const recipe recipes[] = {
     {"linear", DATA_TABLE | DATA_WIDE, FOR_ANY_TASK, .most_rows = 50000,
      OPTIONS(UNCLIPPED, {"activation", "relu"}), {"none", "none", "none"}, .length = 0.7, .batch = 1},
-    {"usual", DATA_TABLE | DATA_WIDE | DATA_IMAGES, FOR_ANY_TASK, .length = 0.5, .batch = 1},
+    {"usual", DATA_ANY, FOR_ANY_TASK, .length = 0.5, .batch = 1},
     {"unbinned", DATA_TABLE, FOR_CLASSES,
      OPTIONS({"bins", "0"}, {"sparsity", "0"}, {"dropout", "0.15"}), .length = 0.5, .batch = 1},
     {"sparse", DATA_WIDE, FOR_ANY_TASK,
@@ -24,6 +24,15 @@ const recipe recipes[] = {
     {"sharp", DATA_TABLE, FOR_ANY_TASK,
      OPTIONS({"bins", "32"}, {"optimizer", "muon"}, {"activation", "silu"}),
      {"64,64,64", "96,96,96", "128,128,128"}, .length = 0.6, .batch = 4, .muon_sparsity = 0.1},
+
+    /* A whole run is three times Muon's first trial, as it starts slowly, and nine times BFGS's. */
+    {"muon", DATA_ANY, FOR_ANY_TASK, .length = 1. / 3, .batch = 1, .family = FAMILY_SURROGATE},
+    {"compact", DATA_ANY, FOR_ANY_TASK, .hidden = {"12,12", "16,16"},
+     .length = 1. / 9, .batch = 1, .family = FAMILY_BFGS},
+    {"wide", DATA_ANY, FOR_ANY_TASK, .hidden = {"24,24", "32,32"},
+     .length = 1. / 9, .batch = 1, .family = FAMILY_BFGS},
+    {"deep", DATA_ANY, FOR_ANY_TASK, .hidden = {"20,20,20", "24,24,24"},
+     .length = 1. / 9, .batch = 1, .family = FAMILY_BFGS},
     {0}};
 // clang-format on
 
@@ -40,9 +49,20 @@ data_shape recipe_data_shape(const columns *inputs)
     return numbers > 200 ? DATA_WIDE : DATA_TABLE;
 }
 
+bool recipes_are_for_surrogates(const settings *given)
+{
+    return given->preset == PRESET_SURROGATE ||
+           (given->preset == PRESET_DEFAULT && given->optimiser == OPTIMISER_BFGS);
+}
+
 /* A preset is a recipe of the user's choosing. */
 bool recipe_suits(const recipe *r, const settings *given, data_shape shape, size_t rows)
 {
+    if (recipes_are_for_surrogates(given) != (r->family != FAMILY_GENERAL))
+        return false;
+    if (r->family != FAMILY_GENERAL)
+        return !settings_has(given, "optimizer") ||
+               (given->optimiser == OPTIMISER_BFGS) == (r->family == FAMILY_BFGS);
     bool suits_task =
         r->task == FOR_ANY_TASK || (r->task == FOR_REGRESSION) == (given->task == TASK_REGRESSION);
     return settings_follow_recipes(given) && suits_task && (r->shapes & shape) &&

@@ -9,9 +9,13 @@ typedef struct {
 } option_value;
 
 /* Many numbers side by side are pixels or a spectrum, which gain nothing from being binned. */
-typedef enum { DATA_TABLE = 1, DATA_WIDE = 2, DATA_IMAGES = 4 } data_shape;
+typedef enum { DATA_TABLE = 1, DATA_WIDE = 2, DATA_IMAGES = 4, DATA_ANY = 7 } data_shape;
 
 data_shape recipe_data_shape(const columns *inputs);
+
+/* A surrogate's recipes take the place of the general ones. Those of BFGS do so under --optimizer
+ * bfgs too, and have a `hidden` for few rows and for many. */
+typedef enum { FAMILY_GENERAL, FAMILY_SURROGATE, FAMILY_BFGS } recipe_family;
 
 /* What a recipe leaves unset follows the rules in defaults.c. */
 typedef struct {
@@ -24,6 +28,7 @@ typedef struct {
     double length;               /* of its first trial, as a multiple of the usual rows seen */
     double batch;                /* as a multiple of the usual one */
     double muon_sparsity;
+    recipe_family family;
 } recipe;
 
 /* The plainest come first, since they keep a near tie. */
@@ -31,5 +36,8 @@ extern const recipe recipes[];
 
 /* The one for a run with no trials. */
 extern const recipe *const usual_recipe;
+
+/* Whether these settings call for a surrogate's recipes. */
+bool recipes_are_for_surrogates(const settings *given);
 
 bool recipe_suits(const recipe *r, const settings *given, data_shape shape, size_t rows);
