@@ -48,5 +48,5 @@ add_unit_test(unit/random.c base)
 add_unit_test(unit/topology.c cluster)
 add_unit_test(unit/train.c learn)
 # On a busy machine, threads are sure to be pinned only if they may not roam.
-add_test(NAME train_pinned COMMAND test_train)
+add_test(NAME train_pinned COMMAND test_train *the_cpus_that_they_had)
 set_tests_properties(train_pinned PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;OMP_PLACES=sockets")

@@ -14,7 +14,6 @@ STEPS = [dict(threads=2, batch_size=64, hidden="64,64"),
          dict(threads=7, batch_size=64, hidden="200,100", layer_norm=True, precision="bf16"),
          dict(threads=5, batch_size=300, hidden="150,150", optimizer="muon", clip_norm=1),
          dict(threads=9, batch_size=1100, hidden="40,30", optimizer="sgd"),
-         dict(threads=3, optimizer="bfgs", hidden="8"),
          dict(threads=3, batch_size="all", hidden="20")]
 
 
@@ -37,6 +36,8 @@ with tempfile.TemporaryDirectory() as name:
     for case in STEPS:
         train(scratch, classes, trials="off", **case)
         train(scratch, shops, target="y", trials="off", **case)
+    train(scratch, classes, trials="off", threads=3, optimizer="bfgs", hidden="8")
     small = write_hdf5(scratch / "small.h5", **make_problem("regression", 300))
     train(scratch, small, threads=4)  # with trials, side by side
     assert (scratch / "run/trials.csv").exists()
+    train(scratch, small, threads=4, trials="off", folds=3)

@@ -91,6 +91,12 @@ def test_the_hint_names_the_ranks_and_the_batch_that_would_pay():
     assert "fewer ranks" not in train(path, batch_size=batch, **settings).stdout
 
 
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_folds_side_by_side_repay_a_rank_each(ranks):
+    printed = train(write_classes(rows=200), ranks=ranks, folds=2, dry_run=True).stdout
+    assert ("fewer ranks" in printed) == ("each of these 2 networks" in printed) == (ranks > 2)
+
+
 @pytest.mark.parametrize("shape, name", [((400,), "y"), ((400, 2), "y[0]")])
 def test_a_long_tailed_target_gets_a_hint_that_works(shape, name):
     x = np.random.default_rng(0).normal(size=shape)

@@ -60,47 +60,49 @@ typedef struct {
     size_t ranks, taken; /* the latter counts CPUs */
 } party;
 
-static size_t find_party(const party *parties, size_t count, const cpu_set_t *allowed)
+/* The party with these CPUs, which is added if it is new. */
+static party *find_party(party *parties, size_t *count, const cpu_set_t *allowed)
 {
-    size_t i = 0;
-    while (i < count && !CPU_EQUAL(parties[i].allowed, allowed))
-        i++;
-    return i;
+    for (party *p = parties; p < parties + *count; p++)
+        if (CPU_EQUAL(p->allowed, allowed))
+            return p;
+    parties[*count] = (party){.allowed = allowed};
+    return &parties[(*count)++];
 }
 
 /* Of the parties that may use a CPU, the one with the fewest so far for each of its ranks. */
-static size_t neediest(const party *parties, size_t count, int cpu, size_t *claims)
+static party *neediest(party *parties, size_t count, int cpu, size_t *claims)
 {
-    size_t best = 0;
-    *claims = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!CPU_ISSET(cpu, parties[i].allowed))
+    party *best = NULL;
+    for (party *p = parties; p < parties + count; p++) {
+        if (!CPU_ISSET(cpu, p->allowed))
             continue;
-        if (++*claims == 1 ||
-            parties[i].taken * parties[best].ranks < parties[best].taken * parties[i].ranks)
-            best = i;
+        ++*claims;
+        if (!best || p->taken * best->ranks < best->taken * p->ranks)
+            best = p;
     }
     return best;
 }
 
-/* The CPUs that fall to party `own`. Those that only one party may use are dealt first. */
-static cpu_set_t deal(const topology *t, party *parties, size_t count, size_t own)
+/* The CPUs that fall to `own`. Those that only one party may use are dealt first, and a core's
+ * hardware threads stay together where they can. */
+static cpu_set_t deal(const topology *t, party *parties, size_t count, const party *own)
 {
-    cpu_set_t all, won;
-    CPU_ZERO(&all);
-    CPU_ZERO(&won);
+    cpu_set_t all = {0}, won = {0};
     for (size_t i = 0; i < count; i++)
         CPU_OR(&all, &all, parties[i].allowed);
     lineup l;
     line_up(&l, t, &all, 0);
+    party *last = NULL;
     for (int contested = 0; contested <= 1; contested++)
-        for (size_t i = 0, last = 0, claims = 0; i < l.count; i++) {
-            size_t taker = neediest(parties, count, l.cpus[i], &claims);
-            if ((claims > 1) != contested)
+        for (size_t i = 0; i < l.count; i++) {
+            size_t claims = 0;
+            party *taker = neediest(parties, count, l.cpus[i], &claims);
+            if (!taker || (claims > 1) != contested)
                 continue;
-            bool goes_on = i > 0 && l.cores[i] == l.cores[i - 1];
-            last = goes_on && CPU_ISSET(l.cpus[i], parties[last].allowed) ? last : taker;
-            parties[last].taken++;
+            bool goes_on = last && i > 0 && l.cores[i] == l.cores[i - 1];
+            last = goes_on && CPU_ISSET(l.cpus[i], last->allowed) ? last : taker;
+            last->taken++;
             if (last == own)
                 CPU_SET(l.cpus[i], &won);
         }
@@ -114,17 +116,15 @@ cpu_set_t topology_share(const topology *t, const cpu_set_t *allowed, size_t ran
     if (ranks > CPU_SETSIZE)
         return allowed[own];
     for (size_t rank = 0; rank < ranks; rank++) {
-        size_t i = find_party(parties, count, &allowed[rank]);
-        if (i == count)
-            parties[count++] = (party){.allowed = &allowed[rank]};
-        place = rank == own ? parties[i].ranks : place;
-        parties[i].ranks++;
+        party *p = find_party(parties, &count, &allowed[rank]);
+        place = rank == own ? p->ranks : place;
+        p->ranks++;
     }
-    size_t mine = find_party(parties, count, &allowed[own]);
+    const party *mine = find_party(parties, &count, &allowed[own]);
+    size_t sharers = size_max(mine->ranks, 1);
     cpu_set_t share = deal(t, parties, count, mine);
     lineup l;
     line_up(&l, t, &share, 0);
-    size_t sharers = parties[mine].ranks;
     if (l.count < sharers)
         return allowed[own];
     bool by_cores = l.core_count >= sharers;

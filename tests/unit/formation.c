@@ -58,7 +58,7 @@ static double pass_work(const count *c, size_t rows)
                 samples, range_length(range_part(capacity, width, p.group, c->formation.groups)));
     }
     double work = (double)(summed * capacity) + 2 * waiting(c, c->formation.crew_size);
-    work += (double)(INPUT_WORK * n->layers[0].inputs * samples / c->formation.group_size);
+    work += (double)(INPUT_WORK * n->layers[0].inputs * samples) / (double)c->formation.group_size;
     for (size_t i = 0; i < n->layer_count; i++) {
         const layer *l = &n->layers[i];
         work += product_work(c, l->outputs, l->inputs, samples);

@@ -207,8 +207,11 @@ TEST(an_infinite_value_in_an_array_is_refused_by_its_row)
     discard(a);
 }
 
-int main(void)
+/* An argument is a pattern for the names of the tests to run. */
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_call_leaves_its_caller_and_its_threads_the_cpus_that_they_had),
         cmocka_unit_test(

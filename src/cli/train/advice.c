@@ -130,6 +130,16 @@ static void advise_on_binding(const briefing *b, const observer *to)
                      m->idle_cores, m->idle_cores == 1 ? "" : "s", m->cores_per_rank);
 }
 
+/* Networks that train side by side each have one rank, and exchange nothing in a step. */
+static void hint_at_idle_ranks(const briefing *b, const observer *to)
+{
+    if (b->ranks > b->roster->count)
+        observer_say(to, EVENT_NOTE,
+                     "hint      fewer ranks would be about as fast: each of these %zu networks "
+                     "trains on one",
+                     b->roster->count);
+}
+
 static void hint_at_ranks(const briefing *b, const observer *to)
 {
     const plan *p = b->plan;
@@ -167,5 +177,8 @@ void advice_give(const briefing *b, const observer *to)
         hint_at_long_tail(b, to);
     }
     advise_on_binding(b, to);
-    hint_at_ranks(b, to);
+    if (b->roster && b->are_side_by_side)
+        hint_at_idle_ranks(b, to);
+    else
+        hint_at_ranks(b, to);
 }

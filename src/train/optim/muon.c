@@ -140,7 +140,7 @@ static void apply(const muon *m, const kernels *k, const update_rule *r, const u
 static status allocate(optimiser *o, pool *memory)
 {
     muon *each = NULL;
-    size_t makers[MOST_LAYERS];
+    size_t makers[MOST_LAYERS] = {0};
     muon_deal(o->network, o->ranks->size, makers);
     TRY(ALLOCATE(memory, each, o->network->layer_count));
     o->room = each;
