@@ -10,7 +10,8 @@ from jobs import assert_same_run, resume
 from kills import survive
 from problems import initial_weights, make_problem, train_plainly
 from reference import Reference
-from runs import PAUSED, assert_close, each_case, read_arrays, refusal, train, write_csv, write_hdf5
+from runs import (PAUSED, assert_close, assert_identical, each_case, read_arrays, refusal, train,
+                  write_csv, write_hdf5)
 
 SMALL = dict(optimizer="bfgs", hidden="19,17", activation="silu", epochs=60, threads=1)
 
@@ -106,6 +107,13 @@ def test_the_same_command_goes_on_from_any_step(changes, steps):
     assert_same_run(train(data, **settings), train(data, out="unbroken", **settings))
 
 
+def test_folds_go_on_from_a_pause_on_any_number_of_ranks():
+    data, settings = write_hdf5("data.h5", **wave(200)), SMALL | dict(folds=3)
+    train(data, stop_after=80, code=PAUSED, ranks=2, **settings)
+    assert_identical(read_arrays(train(data, **settings).model, "members"),
+                     read_arrays(train(data, out="unbroken", **settings).model, "members"))
+
+
 def test_a_resume_may_change_the_ranks_and_the_decay():
     data = make_problem("regression", 100)
     settings = dict(task="regression", optimizer="bfgs", hidden="none", epochs=200)
@@ -167,6 +175,13 @@ def test_too_large_a_network_is_refused_with_the_size_that_would_do():
     refusal(data, dry_run=True, **SMALL | dict(hidden=f"{width + 1},{width + 1}"))
     plan = train(data, dry_run=True, **SMALL | dict(hidden=f"{width},{width}")).stdout
     assert int(re.search(r"about (\d+) MB", plan)[1]) > 380
+
+
+def test_a_loss_that_overflows_gets_advice_that_it_can_follow():
+    data = wave(50)
+    data["y"] *= 1e25
+    error = train_plainly(data, task="regression", code=1, **SMALL).stderr
+    assert "--scale standard" in error and "--lr" not in error
 
 
 def test_embeddings_are_refused():

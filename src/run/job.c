@@ -29,6 +29,9 @@ static status explain(job *j, status failure)
     job_update_seconds(j);
     if (communicator_leads(j->ranks))
         TRY(outputs_publish(&j->outputs, RUN_DIVERGED));
+    if (s->optimiser == OPTIMISER_BFGS) /* which never accepts such a point, but may begin at one */
+        return FAIL("%s. Start again with %s", cause,
+                    s->scale == SCALE_NONE ? "--scale standard" : "another --optimizer");
     return FAIL("%s. The last good checkpoint, of step %zu, is kept. Try --resume %s --lr %g%s",
                 cause, j->saved.step, j->folder.files[FILE_CHECKPOINT], s->lr / 10,
                 s->scale == SCALE_NONE ? ", or start again with --scale standard"
