@@ -71,6 +71,13 @@ def test_the_deviation_grows_outside_the_training_range(direction):
     assert np.all(np.diff(deviations) > 0) and deviations[3] > np.std(noisy(1000, 0)[1])
 
 
+@each_case(dict(loss="gaussian"), dict(folds=2), dict(folds=2, loss="poisson"))
+def test_the_growth_is_in_the_target_s_units_even_if_that_is_not_scaled(case):
+    model = train(write_noisy("data.h5", 400), scale="none", hidden="4", epochs=1, **case)
+    np.testing.assert_allclose(read_arrays(model.model, "error_bars")["reach"],
+                               2 * np.std(noisy(400, 0)[1]), 0.05)
+
+
 def test_the_metrics_are_those_of_the_predictions_with_weights_and_missing_targets():
     x, y, _, _ = noisy(500, 0)
     y = np.column_stack([y, np.where(x[:, 1] > 0.5, np.nan, -y), 0 * y + 7])

@@ -112,6 +112,20 @@ static scales fit_target(const findings *f, const double *spreads, const double 
     return (scales){factor, factor * sqrt(1 - 2 * spread * portion), sqrt(spread)};
 }
 
+/* Twice a target's deviation. It comes from the rows, since not every target is scaled by that. */
+static double find_reach(const fold_table *table, size_t targets, size_t j)
+{
+    double count = 0, mean = 0, squares = 0;
+    for (size_t row = 0; row < table->rows; row++) {
+        double value = table->targets[row * targets + j], step = value - mean;
+        if (isnan(value) || table->weights[row] == 0)
+            continue;
+        mean += step / ++count;
+        squares += step * (value - mean);
+    }
+    return count > 0 ? 2 * sqrt(squares / count) : 0;
+}
+
 static status fit(model *judged, model *final, size_t folds, const fold_table *table,
                   const workplace *at, size_t threads, pool *scratch)
 {
@@ -131,6 +145,7 @@ static status fit(model *judged, model *final, size_t folds, const fold_table *t
         scales found = fit_target(&f, spreads, table->weights, j, room);
         final->bars.floor[j] = noisy ? 0 : found.noise;
         final->bars.noise_scale[j] = noisy ? found.noise : 0;
+        final->bars.reach[j] = find_reach(table, targets, j);
         final->bars.spread_scale[j] = found.spread;
         judged->bars.floor[j] = noisy ? 0 : found.out_of_fold;
         judged->bars.noise_scale[j] = noisy ? found.out_of_fold : 0;
