@@ -64,6 +64,14 @@ int lockf(int file, int operation, off_t length)
     return fails("lockf", "") ? -1 : REAL(lockf)(file, operation, length);
 }
 
+/* The machine has FAULT_MEGABYTES of memory. A sanitizer calls this too early for dlsym. */
+long sysconf(int name)
+{
+    return name == _SC_PHYS_PAGES && getenv("FAULT_MEGABYTES")
+               ? atol(setting("FAULT_MEGABYTES")) * 1000000 / __sysconf(_SC_PAGESIZE)
+               : __sysconf(name);
+}
+
 /* The path is the caller's, so that MPI's own allocations can be left alone. */
 int posix_memalign(void **memory, size_t alignment, size_t size)
 {

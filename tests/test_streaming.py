@@ -10,9 +10,9 @@ import h5py
 import numpy as np
 import pytest
 
-from jobs import (ENDLESS, NOTE_READS, Job, assert_same_run, attempt, bytes_read, job, paused,
-                  read_record, the_error)
-from runs import PAUSED, train, write_hdf5
+from jobs import (ENDLESS, NOTE_READS, Job, assert_same_run, attempt, bytes_read, fault, job,
+                  paused, read_record, the_error)
+from runs import PAUSED, assert_identical, read_arrays, train, write_hdf5
 from test_memory import NOTE_PEAK, measures
 
 AHEAD, SINGLY = "ahead of the steps", "one at a time"
@@ -47,6 +47,23 @@ def assert_streams_alike(*arguments, how=AHEAD, **changes):
                                      {"class_weight": "balanced", "weight": "w"}])
 def test_windows_give_the_bits_of_memory(changes):
     assert_streams_alike(write_rows(w=np.arange(24001) % 4), features="x", **changes)
+
+
+@measures
+def test_a_small_machine_streams_unasked():
+    streamed = job(write_rows(), env=fault("sysconf", megabytes=60), **SMALL)
+    assert AHEAD in streamed.stdout
+    assert_same_run(streamed, job("data.h5", out="resident", **SMALL))
+
+
+def test_folds_stream_each_from_its_own_rows():
+    settings = SMALL | {"folds": 2, "validation": None, "epochs": 1}
+    memory = tight(write_rows(rows=30001), **settings)
+    paused("data.h5", at=170, memory=memory, **settings)
+    streamed = job("data.h5", memory=memory, **settings)
+    assert AHEAD in streamed.stdout and not Path("run/cache").exists()
+    assert_identical(read_arrays(streamed.model),
+                     read_arrays(job("data.h5", out="resident", **settings).model))
 
 
 def test_three_ranks_stream():

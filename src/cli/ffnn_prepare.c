@@ -38,7 +38,7 @@ static status describe(const settings *s, const progress *p, meter *m)
 {
     schema_scan found = {0};
     names written = {.items = (char *[]){s->output}, .count = 1};
-    status result = schema_scan_files(&written, &s->data, false, p, &found);
+    status result = schema_scan_files(&written, &s->data, false, &SCAN_ALONE, p, &found);
     meter_clear(m);
     if (result == STATUS_OK) {
         printf("Wrote     %s: %zu row%s\n", s->output, found.file_rows[0],

@@ -150,22 +150,34 @@ static status lay_out_items(communicator *c, pool *scratch, size_t count, int **
     return STATUS_OK;
 }
 
-status communicator_join(communicator *c, pool *memory, const void *mine, size_t count, size_t size,
-                         byte_buffer *all)
+static status join(communicator *c, pool *memory, const void *mine, size_t count, size_t size,
+                   bool only_on_lead, byte_buffer *all)
 {
     pool scratch = {0};
     int *counts = NULL, *starts = NULL;
     status s = lay_out_items(c, &scratch, count, &counts, &starts);
     if (s == STATUS_OK) {
-        all->size = (size_t)starts[c->size] * size;
+        all->size = only_on_lead && !communicator_leads(c) ? 0 : (size_t)starts[c->size] * size;
         s = communicator_agree(c, ALLOCATE(memory, all->bytes, all->size + 1));
     }
     if (s == STATUS_OK && c->transport)
-        c->transport->join(mine, size, counts, starts, all->bytes);
+        c->transport->join(mine, size, counts, starts, only_on_lead, all->bytes);
     else if (s == STATUS_OK && count)
         memcpy(all->bytes, mine, all->size);
     pool_free(&scratch);
     return s;
+}
+
+status communicator_join(communicator *c, pool *memory, const void *mine, size_t count, size_t size,
+                         byte_buffer *all)
+{
+    return join(c, memory, mine, count, size, false, all);
+}
+
+status communicator_join_on_lead(communicator *c, pool *memory, const void *mine, size_t count,
+                                 size_t size, byte_buffer *all)
+{
+    return join(c, memory, mine, count, size, true, all);
 }
 
 status communicator_join_on_node(communicator *c, pool *memory, const void *mine, size_t size,

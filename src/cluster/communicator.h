@@ -35,7 +35,8 @@ typedef struct {
     void (*poll)(int *values, int count);
     void (*broadcast)(size_t from, void *bytes, size_t size);
     /* `counts` and `starts` have one entry for each rank, in items of `size` bytes. */
-    void (*join)(const void *mine, size_t size, const int *counts, const int *starts, void *all);
+    void (*join)(const void *mine, size_t size, const int *counts, const int *starts,
+                 bool only_on_lead, void *all);
     void (*join_on_node)(const void *mine, size_t size, void *all);
 } transport;
 
@@ -98,6 +99,10 @@ status communicator_share_status(communicator *c, status leads);
 /* Collective. Every rank's `count` items of `size` bytes, joined in rank order. */
 status communicator_join(communicator *c, pool *memory, const void *mine, size_t count, size_t size,
                          byte_buffer *all);
+
+/* Collective. The same, but only the lead gets them. */
+status communicator_join_on_lead(communicator *c, pool *memory, const void *mine, size_t count,
+                                 size_t size, byte_buffer *all);
 
 /* Collective. The same for the ranks on this node, who each give one item. */
 status communicator_join_on_node(communicator *c, pool *memory, const void *mine, size_t size,

@@ -36,9 +36,10 @@ struct dataset {
     bool is_scanned, with_targets;
     names kept_patterns, kept, expected;
 
-    size_t file;  /* the one that is being read */
-    table *table; /* that file, or NULL until it is opened */
-    size_t start; /* the row at which to start once it is */
+    size_t file;     /* the one that is being read */
+    table *table;    /* that file, or NULL until it is opened */
+    size_t start;    /* the row at which to start once it is */
+    bool has_sought; /* so that a read asks for all the rows that its caller will want */
     size_t *kept_fields;
     missing_marks marks;
 
@@ -277,6 +278,8 @@ static status read_rows(row_source *s, size_t most, raw_rows *rows)
             TRY(open_file(d));
         if (d->scan.file_rows && d->table->rows != d->scan.file_rows[d->file])
             return FAIL("%s changed while it was being read", d->table->path);
+        size_t next = d->table->first + d->table->count;
+        d->table->until = d->has_sought ? next + size_min(most, SIZE_MAX - next) : 0;
         TRY(read_batches(d, size_min(most, d->capacity), rows));
         if (rows->count)
             break;
@@ -295,6 +298,7 @@ static void seek_row(row_source *s, size_t row)
 {
     dataset *d = (dataset *)s;
     d->next_row = row;
+    d->has_sought = true;
     size_t file = 0;
     for (; file < d->paths.count && row >= d->scan.file_rows[file]; file++)
         row -= d->scan.file_rows[file];
@@ -335,7 +339,7 @@ static status deliver(status s, dataset *d, dataset **opened)
 }
 
 /* Long labels are read as text, which takes another scan. */
-static status rescan_for_long_labels(dataset *d, const progress *p)
+static status rescan_for_long_labels(dataset *d, const scan_team *team, const progress *p)
 {
     const columns *targets = &d->scan.schema.targets;
     if (targets->width != 1 || !d->scan.has_wide_integers || d->options.rules != READ_AS_TODAY)
@@ -343,30 +347,43 @@ static status rescan_for_long_labels(dataset *d, const progress *p)
     char *name = targets->items[0].name;
     table_request request = {&d->options, .expected = &(names){.items = &name, .count = 1}};
     bool is_long = false;
-    TRY(long_labels_find(&d->paths, &request, name, &is_long));
+    TRY(long_labels_find(&d->paths, &request, name, team, &is_long));
     if (!is_long)
         return STATUS_OK;
     TRY(names_add(&d->options.categorical, name));
     schema_scan_free(&d->scan);
-    return schema_scan_files(&d->paths, &d->options, true, p, &d->scan);
+    return schema_scan_files(&d->paths, &d->options, true, team, p, &d->scan);
 }
 
-static status open_scanned(dataset *d, const progress *p)
+static status open_scanned(dataset *d, const scan_team *team, const progress *p)
 {
     d->is_scanned = d->with_targets = true;
-    TRY(schema_scan_files(&d->paths, &d->options, true, p, &d->scan));
-    TRY(rescan_for_long_labels(d, p));
+    TRY(schema_scan_files(&d->paths, &d->options, true, team, p, &d->scan));
+    TRY(rescan_for_long_labels(d, team, p));
     TRY(prepare_to_read(d, TRAINING_VALUES));
     return names_add_all(&d->insisted, d->options.features.count ? &d->options.features
                                                                  : &d->table->recorded.features);
 }
 
-status dataset_open(const names *paths, const data_options *options, const progress *p,
-                    dataset **opened)
+status dataset_open_together(const names *paths, const data_options *options, const scan_team *team,
+                             const progress *p, dataset **opened)
 {
     dataset *d = NULL;
     status s = create(paths, options, &d);
-    return deliver(s ? s : open_scanned(d, p), d, opened);
+    return deliver(s ? s : open_scanned(d, team, p), d, opened);
+}
+
+status dataset_open(const names *paths, const data_options *options, const progress *p,
+                    dataset **opened)
+{
+    return dataset_open_together(paths, options, &SCAN_ALONE, p, opened);
+}
+
+status dataset_open_unread(const names *paths, const schema *wanted, dataset **opened)
+{
+    dataset *d = NULL;
+    status s = create(paths, &(data_options){0}, &d);
+    return deliver(s ? s : schema_copy(&d->scan.schema, wanted), d, opened);
 }
 
 static status open_for_model(dataset *d, const schema *wanted, const names *kept)

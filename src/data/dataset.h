@@ -11,6 +11,13 @@ typedef struct dataset dataset;
 status dataset_open(const names *paths, const data_options *options, const progress *p,
                     dataset **opened);
 
+/* Collective. The same, by a team. */
+status dataset_open_together(const names *paths, const data_options *options, const scan_team *team,
+                             const progress *p, dataset **opened);
+
+/* Touches no file. Its source has a name and a schema, for rows that another process reads. */
+status dataset_open_unread(const names *paths, const schema *wanted, dataset **opened);
+
 /* Opens files of any kind as rows for a model: columns are matched to `wanted` by name, and
  * categories by their text. A target's label that `wanted` lacks is refused when it is read.
  * The weights are options->weight; else `usual_weight`, if that is not NULL and the first file has

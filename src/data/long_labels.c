@@ -3,14 +3,13 @@
 
 #include <math.h>
 
-#include "formats/text/levels.h"
-
 enum { BATCH_ROWS = 4096 };
 
 typedef struct {
+    const scan_team *team;
     bool has_long;
     bool lists_labels; /* which is slow, and so waits for a second look */
-    level_set labels;
+    shared_levels labels;
 } sighting;
 
 static status look_at_batch(table *t, size_t index, sighting *s)
@@ -20,7 +19,7 @@ static status look_at_batch(table *t, size_t index, sighting *s)
     for (size_t row = 0, code = 0; row < t->count; row++) {
         s->has_long |= fabs(values[row]) >= 0x1p53;
         if (s->lists_labels && !isnan(values[row]))
-            TRY(level_set_add(&s->labels, table_text(t, index, row), &code));
+            TRY(level_set_add(&s->labels.own, table_text(t, index, row), &code));
     }
     return STATUS_OK;
 }
@@ -33,12 +32,16 @@ static status look_at_table(table *t, const char *target, sighting *s)
     if (type != ELEMENT_INT64 && type != ELEMENT_UINT64)
         return STATUS_OK;
     TRY(table_use(t, index));
-    for (;;) {
-        TRY(table_advance(t, BATCH_ROWS));
-        if (!t->count || s->labels.overflowed)
-            return STATUS_OK;
+    range mine = range_part(t->rows, BATCH_ROWS, s->team->rank, s->team->size);
+    table_seek(t, mine.begin);
+    t->until = mine.end;
+    for (size_t row = mine.begin;
+         row < mine.end && !s->labels.own.overflowed && !s->labels.all.overflowed;
+         row += t->count) {
+        TRY(table_advance(t, size_min(BATCH_ROWS, mine.end - row)));
         TRY(look_at_batch(t, index, s));
     }
+    return s->lists_labels ? scan_team_merge(s->team, &s->labels, 1) : STATUS_OK;
 }
 
 static status look(const names *paths, const table_request *request, const char *target,
@@ -55,17 +58,19 @@ static status look(const names *paths, const table_request *request, const char 
 }
 
 status long_labels_find(const names *paths, const table_request *request, const char *target,
-                        bool *found)
+                        const scan_team *team, bool *found)
 {
-    sighting s = {0};
+    sighting s = {.team = team};
     *found = false;
     TRY(look(paths, request, target, &s));
+    TRY(scan_team_any(team, &s.has_long));
     if (!s.has_long)
         return STATUS_OK;
     s.lists_labels = true;
     status result = look(paths, request, target, &s);
-    size_t count = s.labels.texts.count;
-    *found = !s.labels.overflowed && (count <= MOST_NUMBER_CODES || 2 * count <= s.labels.present);
-    names_free(&s.labels.texts);
+    const level_set *all = &s.labels.all;
+    size_t count = all->texts.count;
+    *found = !all->overflowed && (count <= MOST_NUMBER_CODES || 2 * count <= all->present);
+    shared_levels_free(&s.labels);
     return result;
 }

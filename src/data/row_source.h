@@ -25,7 +25,7 @@ struct row_source {
     size_t rows;             /* known only if it can seek */
 
     /* Reads on: up to `most` rows, and fewer where that suits the source. A count of 0 is the end.
-     */
+     * After a seek, it may take `most` as all that is wanted, and fetch no more from its files. */
     status (*read)(row_source *s, size_t most, raw_rows *rows);
     /* Makes the next read start at this row. NULL if the rows can only be read once, in order. */
     void (*seek)(row_source *s, size_t row);

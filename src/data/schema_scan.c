@@ -21,18 +21,20 @@ typedef struct {
     size_t index; /* of its field in the current file */
     bool is_bytes, is_boolean;
     bool may_count_rows; /* a number named like an identifier, whose first values are in `levels` */
-    level_set levels;
+    shared_levels *levels;
     double fills[MOST_COLUMN_FILLS]; /* of all the files so far */
     size_t fill_count;
 } candidate;
 
 typedef struct {
     const data_options *options;
+    const scan_team *team;
     const progress *progress;
     schema_scan *scan;
     names mentioned;
     table *first, *current;
     candidate *candidates;
+    shared_levels *levels; /* of each */
     size_t count;
     missing_marks marks;
 } scanner;
@@ -54,11 +56,12 @@ static status choose(scanner *s, bool needs_target)
     column_roles chosen;
     TRY(column_roles_choose(t, s->options, needs_target, &chosen));
     TRY(ALLOCATE(&t->memory, s->candidates, chosen.count));
+    TRY(ALLOCATE(&t->memory, s->levels, chosen.count));
     for (s->count = 0; s->count < chosen.count; s->count++) {
         size_t index = chosen.order[s->count];
         candidate *c = &s->candidates[s->count];
         *c = (candidate){&t->fields[index], chosen.fields[index], .is_bytes = true,
-                         .is_boolean = true};
+                         .is_boolean = true, .levels = &s->levels[s->count]};
         c->may_count_rows = c->use.role == ROLE_INPUT && !c->use.is_named && !has_levels(c) &&
                             c->field->width == 1 && name_suggests_identifier(c->field->name);
     }
@@ -115,33 +118,47 @@ static status find_in_current(scanner *s, candidate *c)
 
 static status add_listed_levels(const scanner *s, candidate *c, const field *f)
 {
-    size_t present = c->levels.present + f->present, code = 0;
+    size_t present = c->levels->all.present + f->present, code = 0;
     for (size_t i = 0; i < f->levels->count; i++)
         if (!cell_is_missing(span_of(f->levels->items[i]), f->notation, &s->marks))
-            TRY(level_set_add(&c->levels, span_of(f->levels->items[i]), &code));
-    c->levels.present = present;
+            TRY(level_set_add(&c->levels->all, span_of(f->levels->items[i]), &code));
+    c->levels->all.present = present;
     return STATUS_OK;
 }
 
-static bool wants_rows(const scanner *s, const candidate *c)
+static bool wants_rows(const scanner *s, const candidate *c, size_t row)
 {
     if (c->may_count_rows)
-        return s->current == s->first && s->current->first + s->current->count < COUNTED_ROWS;
-    return has_levels(c) && !s->current->fields[c->index].levels && !c->levels.overflowed;
+        return s->current == s->first && row < COUNTED_ROWS;
+    return has_levels(c) && !s->current->fields[c->index].levels && !c->levels->all.overflowed &&
+           !c->levels->own.overflowed;
 }
 
 static status add_batch(const scanner *s, candidate *c)
 {
     table *t = s->current;
+    level_set *levels = s->team->size > 1 ? &c->levels->own : &c->levels->all;
     for (size_t row = 0, code = 0; row < t->count; row++) {
         span text = span_trim(table_text(t, c->index, row));
         if (cell_is_missing(text, t->fields[c->index].notation, &s->marks))
             continue;
-        size_t known = c->levels.texts.count;
-        TRY(level_set_add(&c->levels, text, &code));
+        size_t known = levels->texts.count;
+        TRY(level_set_add(levels, text, &code));
         if (code == known && span_valid_length(text) < text.length)
             return REFUSE("%s: the text is not UTF-8; write it again as UTF-8, or add --ignore",
                           table_place(t, c->field->name, row).text);
+    }
+    return STATUS_OK;
+}
+
+/* Marks the candidates that want this row, and has the table read their fields. */
+static status find_wanting(const scanner *s, size_t row, bool *wanting, bool *any)
+{
+    *any = false;
+    for (size_t i = 0; i < s->count; i++) {
+        *any |= wanting[i] = wants_rows(s, &s->candidates[i], row);
+        if (wanting[i])
+            TRY(table_use(s->current, s->candidates[i].index));
     }
     return STATUS_OK;
 }
@@ -150,24 +167,26 @@ static status add_batch(const scanner *s, candidate *c)
 static status read_levels(scanner *s)
 {
     table *t = s->current;
-    bool *wanting = NULL;
+    bool *wanting = NULL, any = false;
     TRY(ALLOCATE(&t->memory, wanting, s->count));
-    for (;;) {
-        bool any = false;
-        for (size_t i = 0; i < s->count; i++) {
-            any |= wanting[i] = wants_rows(s, &s->candidates[i]);
-            if (wanting[i])
-                TRY(table_use(t, s->candidates[i].index));
-        }
-        if (any)
-            TRY(table_advance(t, BATCH_ROWS - (t->first + t->count) % BATCH_ROWS));
-        if (!any || !t->count)
-            return STATUS_OK;
+    TRY(find_wanting(s, 0, wanting, &any));
+    if (!any)
+        return STATUS_OK;
+    range mine = range_part(t->rows, BATCH_ROWS, s->team->rank, s->team->size);
+    table_seek(t, mine.begin);
+    t->until = mine.end;
+    for (size_t row = mine.begin; row < mine.end; row += t->count) {
+        TRY(find_wanting(s, row, wanting, &any));
+        if (!any)
+            break;
+        TRY(table_advance(t, BATCH_ROWS - row % BATCH_ROWS));
         for (size_t i = 0; i < s->count; i++)
             if (wanting[i])
                 TRY(add_batch(s, &s->candidates[i]));
-        TRY(progress_report(s->progress, "finding categories", t->fraction));
+        TRY(progress_report(s->progress, "finding categories",
+                            (double)(row - mine.begin) / (double)range_length(mine)));
     }
+    return s->team->size > 1 ? scan_team_merge(s->team, s->levels, s->count) : STATUS_OK;
 }
 
 /* The first file decides the columns, so weights that only a later one has would go unused. */
@@ -206,7 +225,7 @@ static status scan_file(scanner *s, size_t *rows)
 /* Why an input that the user did not ask for is of no use, or NULL. */
 static const char *find_reason(const candidate *c, column_kind kind, level_kinds kinds)
 {
-    const level_set *l = &c->levels;
+    const level_set *l = &c->levels->all;
     if (c->use.role != ROLE_INPUT || c->use.is_named || c->use.is_categorical)
         return NULL;
     bool never_repeats = l->texts.count == l->present && l->present >= FEWEST_COUNTED;
@@ -224,7 +243,7 @@ static const char *find_reason(const candidate *c, column_kind kind, level_kinds
 /* Strings of digits in HDF5 are codes, as someone chose not to store them as numbers. */
 static column_kind find_kind(const candidate *c, level_kinds kinds)
 {
-    size_t count = c->levels.texts.count;
+    size_t count = c->levels->all.texts.count;
     if (c->use.is_categorical)
         return COLUMN_CATEGORY;
     if (c->use.is_numeric && c->field->kind == FIELD_TEXT)
@@ -234,7 +253,7 @@ static column_kind find_kind(const candidate *c, level_kinds kinds)
     if (c->field->kind != FIELD_TEXT)
         return c->is_boolean ? COLUMN_BOOLEAN : COLUMN_NUMBER;
     if (!count)
-        return c->levels.overflowed ? COLUMN_CATEGORY : COLUMN_NUMBER;
+        return c->levels->all.overflowed ? COLUMN_CATEGORY : COLUMN_NUMBER;
     if (kinds.booleans == count)
         return COLUMN_BOOLEAN;
     column_verdict verdict =
@@ -260,12 +279,12 @@ static status spell_booleans(const level_set *levels, names *spellings)
 static status check_levels(const scanner *s, const candidate *c, level_kinds kinds)
 {
     const char *name = c->field->name;
-    if (c->levels.overflowed) {
+    if (c->levels->all.overflowed) {
         const char *place = NULL;
         TRY(pool_format(&s->first->memory, &place, "%s, column '%s'", s->first->path, name));
         return level_set_refuse_overflow(place);
     }
-    if (!c->use.is_categorical && level_set_has_strays(&c->levels, c->field->notation))
+    if (!c->use.is_categorical && level_set_has_strays(&c->levels->all, c->field->notation))
         return REFUSE("in %s, '%s' holds numbers and also '%s'; add --missing '%s' if that marks "
                       "a missing value, or --categorical '%s'",
                       s->first->path, name, kinds.word, kinds.word, name);
@@ -291,8 +310,8 @@ static status add_column(const scanner *s, const candidate *c, column_kind kind)
     list->items[list->count - 1].fill_count = is_number ? c->fill_count : 0;
     names *levels = &list->items[list->count - 1].levels;
     if (kind == COLUMN_BOOLEAN)
-        return spell_booleans(&c->levels, levels);
-    return kind == COLUMN_CATEGORY ? level_set_sort(&c->levels, levels) : STATUS_OK;
+        return spell_booleans(&c->levels->all, levels);
+    return kind == COLUMN_CATEGORY ? level_set_sort(&c->levels->all, levels) : STATUS_OK;
 }
 
 static status note_array(const scanner *s, const field *f)
@@ -306,8 +325,8 @@ static status note_array(const scanner *s, const field *f)
 
 static status conclude(const scanner *s, candidate *c)
 {
-    TRY(letter_case_merge(&c->levels.texts));
-    level_kinds kinds = level_set_kinds(&c->levels, c->field->notation);
+    TRY(letter_case_merge(&c->levels->all.texts));
+    level_kinds kinds = level_set_kinds(&c->levels->all, c->field->notation);
     column_kind kind = find_kind(c, kinds);
     const char *reason = find_reason(c, kind, kinds);
     if (reason)
@@ -343,8 +362,7 @@ static status scan_files(scanner *s, const names *paths, bool needs_target)
         close_current(s);
     }
     for (size_t i = 0; s->options->rules == READ_FOR_VERSION_1_RUN && i < s->count; i++)
-        s->candidates[i].levels.overflowed |=
-            s->candidates[i].levels.texts.count > MOST_LEVELS_IN_VERSION_1;
+        s->levels[i].all.overflowed |= s->levels[i].all.texts.count > MOST_LEVELS_IN_VERSION_1;
     for (role r = ROLE_INPUT; r <= ROLE_WEIGHT; r++)
         for (size_t i = 0; i < s->count; i++)
             if (s->candidates[i].use.role == r)
@@ -357,14 +375,14 @@ static status scan_files(scanner *s, const names *paths, bool needs_target)
 }
 
 status schema_scan_files(const names *paths, const data_options *options, bool needs_target,
-                         const progress *p, schema_scan *s)
+                         const scan_team *team, const progress *p, schema_scan *s)
 {
     if (!(s->file_rows = calloc(paths->count, sizeof *s->file_rows)))
         return FAIL("out of memory");
-    scanner working = {.options = options, .progress = p, .scan = s};
+    scanner working = {.options = options, .team = team, .progress = p, .scan = s};
     status result = scan_files(&working, paths, needs_target);
     for (size_t i = 0; i < working.count; i++)
-        names_free(&working.candidates[i].levels.texts);
+        shared_levels_free(&working.levels[i]);
     close_current(&working);
     table_close(working.first);
     names_free(&working.mentioned);

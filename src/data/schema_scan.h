@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "data/scan_team.h"
 #include "formats/text/options.h"
 #include "model/features/schema.h"
 
@@ -17,8 +18,8 @@ typedef struct {
     bool has_wide_integers; /* a target that is read as numbers is stored in 64 bits in some file */
 } schema_scan;
 
-/* The scan needs freeing whatever happens. */
+/* Collective. The scan needs freeing whatever happens. */
 status schema_scan_files(const names *paths, const data_options *options, bool needs_target,
-                         const progress *p, schema_scan *s);
+                         const scan_team *team, const progress *p, schema_scan *s);
 
 void schema_scan_free(schema_scan *s);

@@ -102,6 +102,7 @@ void metrics_reset(metrics *m)
     memset(m->sums, 0, m->sum_count * sizeof *m->sums);
     memset(m->peaks, 0, m->peak_count * sizeof *m->peaks);
     m->score_count = 0;
+    m->is_ranked = false;
 }
 
 static double surprise(double probability)
@@ -124,6 +125,7 @@ static status add_class(metrics *m, const double *probabilities, size_t actual, 
     if (classes == 2) {
         TRY(RESERVE(m->scores, m->score_capacity, m->score_count + 1));
         m->scores[m->score_count++] = (score){(float)probabilities[1], (int)actual, weight};
+        m->is_ranked = false;
     }
     return STATUS_OK;
 }
@@ -215,20 +217,19 @@ static int compare_scores(const void *a, const void *b)
 }
 
 /* The second class is the positive one. */
-static void compute_ranking(metrics *m, double values[METRIC_COUNT])
+ranking_metrics metrics_rank(score *scores, size_t count)
 {
-    if (m->score_count)
-        qsort(m->scores, m->score_count, sizeof *m->scores, compare_scores);
+    if (count)
+        qsort(scores, count, sizeof *scores, compare_scores);
     ranking r = {0};
-    for (size_t i = 0; i < m->score_count;) {
+    for (size_t i = 0; i < count;) {
         double tied[2] = {0, 0};
-        const score *first = &m->scores[i];
-        for (; i < m->score_count && compare_scores(first, &m->scores[i]) == 0; i++)
-            tied[m->scores[i].is_second] += m->scores[i].weight;
+        const score *first = &scores[i];
+        for (; i < count && compare_scores(first, &scores[i]) == 0; i++)
+            tied[scores[i].is_second] += scores[i].weight;
         ranking_take(&r, tied);
     }
-    values[METRIC_AUC] = ranking_auc(&r);
-    values[METRIC_AVERAGE_PRECISION] = ranking_average_precision(&r);
+    return (ranking_metrics){ranking_auc(&r), ranking_average_precision(&r)};
 }
 
 static void compute_class_metrics(metrics *m, double values[METRIC_COUNT])
@@ -246,7 +247,11 @@ static void compute_class_metrics(metrics *m, double values[METRIC_COUNT])
     values[METRIC_BALANCED_ACCURACY] = recall / count;
     values[METRIC_F1_MACRO] = f1 / count;
     values[METRIC_LOG_LOSS] = ratio(m->sums[LOG_LOSS], total);
-    compute_ranking(m, values);
+    if (!m->is_ranked)
+        m->ranking = metrics_rank(m->scores, m->score_count);
+    m->is_ranked = true;
+    values[METRIC_AUC] = m->ranking.auc;
+    values[METRIC_AVERAGE_PRECISION] = m->ranking.average_precision;
 }
 
 static double sum_over(const metrics *m, range outputs, int which)

@@ -39,12 +39,21 @@ typedef struct {
 } score;
 
 typedef struct {
+    double auc, average_precision;
+} ranking_metrics;
+
+/* Sorts the scores. */
+ranking_metrics metrics_rank(score *scores, size_t count);
+
+typedef struct {
     pool memory;
     const target_coder *targets;
     double *sums, *peaks;
     size_t sum_count, peak_count;
     score *scores;
     size_t score_count, score_capacity;
+    bool is_ranked; /* `ranking` is of all rows so far, whether or not `scores` has them */
+    ranking_metrics ranking;
 } metrics;
 
 status metrics_start(metrics *m, const target_coder *targets);

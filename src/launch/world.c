@@ -47,14 +47,18 @@ static void broadcast(size_t from, void *bytes, size_t size)
                   MPI_COMM_WORLD);
 }
 
-static void join(const void *mine, size_t size, const int *counts, const int *starts, void *all)
+static void join(const void *mine, size_t size, const int *counts, const int *starts,
+                 bool only_on_lead, void *all)
 {
     int rank = 0;
     MPI_Datatype item;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Type_contiguous((int)size, MPI_BYTE, &item);
     MPI_Type_commit(&item);
-    MPI_Allgatherv(mine, counts[rank], item, all, counts, starts, item, MPI_COMM_WORLD);
+    if (only_on_lead)
+        MPI_Gatherv(mine, counts[rank], item, all, counts, starts, item, 0, MPI_COMM_WORLD);
+    else
+        MPI_Allgatherv(mine, counts[rank], item, all, counts, starts, item, MPI_COMM_WORLD);
     MPI_Type_free(&item);
 }
 

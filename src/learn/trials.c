@@ -340,8 +340,9 @@ static status settle(contest *c)
     bool is_dry = c->trainer->settings->dry_run;
     TRY(list_candidates(c));
     c->log->untried = is_dry ? c->count : 0;
-    if (c->count > 1 && (c->trainer->settings->trials || c->trainer->settings->tries.count))
+    if (c->count > 1 && trainer_runs_trials(c->trainer))
         TRY(sample_take(&c->sample, c->trainer));
+    draw_free(&c->trainer->statistics.drawn);
     if (c->sample.fold_count)
         return compete(c);
     if (c->count > 1 && c->trainer->settings->tries.count)

@@ -16,6 +16,7 @@ enum { MOST_UNUSED = 8 };
 typedef struct {
     dataset *dataset;
     settings *settings;
+    communicator *ranks;
     json_t *left_out;
     glimpse glimpse;
     const char *group; /* the best identifier so far */
@@ -102,7 +103,7 @@ static status consider_unused(review *r, bool wants_dates)
             continue;
         looks++;
         TRY(dataset_use_key(r->dataset, name, wants_dates));
-        status taken = glimpse_take(&r->glimpse, dataset_source(r->dataset));
+        status taken = glimpse_take(&r->glimpse, dataset_source(r->dataset), r->ranks);
         if (taken == STATUS_BAD_INPUT)
             continue;
         TRY(taken);
@@ -136,7 +137,7 @@ static void leave_out_group(const review *r)
 static status look(review *r, bool is_fixed)
 {
     const settings *s = r->settings;
-    TRY(glimpse_take(&r->glimpse, dataset_source(r->dataset)));
+    TRY(glimpse_take(&r->glimpse, dataset_source(r->dataset), r->ranks));
     if (!is_fixed)
         TRY(find_counters(r));
     if (split_is_open(s, s->validation_data.count))
@@ -146,9 +147,9 @@ static status look(review *r, bool is_fixed)
     return column_review_repeat(r->dataset, r->left_out);
 }
 
-status column_review(dataset *d, settings *s, bool is_fixed, json_t *left_out)
+status column_review(dataset *d, settings *s, communicator *ranks, bool is_fixed, json_t *left_out)
 {
-    review r = {d, s, .left_out = left_out};
+    review r = {d, s, ranks, .left_out = left_out};
     status result = look(&r, is_fixed);
     glimpse_free(&r.glimpse);
     return result;

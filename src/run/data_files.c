@@ -138,6 +138,11 @@ static status convert(data_files *d, const request *asked, const resumption *pla
     return STATUS_OK;
 }
 
+static status join_bytes(void *ranks, pool *memory, const void *mine, size_t size, byte_buffer *all)
+{
+    return communicator_join(ranks, memory, mine, size, 1, all);
+}
+
 /* A run that began from a model reads its rows as that model's columns. So does one whose columns
  * were found by older rules, if today's find others. */
 static status open_rows(data_files *d, const names *paths, const data_options *options,
@@ -145,7 +150,8 @@ static status open_rows(data_files *d, const names *paths, const data_options *o
 {
     const model *m = &c->state.model;
     if (!c->log.init_from) {
-        TRY(dataset_open(paths, options, p, &d->rows));
+        const scan_team team = {d->ranks->rank, d->ranks->size, join_bytes, d->ranks};
+        TRY(dataset_open_together(paths, options, &team, p, &d->rows));
         if (options->rules != READ_FOR_VERSION_1_RUN ||
             schema_fits(&m->schema, dataset_source(d->rows)->schema))
             return STATUS_OK;
@@ -162,7 +168,7 @@ static status settle_columns(const data_files *d, settings *s, checkpoint *c)
         TRY(column_review_repeat(d->rows, c->log.left_out));
     } else {
         json_replace(&c->log.left_out, json_object());
-        TRY(column_review(d->rows, s, c->state.origin == ORIGIN_MODEL, c->log.left_out));
+        TRY(column_review(d->rows, s, d->ranks, c->state.origin == ORIGIN_MODEL, c->log.left_out));
     }
     return column_review_bind_split(d->rows, s);
 }
@@ -182,7 +188,7 @@ static bool has_stream(const names *paths)
 }
 
 /* Files that state their rows have them counted, so that too many are refused before any is read.
- */
+ * Others cannot be read in parts, and the lead alone opens them. */
 static status open_held_out(const data_files *d, const names *paths, const settings *s,
                             const train_state *state, dataset **opened)
 {
@@ -191,12 +197,15 @@ static status open_held_out(const data_files *d, const names *paths, const setti
     const data_options options = reading_for(s, state);
     if (!paths->count)
         return STATUS_OK;
+    bool leads = communicator_leads(d->ranks), is_text = has_stream(paths);
+    if (leads && !is_text)
+        TRY(convert_is_needed(paths, &is_text));
+    TRY(communicator_broadcast(d->ranks, &is_text, sizeof is_text));
+    if (is_text && !leads)
+        return dataset_open_unread(paths, columns, opened);
     TRY(dataset_open_as(paths, &options, columns, rows->weight_name, opened));
     if (may_be_classes(s, &columns->targets))
         dataset_accept_new_labels(*opened);
-    bool is_text = has_stream(paths);
-    if (!is_text)
-        TRY(convert_is_needed(paths, &is_text));
     return is_text ? STATUS_OK : dataset_count_rows(*opened);
 }
 
@@ -205,6 +214,7 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
 {
     settings *s = place->settings;
     char path[PATH_MAX] = "";
+    d->ranks = place->ranks;
     if (c->state.origin != ORIGIN_RUN || c->state.has_later_rules)
         TRY(held_out_files_exclude(s, asked->data_was_given, place->told));
     if (communicator_leads(place->ranks))

@@ -7,6 +7,7 @@
 
 /* Zeroed, it is empty. */
 typedef struct {
+    communicator *ranks;
     dataset *rows, *validation, *test;
     uint64_t stamp; /* of the files that `rows` reads */
     /* A dataset that this job made, and that no checkpoint names yet. Closing does not remove it.
@@ -18,11 +19,12 @@ typedef struct {
 status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
                        const progress *p);
 
-/* Opens the validation files anew, after they were read. A pipe's rows would be gone. */
+/* Collective. Opens the validation files anew, after they were read. A pipe's rows would be gone.
+ */
 bool data_files_can_rewind(const settings *s);
 status data_files_rewind(data_files *d, const settings *s, const train_state *state);
 
-/* Opens the held-out files of `d` again, all but pipes, in a zeroed `twin` that has no rows. */
+/* Collective. Opens the held-out files of `d` again, all but pipes, in a zeroed `twin`. */
 status data_files_open_twin(const data_files *d, const settings *s, const train_state *state,
                             data_files *twin);
 

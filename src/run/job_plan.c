@@ -139,6 +139,7 @@ static status read_and_plan(job *j)
     resumption *r = &j->resumption;
     TRY(data_files_open(&j->data, j->asked, r, &j->checkpoint, &(progress){show_loading, j}));
     t->problem = data_files_problem(&j->data);
+    t->draws_for_trials = true;
     TRY(trainer_read(t));
     if (has_changed(j, &log->data_fingerprint, t->statistics.fingerprint))
         return resume_refuse(r, "the data differs from the data that it was trained on");

@@ -310,6 +310,17 @@ static void release_window(array_reader *a)
     memset(a->bytes, 0, rows * row_bytes(a));
 }
 
+/* Cuts a window down to the chunks of the rows that are wanted, so that a rank reads little of its
+ * neighbours' rows. */
+static void trim_window(const array_reader *a, range wanted, box *window)
+{
+    if (a->row_rank != 1 || a->is_staged || a->is_repeated || wanted.end <= wanted.begin)
+        return;
+    size_t chunk = chunk_length(a, 0), end = window->start[0] + window->count[0];
+    window->start[0] = size_max(window->start[0], wanted.begin / chunk * chunk);
+    window->count[0] = size_min(end, round_up(size_min(wanted.end, end), chunk)) - window->start[0];
+}
+
 static status load(array_reader *a, array_room *room, size_t row)
 {
     if (!a->bytes)
@@ -317,6 +328,7 @@ static status load(array_reader *a, array_room *room, size_t row)
     release_window(a);
     box outer = a->is_staged ? box_around(a, &a->whole, a->band, row) : a->whole;
     box window = box_around(a, &outer, a->window, row);
+    trim_window(a, (range){row, room->until}, &window);
     a->held = rows_of(a, &window);
     status s =
         a->is_staged ? fill_from_stage(a, room, &outer, &window) : fill_from_file(a, room, &window);

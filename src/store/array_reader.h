@@ -19,6 +19,7 @@ typedef struct {
 /* What the arrays of one file share. Zeroed, it is empty. */
 typedef struct {
     size_t row_bytes; /* in a row of all the arrays in use */
+    size_t until;     /* rows from this one on are not worth reading ahead; 0 if all are */
     char *tile, *piece;
     size_t tile_capacity, piece_capacity;
     int scratch;         /* the temporary file, or 0 */

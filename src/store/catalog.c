@@ -236,14 +236,26 @@ static void limit_metadata_cache(hid_t file)
     H5Fset_mdc_config(file, &cache);
 }
 
+/* HDF5 reads no less than its sieve at a time, and an array's window is all the buffer needed. */
+static status open_file(catalog *c)
+{
+    enum { SIEVE_BYTES = 4096 };
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    H5Pset_sieve_buf_size(access, SIEVE_BYTES);
+    c->file = container_open_with(c->path, access);
+    status s = c->file >= 0
+                   ? STATUS_OK
+                   : REFUSE("cannot open %s: the HDF5 file %s", c->path,
+                            walk_explain_failure("is cut short, damaged or still being written"));
+    H5Pclose(access);
+    return s;
+}
+
 status catalog_open(catalog *c, const char *path, catalog_options options)
 {
     c->path = path;
     c->options = options;
-    c->file = container_open_with(path, H5P_DEFAULT);
-    if (c->file < 0)
-        return REFUSE("cannot open %s: the HDF5 file %s", path,
-                      walk_explain_failure("is cut short, damaged or still being written"));
+    TRY(open_file(c));
     limit_metadata_cache(c->file);
     TRY(container_read_stamp(c->file, path, &c->stamp));
     if (stamp_is(&c->stamp, &model_format) || stamp_is(&c->stamp, &checkpoint_format))

@@ -76,14 +76,15 @@ situation plan_situation(const problem *data, state_origin origin)
     return (situation){data->rows, data->validation != NULL, origin == ORIGIN_MODEL};
 }
 
-static status settle_for_reading(settings *s, const problem *data, train_state *state)
+static status settle_for_reading(settings *s, const problem *data, train_state *state,
+                                 communicator *ranks)
 {
     situation run = plan_situation(data, state->origin);
     state->has_later_rules = true;
     if (state->origin == ORIGIN_MODEL && !data->validation)
         TRY(inherit_validation(s, &state->model, data->rows->rows));
     if (split_is_open(s, data->validation))
-        TRY(split_choose(s, data->rows));
+        TRY(split_choose(s, data->rows, ranks));
     return defaults_before_reading(s, &run);
 }
 
@@ -104,7 +105,7 @@ status plan_before_reading(statistics *v, settings *s, const problem *data, trai
 {
     const schema *columns = data->rows->schema;
     if (state->origin != ORIGIN_RUN)
-        TRY(settle_for_reading(s, data, state));
+        TRY(settle_for_reading(s, data, state, at->ranks));
     /* A float for each raw value is near enough to refuse far too many rows before reading them. */
     double row_bytes =
         (double)((columns->inputs.width + columns->targets.width + 1) * sizeof(float));
@@ -123,7 +124,9 @@ status plan_read_rows(statistics *v, const settings *s, const problem *data,
     TRY(split_find_bound(&v->split, data->rows, at->ranks, loading));
     if (origin == ORIGIN_NOTHING)
         TRY(transforms_choose(v, s, columns));
-    TRY(statistics_gather(v, data->rows, at->ranks, loading));
+    TRY(statistics_gather(v, data->rows, at->ranks,
+                          threads_available(s->threads ? s->threads : at->machine.threads),
+                          loading));
     TRY(check_split(v, s));
     if (data->needs_checks && origin != ORIGIN_RUN)
         TRY(check_training_rows(&v->census, s, origin == ORIGIN_MODEL ? &state->model : NULL));

@@ -1,8 +1,6 @@
 /* Scoring weights on held-out rows. */
 #include "train/scorer.h"
 
-#include <string.h>
-
 /* Multiply-adds between two looks at whether to stop: a few hundredths of a second. */
 static const size_t SLICE_PRODUCTS = 1000000000;
 
@@ -32,8 +30,10 @@ status scorer_measure(const model *m, const workplace *at, size_t threads, size_
              size_min(rows, slice_rows(m)) * model_outputs(m) * sizeof(double);
     if (rows > 0)
         *bytes += s.metrics.sum_count * REPORTED_SUM_BYTES;
-    if (metric_applies(METRIC_AUC, &m->targets)) /* every rank's scores, and room to sort them */
-        *bytes += 2 * rows * at->ranks->size * sizeof *s.metrics.scores;
+    size_t ranks = at->ranks->size, sorted = communicator_leads(at->ranks) ? rows * ranks : 0;
+    if (metric_applies(METRIC_AUC,
+                       &m->targets)) /* the lead sorts every rank's scores, in two arrays */
+        *bytes += (2 * sorted + (ranks > 1 ? rows : 0)) * sizeof *s.metrics.scores;
     scorer_free(&s);
     return result;
 }
@@ -46,14 +46,13 @@ status scorer_merge(metrics *m, communicator *ranks)
         return STATUS_OK;
     pool scratch = {0};
     byte_buffer all;
-    status s =
-        communicator_join(ranks, &scratch, m->scores, m->score_count, sizeof *m->scores, &all);
+    status s = communicator_join_on_lead(ranks, &scratch, m->scores, m->score_count,
+                                         sizeof *m->scores, &all);
     if (s == STATUS_OK)
-        s = RESERVE(m->scores, m->score_capacity, m->score_count = all.size / sizeof *m->scores);
-    if (s == STATUS_OK)
-        memcpy(m->scores, all.bytes, all.size);
+        m->ranking = metrics_rank((score *)(void *)all.bytes, all.size / sizeof *m->scores);
     pool_free(&scratch);
-    return s;
+    m->is_ranked = true;
+    return s ? s : communicator_broadcast(ranks, &m->ranking, sizeof m->ranking);
 }
 
 status scorer_run(scorer *s, holdout *h, const float *parameters, const inspector *also,

@@ -35,6 +35,7 @@ typedef struct {
     workplace at;
     settings *settings; /* the unset ones are filled in */
     train_state *state;
+    bool draws_for_trials; /* while it reads the rows, which saves the trials a reading */
 
     statistics statistics; /* from trainer_read until trainer_load */
     plan plan;
@@ -51,6 +52,9 @@ typedef struct {
 
 /* Reads the training rows for their statistics. */
 status trainer_read(trainer *t);
+
+/* After trainer_read: whether the settings ask for trials on a sample. */
+bool trainer_runs_trials(const trainer *t);
 
 /* Makes the plan, and reads the held-out sources: the last input that can be refused whole. */
 status trainer_plan(trainer *t);

@@ -32,6 +32,11 @@ static status check_folds(const trainer *t)
     return STATUS_OK;
 }
 
+bool trainer_runs_trials(const trainer *t)
+{
+    return t->state->origin != ORIGIN_RUN && (t->settings->trials || t->settings->tries.count);
+}
+
 status trainer_read(trainer *t)
 {
     if (!t->problem.rows->seek)
@@ -42,6 +47,8 @@ status trainer_read(trainer *t)
     bool is_recalled = false;
     TRY(plan_before_reading(&t->statistics, t->settings, &t->problem, t->state, &t->at));
     TRY(cache_recall_statistics(t, &is_recalled));
+    if (t->draws_for_trials && trainer_runs_trials(t))
+        t->statistics.drawn = draw_begin(t->problem.rows->schema);
     return is_recalled ? STATUS_OK
                        : plan_read_rows(&t->statistics, t->settings, &t->problem, t->state, &t->at,
                                         &(progress){report_loading, &t->at});

@@ -90,6 +90,7 @@ static status hdf5_advance(table *t, size_t most)
 {
     hdf5_table *h = (hdf5_table *)t;
     const data_options *options = t->request.options;
+    h->catalog.room.until = t->until;
     for (; h->begun_count < t->used_count; h->begun_count++) {
         const variable *v = h->sources[t->used[h->begun_count]].variable;
         if (options->rules != READ_FOR_VERSION_1_RUN)

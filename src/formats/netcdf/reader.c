@@ -189,6 +189,7 @@ static status repeat_rows(netcdf_table *n, netcdf_source *s, size_t most)
 static status netcdf_advance(table *t, size_t most)
 {
     netcdf_table *n = (netcdf_table *)t;
+    n->file.room.until = t->until;
     for (size_t i = 0; i < t->used_count; i++)
         TRY(netcdf_use(n->sources[t->used[i]].variable, &t->request.options->missing));
     for (size_t i = 0; i < t->used_count; i++) {

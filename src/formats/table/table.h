@@ -94,6 +94,7 @@ struct table {
     size_t rows; /* in each of those */
 
     size_t first, count; /* the batch */
+    size_t until;        /* the caller will stop or seek at this row; 0 if it has not said */
     const size_t *lines; /* [count] where its rows start in a CSV file, or NULL */
     double fraction;     /* of the file that has been read */
     size_t empty_rows;   /* of delimiters alone, which were passed over */

@@ -97,6 +97,17 @@ void census_add(census *c, const raw_rows *rows, size_t i)
     add_values(c, targets, inputs->width, rows->targets + i * targets->width);
 }
 
+void census_absorb(census *c, const census *other)
+{
+    for (size_t v = 0; v < 2 * c->width; v++) {
+        c->least[v] = fmin(c->least[v], other->least[v]);
+        c->greatest[v] = fmax(c->greatest[v], other->greatest[v]);
+        c->missing[v] += other->missing[v];
+    }
+    c->rows += other->rows;
+    c->blank_rows += other->blank_rows;
+}
+
 status census_merge(census *c, communicator *ranks)
 {
     TRY(communicator_least(ranks, c->least, 2 * c->width));

@@ -22,6 +22,9 @@ typedef struct {
 status census_start(census *c, const row_source *source);
 void census_add(census *c, const raw_rows *rows, size_t i);
 
+/* Joins what another thread saw of the same source. */
+void census_absorb(census *c, const census *other);
+
 /* Collective. Joins what the ranks saw. */
 status census_merge(census *c, communicator *ranks);
 

@@ -36,11 +36,24 @@ static status take_stretch(const taker *t, size_t first, size_t count)
     return STATUS_OK;
 }
 
-status glimpse_take(glimpse *g, row_source *source)
+static status take_rows(const taker *t, size_t count)
+{
+    if (t->glimpse->is_whole)
+        return take_stretch(t, 0, count);
+    /* Evenly spaced stretches could all meet one phase of a table that repeats. */
+    for (size_t i = 0, length = count / STRETCHES; i < STRETCHES; i++) {
+        range part = range_part(t->source->rows, 1, i, STRETCHES);
+        TRY(take_stretch(t, part.begin + random_below(0, i, range_length(part) - length + 1),
+                         length));
+    }
+    return STATUS_OK;
+}
+
+status glimpse_take(glimpse *g, row_source *source, communicator *ranks)
 {
     size_t inputs = source->schema->inputs.width, targets = source->schema->targets.width;
     size_t most = size_clamp(MOST_VALUES / (inputs + targets), FEWEST_ROWS, MOST_ROWS);
-    size_t count = size_min(most, source->rows), length = count / STRETCHES;
+    size_t count = size_min(most, source->rows);
     taker t = {g, .source = source};
     glimpse_free(g);
     TRY(ALLOCATE(&g->memory, t.inputs, count * inputs));
@@ -50,15 +63,12 @@ status glimpse_take(glimpse *g, row_source *source)
     g->rows =
         (raw_rows){.inputs = t.inputs, .targets = t.targets, .keys = t.keys, .source = source};
     g->is_whole = count == source->rows;
-    if (g->is_whole)
-        return take_stretch(&t, 0, count);
-    /* Evenly spaced stretches could all meet one phase of a table that repeats. */
-    for (size_t i = 0; i < STRETCHES; i++) {
-        range part = range_part(source->rows, 1, i, STRETCHES);
-        TRY(take_stretch(&t, part.begin + random_below(0, i, range_length(part) - length + 1),
-                         length));
-    }
-    return STATUS_OK;
+    TRY(communicator_share_status(ranks,
+                                  communicator_leads(ranks) ? take_rows(&t, count) : STATUS_OK));
+    TRY(communicator_broadcast(ranks, &g->rows.count, sizeof g->rows.count));
+    TRY(communicator_broadcast(ranks, t.inputs, g->rows.count * inputs * sizeof(double)));
+    TRY(communicator_broadcast(ranks, t.targets, g->rows.count * targets * sizeof(double)));
+    return communicator_broadcast(ranks, t.keys, t.keys ? g->rows.count * sizeof(double) : 0);
 }
 
 void glimpse_free(glimpse *g)

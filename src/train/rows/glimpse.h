@@ -1,7 +1,8 @@
-/* A first look at a table: all of a small one, or stretches from all over a large one. Every rank
- * takes the same look on its own, so what is concluded from it needs no exchange. */
+/* A first look at a table: all of a small one, or stretches from all over a large one. The lead
+ * reads it for all ranks, so what is concluded from it needs no further exchange. */
 #pragma once
 
+#include "cluster/communicator.h"
 #include "data/row_source.h"
 
 /* Zeroed, it is empty. */
@@ -11,8 +12,8 @@ typedef struct {
     bool is_whole; /* table */
 } glimpse;
 
-/* Rows of weight zero are passed over. */
-status glimpse_take(glimpse *g, row_source *source);
+/* Collective. Rows of weight zero are passed over. A refusal is shared, and can be ignored. */
+status glimpse_take(glimpse *g, row_source *source, communicator *ranks);
 void glimpse_free(glimpse *g);
 
 /* One value of each of a glimpse's rows. */

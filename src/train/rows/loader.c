@@ -30,8 +30,9 @@ static void hold_weight(const loader *l, float *weights, bool waits)
         waits ? 0 : (float)rows[ROW_TRAINS] / (float)(rows[ROW_TRAINS] - rows[ROW_VALIDATES]);
 }
 
-static status encode_row(void *context, const raw_rows *rows, size_t i)
+static status encode_row(void *context, const raw_rows *rows, size_t i, size_t thread)
 {
+    (void)thread;
     const loader *l = context;
     const model *m = l->validation->model;
     const row_layout *layout = &l->shard->layout;
@@ -48,8 +49,9 @@ static status encode_row(void *context, const raw_rows *rows, size_t i)
     return STATUS_OK;
 }
 
-static status find_role(void *context, const raw_rows *rows, size_t i)
+static status find_role(void *context, const raw_rows *rows, size_t i, size_t thread)
 {
+    (void)thread;
     const loader *l = context;
     l->roles[i - l->batch.begin] = split_role(&l->statistics->split, rows, i);
     return STATUS_OK;

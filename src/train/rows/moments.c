@@ -14,7 +14,7 @@ moments moments_in(double *block, size_t width)
 }
 
 /* Written with no branch, so that the compiler vectorises it. */
-void moments_add(const moments *m, const double *row, double *least, double *greatest)
+static void add_row(const moments *m, const double *row, double *least, double *greatest)
 {
     double *count = m->count, *origin = m->origin, *sum = m->sum, *squares = m->squares;
     const size_t width = m->width;
@@ -29,6 +29,24 @@ void moments_add(const moments *m, const double *row, double *least, double *gre
         squares[i] += (known - first) * (known - first);
         least[i] = x < low ? x : low;
         greatest[i] = x > high ? x : high;
+    }
+}
+
+/* The sums are kept on the stack meanwhile, where no other thread shares their cache lines. */
+void moments_add(const moments *m, const double *const *rows, size_t count, range values,
+                 double *least, double *greatest)
+{
+    enum { AT_ONCE = 256, ARRAYS = MOMENT_ARRAYS + 2 };
+    double *const arrays[ARRAYS] = {m->count, m->origin, m->sum, m->squares, least, greatest};
+    _Alignas(CACHE_LINE) double own[ARRAYS][AT_ONCE];
+    for (size_t first = values.begin; first < values.end; first += AT_ONCE) {
+        moments part = {size_min(AT_ONCE, values.end - first), own[0], own[1], own[2], own[3]};
+        for (size_t i = 0; i < ARRAYS; i++)
+            memcpy(own[i], arrays[i] + first, part.width * sizeof(double));
+        for (size_t row = 0; row < count; row++)
+            add_row(&part, rows[row] + first, own[4], own[5]);
+        for (size_t i = 0; i < ARRAYS; i++)
+            memcpy(arrays[i] + first, own[i], part.width * sizeof(double));
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/sizes.h"
 
 /* Of each value in a row, over the rows of one segment of a table. The four arrays are consecutive
  * parts of one block, which is all zeros before the first row. */
@@ -15,8 +16,10 @@ typedef struct {
 
 moments moments_in(double *block, size_t width);
 
-/* Also widens `least` and `greatest`. */
-void moments_add(const moments *m, const double *row, double *least, double *greatest);
+/* Adds some of the values of each row, in order, and widens `least` and `greatest`. Threads may add
+ * different values at once. */
+void moments_add(const moments *m, const double *const *rows, size_t count, range values,
+                 double *least, double *greatest);
 
 /* Merging segments in a fixed order gives the same bits whoever gathered each. */
 void moments_merge(const moments *into, const moments *from);

@@ -32,7 +32,7 @@ static void take_part(void *context, size_t thread)
     team *t = context;
     range mine = range_part(range_length(t->some), 1, thread, t->threads);
     for (size_t i = t->some.begin + mine.begin; i < t->some.begin + mine.end; i++)
-        if (t->work(t->context, &t->rows, i)) {
+        if (t->work(t->context, &t->rows, i, thread)) {
             t->has_failed = true;
             return;
         }
@@ -52,6 +52,6 @@ status row_team_run(const raw_rows *rows, range some, size_t threads, row_work w
             return STATUS_OK;
     }
     for (size_t i = some.begin; i < some.end; i++)
-        TRY(work(context, rows, i));
+        TRY(work(context, rows, i, 0));
     return STATUS_OK;
 }

@@ -4,7 +4,7 @@
 #include "data/row_source.h"
 
 /* It may be called twice for a row that it refuses, and for other rows after that one. */
-typedef status (*row_work)(void *context, const raw_rows *rows, size_t i);
+typedef status (*row_work)(void *context, const raw_rows *rows, size_t i, size_t thread);
 
 /* Calls `work` for each of the rows `some`, in any order. The failure is that of the first. */
 status row_team_run(const raw_rows *rows, range some, size_t threads, row_work work, void *context);

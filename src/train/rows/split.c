@@ -49,9 +49,9 @@ uint64_t split_digest(const split *s)
 {
     _Static_assert(sizeof *s == 80 + sizeof s->fold_bounds,
                    "a new field that is planned, and not found, belongs in `facts`");
-    const uint64_t facts[] = {s->kind,  s->validating.key,   s->validating.picks,
-                              s->input, s->skips_weightless, s->folds,
-                              s->fold};
+    const uint64_t facts[] = {
+        s->kind, s->validating.key, s->validating.picks, s->input, s->skips_weightless, s->folds,
+        s->fold, s->refits};
     return hash_words(hash_words(0, facts, COUNT_OF(facts)), &s->share, 1);
 }
 

@@ -142,12 +142,12 @@ static status choose_by_look(settings *s, glimpse *g)
                    : split_settle(s, SPLIT_CONTENT, NULL, "no groups or date order were found");
 }
 
-status split_choose(settings *s, row_source *source)
+status split_choose(settings *s, row_source *source, communicator *ranks)
 {
     if (source->key_name)
         return split_settle(s, SPLIT_GROUP, source->key_name, "the rows come in groups");
     glimpse g = {0};
-    status result = glimpse_take(&g, source);
+    status result = glimpse_take(&g, source, ranks);
     if (result == STATUS_OK)
         result = choose_by_look(s, &g);
     glimpse_free(&g);

@@ -14,5 +14,5 @@ status split_settle(settings *s, split_kind kind, const char *column, const char
  * as dates by their name and size. */
 status split_consider_dates(settings *s, const char *name, series values, bool is_date);
 
-/* Sets --split by the rows' keys, their dates, or how they repeat. */
-status split_choose(settings *s, row_source *source);
+/* Collective. Sets --split by the rows' keys, their dates, or how they repeat. */
+status split_choose(settings *s, row_source *source, communicator *ranks);

@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "cluster/communicator.h"
 #include "train/rows/census.h"
+#include "train/rows/draw.h"
 #include "train/rows/moments.h"
 #include "train/rows/split.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     split split;
     size_t input_count; /* 0 if there is no featuriser to fit */
     scaling transforms; /* of the inputs and targets */
+    draw drawn;         /* if it is begun, this rank's rows are offered to it */
 
     pool memory;
     size_t row_count, target_count, segment_count;
@@ -35,14 +37,16 @@ typedef struct {
     double *quantile_targets; /* [quantile_row_count][targets]: those of the same rows */
     size_t quantile_row_count;
     double *level_counts; /* for each level of each input category, in order */
-    tally classes;        /* of a lone target's raw values, or of one-hot positions */
-    tally class_rows;     /* the same, counting each labelled row once */
-    census census;        /* of the labelled rows */
+    size_t level_count;
+    tally classes;    /* of a lone target's raw values, or of one-hot positions */
+    tally class_rows; /* the same, counting each labelled row once */
+    census census;    /* of the labelled rows */
     double saw[SIGHTINGS];
 } statistics;
 
-/* Collective. */
-status statistics_gather(statistics *s, row_source *source, communicator *ranks, const progress *p);
+/* Collective. `threads` came from threads_available. */
+status statistics_gather(statistics *s, row_source *source, communicator *ranks, size_t threads,
+                         const progress *p);
 
 /* The arrays of values and of segments, once their lengths are set. Gathering does this itself. */
 status statistics_allocate(statistics *s);
