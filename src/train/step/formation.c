@@ -6,7 +6,7 @@
 #include "train/optim/muon.h"
 
 /* Rough prices in cycles. */
-static const double FETCH = 0.4;     /* a float from another core's cache */
+static const double FETCH = 0.8;     /* a float from another core's cache */
 static const double GATHER = 6;      /* a vector of inputs, into its panels */
 static const double ACTIVATION = 20; /* a vector of units, forward and backward */
 static const double UPDATE = 16;     /* a vector of weights */
@@ -15,7 +15,7 @@ static const double HESSIAN = 0.5;   /* a double of the inverse Hessian */
 /* Threads arrive at one counter, one after another. */
 static double barrier_cycles(size_t threads)
 {
-    return threads > 1 ? 1000 + 50 * (double)threads : 0;
+    return threads > 1 ? 2000 + 50 * (double)threads : 0;
 }
 
 /* The cycles to fetch what `writers` threads wrote, for one of them. */
