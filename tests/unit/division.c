@@ -68,6 +68,8 @@ TEST(partials_and_passes_hold_every_row)
         for (size_t rows = 0; rows < 1000000; rows += 1 + rows / 20) {
             division d = division_plan(&n, rows);
             assert_true(d.partials * d.passes * d.pass_rows >= size_max(rows, 1));
+            d = division_plan_whole(&n, rows);
+            assert_true(d.partials * d.passes * d.pass_rows >= size_max(rows, 1));
         }
     }
 }

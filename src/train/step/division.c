@@ -20,6 +20,30 @@ division division_plan(const network *n, size_t rank_rows)
     return d;
 }
 
+static size_t padded_rows(division d)
+{
+    return d.partials * d.passes * d.pass_rows;
+}
+
+/* Passes of whole wide panels are about a tenth faster for each row, so they repay some blanks. */
+division division_plan_whole(const network *n, size_t rank_rows)
+{
+    enum { PANEL = 64, MOST_PASS_ROWS = 256 };
+    const division usual = division_plan(n, rank_rows);
+    division best = usual;
+    size_t least = padded_rows(usual) * (usual.pass_rows % PANEL ? 11 : 10);
+    for (size_t partials = usual.partials; rank_rows && 2 * partials >= usual.partials && partials;
+         partials /= 2) {
+        size_t rows = divide_up(rank_rows, partials), passes = divide_up(rows, MOST_PASS_ROWS);
+        division d = {partials, passes, round_up(divide_up(rows, passes), PANEL)};
+        if (10 * padded_rows(d) < least) {
+            least = 10 * padded_rows(d);
+            best = d;
+        }
+    }
+    return best;
+}
+
 /* A layer's matrix, cut into blocks. */
 typedef struct {
     size_t down, across;

@@ -17,6 +17,10 @@ typedef struct {
 
 division division_plan(const network *n, size_t rank_rows);
 
+/* The same for BFGS, whose steps take all the rows, so that no batch size makes them a round
+ * number. */
+division division_plan_whole(const network *n, size_t rank_rows);
+
 /* The block of a layer's matrix whose gradient a member sums, or which it updates. */
 weight_block division_block(const layer *l, const kernels *k, member me);
 

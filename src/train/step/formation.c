@@ -39,7 +39,7 @@ typedef struct {
 
 static shape shape_of(const workload *w)
 {
-    division d = division_plan(w->network, w->rows);
+    division d = workload_division(w);
     size_t width = pass_panel_width(w->kernels, d.pass_rows);
     return (shape){w, d, width, round_up(d.pass_rows, width), (double)w->kernels->lanes};
 }

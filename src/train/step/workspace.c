@@ -67,8 +67,8 @@ status stepper_allocate(stepper *s)
 {
     const network *n = &s->model->network;
     size_t rows = range_length(s->order.strata);
-    s->division = division_plan(n, rows);
     workload work = stepper_workload(s, rows);
+    s->division = workload_division(&work);
     s->formation = formation_arrange(&work, s->threads);
     s->objective = s->model->objective;
     s->objective.smoothing = (float)s->settings->label_smoothing;
