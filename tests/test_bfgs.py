@@ -134,6 +134,12 @@ def test_relative_decay_ends_in_proportion_to_the_loss():
     assert 99 < decay / np.mean(errors**2) < 201
 
 
+def test_more_targets_outweigh_the_decay_as_more_rows_do():
+    run = train(write_hdf5("data.h5", **make_problem("regression", 500, outputs=20)),
+                task="regression", validation=0, **SMALL | dict(epochs=1))
+    assert run.settings["relative-decay"] == 10 / (500 * 20)
+
+
 def test_random_kills_lose_nothing():
     survive(6, settings=dict(target="answer", optimizer="bfgs", epochs=60, checkpoint_every=3,
                              threads=1, trials="off", quiet=True))
