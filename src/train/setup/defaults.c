@@ -132,8 +132,7 @@ static status suggest_for_bfgs(settings *s, const grounds *g)
     TRY(settings_suggest(s, "epochs", "%.0f", steps));
     TRY(settings_suggest(s, "patience", "%zu", size_max(s->epochs, BFGS_STEPS) / 3));
     /* With no decay, weights that no training row feels grow without bound, and make spikes between
-     * the rows. Both kinds are a normal prior on the weights, which counts for less with more data.
-     */
+     * the rows. Both kinds are a normal prior, which counts for less with more data. */
     size_t targets = s->task == TASK_CLASSIFICATION ? 1 : g->run->rows->schema->targets.width;
     double prior = s->preset == PRESET_PLAIN ? 0 : 1 / (rows * (double)targets);
     TRY(settings_suggest(s, "relative-decay", "%.2g", fmin(10 * prior, 0.01)));
