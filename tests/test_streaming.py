@@ -56,6 +56,7 @@ def test_a_small_machine_streams_unasked():
     assert_same_run(streamed, job("data.h5", out="resident", **SMALL))
 
 
+@measures
 def test_folds_stream_each_from_its_own_rows():
     settings = SMALL | {"folds": 2, "validation": None, "epochs": 1}
     memory = tight(write_rows(rows=30001), **settings)

@@ -119,7 +119,8 @@ static size_t deal_folds(drawing *d)
     }
     size_t held =
         d->trainer->settings->preset == PRESET_SURROGATE ? HELD_FOR_SURROGATES : HELD_IN_FOLDS;
-    return size_min(size_min(keys, SAMPLE_FOLDS), divide_up(held * SAMPLE_FOLDS, d->rows.count));
+    return size_min(size_min(keys, SAMPLE_FOLDS),
+                    divide_up(held * SAMPLE_FOLDS, size_max(d->rows.count, 1)));
 }
 
 /* Rows of one date stay together. */

@@ -51,7 +51,7 @@ static status read_own_rows(reading *r)
 
 static status relay_values(const reading *r, const double **values, size_t count, double **room)
 {
-    if (communicator_leads(r->ranks))
+    if (*values) /* as on the lead alone */
         memcpy(*room, *values, count * sizeof **room);
     *values = *room;
     *room += count;
