@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "learn/folds/results.h"
-#include "learn/trials.h"
+#include "learn/trials/trials.h"
 
 static status run_trials(trainer *t, roster *r, json_t **table)
 {

@@ -2,7 +2,7 @@
  * that a job which is stopped or killed among them loses only those that were under way. */
 #pragma once
 
-#include "learn/trials.h"
+#include "learn/trials/trials.h"
 #include "run/folder.h"
 #include "run/request.h"
 

@@ -2,11 +2,13 @@
 #include "learn/folds/bars.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "evaluate/coverage.h"
 #include "learn/folds/mixing.h"
+
+/* What the networks' spread counts for, beside the noise. More would widen the bars of clean data
+ * past the errors of its average. */
+static const double SPREAD_SCALE = 0.5;
 
 /* Each is [rows][targets], and NaN where a row has no fold or lacks the target. */
 typedef struct {
@@ -54,14 +56,126 @@ status bars_find_residuals(fold_table *residuals, const roster *r, const fold_ta
     return s;
 }
 
-/* Makes a model's deviations one of the terms alone. */
-static void isolate(error_bars *b, size_t targets, double floor, double noise, double spread)
+/* One target's scales, as in model/error_bars.h. */
+typedef struct {
+    double floor, noise, spread;
+} scales;
+
+static void set_scales(error_bars *b, size_t j, scales s)
 {
-    for (size_t j = 0; j < targets; j++) {
-        b->floor[j] = floor;
-        b->noise_scale[j] = noise;
-        b->spread_scale[j] = spread;
+    b->floor[j] = s.floor;
+    b->noise_scale[j] = s.noise;
+    b->spread_scale[j] = s.spread;
+}
+
+/* Gives a model bars that are one of the terms alone. */
+static void isolate(model *m, scales s)
+{
+    for (size_t j = 0; j < model_outputs(m); j++) {
+        set_scales(&m->bars, j, s);
+        m->bars.reach[j] = 0;
     }
+}
+
+static status find_term(model *final, scales term, const fold_table *table, const workplace *at,
+                        size_t threads, pool *memory, double **deviations)
+{
+    prediction job = {table->rows, .raw = table->inputs};
+    TRY(ALLOCATE(memory, job.outputs, table->rows * model_outputs(final)));
+    TRY(ALLOCATE(memory, job.deviations, table->rows * model_outputs(final)));
+    *deviations = job.deviations;
+    isolate(final, term);
+    predictor p;
+    status s = predictor_start_for(&p, final, at->machine.kernels, threads, &job);
+    if (s == STATUS_OK)
+        predictor_run(&p, &job);
+    predictor_free(&p);
+    pool_release(memory, job.outputs);
+    return s;
+}
+
+/* What one target's bars are fitted to. Each array has a value every `stride`, but the weights. */
+typedef struct {
+    size_t rows, stride;
+    const double *errors, *noise, *spread, *weights;
+    residual *room; /* [rows] */
+} evidence;
+
+static double deviation_at(const evidence *e, scales s, size_t row)
+{
+    size_t at = row * e->stride;
+    return hypot(hypot(s.floor, s.noise * e->noise[at]), s.spread * e->spread[at]);
+}
+
+static scales times(scales s, double factor)
+{
+    return (scales){factor * s.floor, factor * s.noise, factor * s.spread};
+}
+
+/* The same proportions, with 90% intervals that cover 90%. Errors that are all 0 change nothing. */
+static scales cover(const evidence *e, scales s)
+{
+    for (size_t row = 0; row < e->rows; row++)
+        e->room[row] = (residual){(float)(e->errors[row * e->stride] / deviation_at(e, s, row)),
+                                  (float)e->weights[row]};
+    double factor = coverage_factor(e->room, e->rows);
+    return times(s, isfinite(factor) ? factor : 1);
+}
+
+/* The weighted mean of a quantity over the rows that have an error. */
+static double average(const evidence *e, scales s,
+                      double (*of)(double error, double deviation, double spread))
+{
+    double sum = 0, weight = 0;
+    for (size_t row = 0, at = 0; row < e->rows; row++, at += e->stride)
+        if (!isnan(e->errors[at])) {
+            sum += e->weights[row] * of(e->errors[at], deviation_at(e, s, row), e->spread[at]);
+            weight += e->weights[row];
+        }
+    return sum / weight;
+}
+
+static double log_width(double error, double deviation, double spread)
+{
+    (void)error, (void)spread;
+    return log(deviation);
+}
+
+/* The negative log likelihood, in which no row counts as over ten deviations out. */
+static double surprise(double error, double deviation, double spread)
+{
+    (void)spread;
+    return log(deviation) + fmin(pow(error / deviation, 2), 100) / 2;
+}
+
+static double spread_part(double error, double deviation, double spread)
+{
+    (void)error;
+    return fmin(pow(spread / deviation, 2), 1);
+}
+
+/* Where errors are rare and large, the learnt noise is unsure, and a floor under it does better. */
+static scales choose_floor(const evidence *e)
+{
+    scales best = {.noise = 1};
+    double typical = exp(average(e, best, log_width));
+    double least = average(e, cover(e, best), surprise);
+    for (int power = -2; power <= 3; power++) {
+        scales s = {ldexp(typical, power), .noise = 1};
+        double found = average(e, cover(e, s), surprise);
+        best = found < least ? s : best;
+        least = fmin(found, least);
+    }
+    return best;
+}
+
+/* An average errs less than its members do out of fold, and more so the more they disagree. */
+static scales fit_final(const evidence *e, scales shape)
+{
+    scales s = cover(e, shape);
+    s.spread = SPREAD_SCALE;
+    s = cover(e, s);
+    return times(s, sqrt(1 - fmin(average(e, s, spread_part), 1) / 2));
 }
 
 static bool has_noise(const model *m)
@@ -70,46 +184,6 @@ static bool has_noise(const model *m)
         if (m->noise_shares[i] > 0)
             return true;
     return false;
-}
-
-/* The spread of all the networks on the table's rows, which is [rows][targets]. */
-static status find_spreads(model *final, const fold_table *table, const workplace *at,
-                           size_t threads, pool *memory, double **spreads)
-{
-    prediction job = {table->rows, .raw = table->inputs};
-    TRY(ALLOCATE(memory, job.outputs, table->rows * model_outputs(final)));
-    TRY(ALLOCATE(memory, job.deviations, table->rows * model_outputs(final)));
-    *spreads = job.deviations;
-    isolate(&final->bars, model_outputs(final), 0, 0, 1);
-    predictor p;
-    status s = predictor_start_for(&p, final, at->machine.kernels, threads, &job);
-    if (s == STATUS_OK)
-        predictor_run(&p, &job);
-    predictor_free(&p);
-    return s;
-}
-
-typedef struct {
-    double out_of_fold, noise, spread;
-} scales;
-
-static scales fit_target(const findings *f, const double *spreads, const double *weights, size_t j,
-                         residual *room)
-{
-    for (size_t row = 0, at = j; row < f->rows; row++, at += f->targets)
-        room[row] = (residual){(float)(f->errors[at] / f->deviations[at]), (float)weights[row]};
-    double factor = coverage_factor(room, f->rows), weight = 0, portion = 0;
-    if (!(factor > 0))
-        return (scales){isnan(factor), isnan(factor), 1};
-    for (size_t row = 0, at = j; row < f->rows; row++, at += f->targets)
-        if (!isnan(f->errors[at])) {
-            double ratio = spreads[at] / (factor * f->deviations[at]);
-            portion += weights[row] * fmin(ratio * ratio, 1);
-            weight += weights[row];
-        }
-    portion /= weight;
-    double spread = fmin(1, 0.25 / portion);
-    return (scales){factor, factor * sqrt(1 - 2 * spread * portion), sqrt(spread)};
 }
 
 /* Twice a target's deviation. It comes from the rows, since not every target is scaled by that. */
@@ -129,26 +203,24 @@ static double find_reach(const fold_table *table, size_t targets, size_t j)
 static status fit(model *judged, model *final, size_t folds, const fold_table *table,
                   const workplace *at, size_t threads, pool *scratch)
 {
-    size_t targets = model_outputs(final);
-    bool noisy = has_noise(final);
     findings f;
-    double *spreads = NULL;
+    double *noise = NULL, *spread = NULL;
     residual *room = NULL;
     TRY(error_bars_allocate(&judged->bars, &judged->memory, &judged->targets));
     TRY(error_bars_allocate(&final->bars, &final->memory, &final->targets));
-    isolate(&judged->bars, targets, !noisy, noisy, 0);
-    memset(judged->bars.reach, 0, targets * sizeof *judged->bars.reach);
+    isolate(judged, (scales){.noise = 1});
     TRY(find_errors(&f, judged, folds, table, at, threads, scratch));
-    TRY(find_spreads(final, table, at, threads, scratch, &spreads));
+    TRY(find_term(final, (scales){.noise = 1}, table, at, threads, scratch, &noise));
+    TRY(find_term(final, (scales){.spread = 1}, table, at, threads, scratch, &spread));
     TRY(ALLOCATE(scratch, room, table->rows));
-    for (size_t j = 0; j < targets; j++) {
-        scales found = fit_target(&f, spreads, table->weights, j, room);
-        final->bars.floor[j] = noisy ? 0 : found.noise;
-        final->bars.noise_scale[j] = noisy ? found.noise : 0;
-        final->bars.reach[j] = find_reach(table, targets, j);
-        final->bars.spread_scale[j] = found.spread;
-        judged->bars.floor[j] = noisy ? 0 : found.out_of_fold;
-        judged->bars.noise_scale[j] = noisy ? found.out_of_fold : 0;
+    for (size_t j = 0; j < f.targets; j++) {
+        evidence e = {f.rows,     f.targets,      f.errors + j, f.deviations + j,
+                      spread + j, table->weights, room};
+        scales shape = has_noise(final) ? choose_floor(&e) : (scales){.floor = 1};
+        set_scales(&judged->bars, j, cover(&e, shape));
+        e.noise = noise + j;
+        set_scales(&final->bars, j, fit_final(&e, shape));
+        final->bars.reach[j] = find_reach(table, f.targets, j);
     }
     judged->bars.are_scaled = final->bars.are_scaled = true;
     return STATUS_OK;

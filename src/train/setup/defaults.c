@@ -5,8 +5,8 @@
 
 enum {
     FEWEST_TO_SPARE = 100, /* with fewer rows, the real run holds none out */
-    BEST_FOLDS = 5,
-    LEAST_BATCH = 32, /* the rates are tuned for batches from this size up */
+    LARGE_TO_FOLD = 10000, /* from here --preset best gains little by more than five folds */
+    LEAST_BATCH = 32,      /* the rates are tuned for batches from this size up */
     MOST_BATCH = 4096,
     LARGE_TABLE = 30000,
     HUGE_TABLE = 300000,
@@ -61,7 +61,7 @@ status defaults_before_reading(settings *s, const situation *run)
     TRY(suggest_all(s, before_reading));
     TRY(settings_suggest(s, "trials", is_plain || run->starts_from_model ? "off" : "on"));
     if (s->preset == PRESET_BEST)
-        TRY(settings_suggest(s, "folds", "%d", BEST_FOLDS));
+        TRY(settings_suggest(s, "folds", "%d", rows < LARGE_TO_FOLD ? 8 : 5));
     bool holds_out =
         !is_plain && !s->folds && !run->has_validation_source && rows >= FEWEST_TO_SPARE;
     if (s->preset == PRESET_SURROGATE && s->trials && holds_out && rows <= MOST_TO_REFIT)

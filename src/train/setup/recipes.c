@@ -24,6 +24,9 @@ const recipe recipes[] = {
     {"sharp", DATA_TABLE, FOR_ANY_TASK,
      OPTIONS({"bins", "32"}, {"optimizer", "muon"}, {"activation", "silu"}),
      {"64,64,64", "96,96,96", "128,128,128"}, .length = 0.6, .batch = 4, .muon_sparsity = 0.1},
+    {"fine", DATA_TABLE, FOR_ANY_TASK, .is_for_mixing = true,
+     OPTIONS({"bins", "128"}, {"optimizer", "muon"}, {"activation", "silu"}, {"dropout", "0.05"}),
+     {"96,96,96", "96,96,96", "128,128,128"}, .length = 0.6, .batch = 4, .muon_sparsity = 0.05},
 
     /* A whole run is three times Muon's first trial, as it starts slowly, and nine times BFGS's. */
     {"muon", DATA_ANY, FOR_ANY_TASK, .length = 1. / 3, .batch = 1, .family = FAMILY_SURROGATE},
@@ -52,7 +55,7 @@ data_shape recipe_data_shape(const columns *inputs)
 bool recipes_are_for_surrogates(const settings *given)
 {
     return given->preset == PRESET_SURROGATE ||
-           (given->preset == PRESET_DEFAULT && given->optimiser == OPTIMISER_BFGS);
+           (settings_follow_recipes(given) && given->optimiser == OPTIMISER_BFGS);
 }
 
 /* A preset is a recipe of the user's choosing. */
@@ -66,5 +69,6 @@ bool recipe_suits(const recipe *r, const settings *given, data_shape shape, size
     bool suits_task =
         r->task == FOR_ANY_TASK || (r->task == FOR_REGRESSION) == (given->task == TASK_REGRESSION);
     return settings_follow_recipes(given) && suits_task && (r->shapes & shape) &&
+           (!r->is_for_mixing || given->preset == PRESET_BEST) &&
            (!r->most_rows || rows <= r->most_rows);
 }

@@ -29,6 +29,7 @@ typedef struct {
     double batch;                /* as a multiple of the usual one */
     double muon_sparsity;
     recipe_family family;
+    bool is_for_mixing; /* only --preset best has the time for it */
 } recipe;
 
 /* The plainest come first, since they keep a near tie. */

@@ -2,7 +2,7 @@
  * it runs, and ranks and threads can take different ones. */
 #pragma once
 
-#include "learn/sample.h"
+#include "learn/trials/sample.h"
 
 typedef enum { TRIAL_PENDING, TRIAL_SCORED, TRIAL_DIVERGED, TRIAL_REFUSED } trial_outcome;
 

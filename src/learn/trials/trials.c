@@ -1,14 +1,14 @@
 /* Settling the unset options by trial. */
-#include "learn/trials.h"
+#include "learn/trials/trials.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "learn/candidates.h"
-#include "learn/round.h"
-#include "learn/standings.h"
+#include "learn/trials/candidates.h"
+#include "learn/trials/round.h"
+#include "learn/trials/standings.h"
 #include "train/footprint.h"
 #include "train/setup/task.h"
 
@@ -17,6 +17,8 @@ static const double GROWTH = 3;
 
 /* A winner whose longer trial lowered its score by this share is trained longer again. */
 static const double GAIN_WORTH_MORE = 0.05;
+
+enum { MOST_MIXED = 5 }; /* recipes that --preset best trains on folds */
 
 typedef struct {
     trainer *trainer;
@@ -290,6 +292,15 @@ static bool all_diverged(const contest *c)
     return true;
 }
 
+/* On clean data a regression's slowest starter may end far ahead. */
+static size_t count_finalists(const contest *c)
+{
+    const settings *s = c->trainer->settings;
+    return is_mixed(c)                                                    ? MOST_MIXED - 1
+           : s->task == TASK_REGRESSION && !recipes_are_for_surrogates(s) ? 3
+                                                                          : 2;
+}
+
 static status compete(contest *c)
 {
     trainer *t = c->trainer;
@@ -319,20 +330,19 @@ static status compete(contest *c)
     TRY(hold_round(c, 0, chosen, c->count));
     if (is_own_sweep && all_diverged(c))
         return FAIL("training diverged with every candidate of --try: add one with a lower --lr");
-    /* On clean data a regression's slowest starter may end far ahead. */
-    size_t finalists =
-        t->settings->task == TASK_REGRESSION && !recipes_are_for_surrogates(t->settings) ? 3 : 2;
     if (!is_own_sweep)
-        TRY(hold_round(c, 1, chosen, standings_lead(c->entrants, c->count, chosen, finalists)));
+        TRY(hold_round(c, 1, chosen,
+                       standings_lead(c->entrants, c->count, chosen, count_finalists(c))));
     size_t winner =
         standings_winner(c->entrants, c->count, is_own_sweep ? 0 : standings_margin(held), usual);
     c->log->table = standings_to_json(c->entrants, c->count, winner, c->round.judge);
     if (!is_mixed(c))
         return adopt(c, c->candidates[winner], choose_stretch(c, winner));
     for (size_t i = 0; i < c->count; i++)
-        if (!c->entrants[i].mishap)
+        if (standings_qualify(c->entrants, c->count, i, MOST_MIXED))
             TRY(adopt(c, c->candidates[i], choose_stretch(c, i)));
-    return STATUS_OK;
+    return c->log->roster->count ? STATUS_OK
+                                 : adopt(c, c->candidates[winner], choose_stretch(c, winner));
 }
 
 static status settle(contest *c)
@@ -348,7 +358,7 @@ static status settle(contest *c)
     if (c->count > 1 && c->trainer->settings->tries.count)
         return REFUSE(
             "there are too few rows to hold some out and compare the candidates of --try");
-    for (size_t i = 0; is_mixed(c) && !is_dry && i < size_min(c->count, MOST_RECIPES); i++)
+    for (size_t i = 0; is_mixed(c) && !is_dry && i < size_min(c->count, MOST_MIXED); i++)
         TRY(adopt(c, c->candidates[i], 1 / usual_recipe->length));
     candidate only = {usual_recipe, c->count ? c->candidates[0].options : NULL};
     return c->count && !is_dry && !is_mixed(c) ? adopt(c, only, 1 / usual_recipe->length)

@@ -1,5 +1,5 @@
 /* The candidates that trials choose among. */
-#include "learn/candidates.h"
+#include "learn/trials/candidates.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -22,6 +22,10 @@ double standings_margin(size_t held_rows);
 /* The first entrant within `margin` of the best, or `otherwise` if none has a score. */
 size_t standings_winner(const entrant *all, size_t count, double margin, size_t otherwise);
 
+/* Whether an entrant is worth training for a mixture: it is one of the `most` best, and either one
+ * of the best two or not far behind. */
+bool standings_qualify(const entrant *all, size_t count, size_t index, size_t most);
+
 /* A new array with a flat object for each entrant: the options in which they differ, and how it
  * did. */
 json_t *standings_to_json(const entrant *all, size_t count, size_t winner, metric judge);

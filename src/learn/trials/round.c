@@ -1,5 +1,5 @@
 /* A round of trials. */
-#include "learn/round.h"
+#include "learn/trials/round.h"
 
 #include <math.h>
 #include <stdlib.h>

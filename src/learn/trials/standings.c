@@ -1,5 +1,5 @@
 /* Who leads in the trials, and who has won. */
-#include "learn/standings.h"
+#include "learn/trials/standings.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -33,15 +33,30 @@ static double best_score(const entrant *e)
     return fmin(e->scores[0], e->scores[1]);
 }
 
-size_t standings_winner(const entrant *all, size_t count, double margin, size_t otherwise)
+/* The score that is worse than the best by this share. */
+static double near_best(const entrant *all, size_t count, double share)
 {
     double best = NAN;
     for (size_t i = 0; i < count; i++)
         best = fmin(best, best_score(&all[i]));
     /* A metric that rises when better is negated, and 1 is its best. */
-    double room = margin * (best >= 0 ? best : fabs(1 + best));
+    return best + share * (best >= 0 ? best : fabs(1 + best));
+}
+
+bool standings_qualify(const entrant *all, size_t count, size_t index, size_t most)
+{
+    double own = best_score(&all[index]);
+    size_t ahead = 0;
     for (size_t i = 0; i < count; i++)
-        if (best_score(&all[i]) <= best + room)
+        ahead += best_score(&all[i]) < own || (best_score(&all[i]) == own && i < index);
+    return !isnan(own) && ahead < most && (ahead < 2 || own <= near_best(all, count, 1));
+}
+
+size_t standings_winner(const entrant *all, size_t count, double margin, size_t otherwise)
+{
+    double limit = near_best(all, count, margin);
+    for (size_t i = 0; i < count; i++)
+        if (best_score(&all[i]) <= limit)
             return i;
     return otherwise;
 }

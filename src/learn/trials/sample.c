@@ -1,5 +1,5 @@
 /* The rows that trials are run on. */
-#include "learn/sample.h"
+#include "learn/trials/sample.h"
 
 #include <math.h>
 #include <stdlib.h>
