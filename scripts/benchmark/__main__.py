@@ -10,13 +10,14 @@ from pathlib import Path
 
 from benchmark import peak, report
 from benchmark.bench import CPUS, Bench, BenchmarkError, Table
-from benchmark.sections import (accuracy, around, features, grids, library, loading, scaling,
-                                shapes, speed, suite, surrogates)
+from benchmark.sections import (accuracy, around, costs, features, folds, grids, library, loading,
+                                scaling, shapes, speed, suite, surrogates)
 
 SECTIONS = {"speed": speed, "shapes": shapes, "features": features, "around": around,
             "grids": grids, "library": library, "accuracy": accuracy, "suite": suite,
-            "scaling": scaling, "loading": loading, "surrogates": surrogates}
-INSIDE_OTHERS = ("surrogates",)  # `accuracy` runs it
+            "scaling": scaling, "loading": loading, "surrogates": surrogates,
+            "folds": folds, "costs": costs}
+INSIDE_OTHERS = ("suite", "folds", "surrogates")  # `accuracy` runs them
 PACKAGES = ("torch", "jax", "scikit-learn", "pandas", "h5py", "onnxruntime")
 
 

@@ -7,7 +7,7 @@ from statistics import geometric_mean, mean
 from benchmark import datasets, race, report, tables, training
 from benchmark.bench import Bench, Table
 from benchmark.peers import sklearn_defaults
-from benchmark.sections import surrogates
+from benchmark.sections import folds, suite, surrogates
 from benchmark.training import Layout, Run
 
 TUNED = "--hidden 1024,512 --dropout 0.3 --label-smoothing 0.1 --validation 0 --epochs 40"
@@ -82,6 +82,8 @@ def run(bench: Bench) -> None:
     if bench.tables:
         print_tables(bench, "Given tables", bench.tables)
     print_tables(bench, "scikit-learn's tables", tables.bundled(bench))
+    suite.run(bench)
+    folds.run(bench)
     surrogates.run(bench)
     print_fashion(bench)
     race.run(bench)
