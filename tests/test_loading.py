@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
-from jobs import assert_same_run, job, paused, read_record, the_error
+from jobs import ENDLESS, Job, assert_same_run, job, paused, read_record, the_error
 from runs import PAUSED, assert_identical, flags, read_arrays, write_csv, write_hdf5
 from support import command, environment
 
@@ -68,6 +68,15 @@ def test_threads_read_to_the_same_bits():
     settings = dict(epochs=1, batch_size=1000, label_smoothing=None, transform="y=log")
     assert_same_run(job("data.h5", out="many", **settings | {"threads": 3}),
                     job("data.h5", **settings))
+
+
+def test_a_small_table_is_read_without_threads():
+    x = np.random.default_rng(0).normal(size=(20000, 5))
+    write_hdf5("data.h5", x=x, y=(x[:, 0] > 0).astype("i4"))
+    settings = ENDLESS | {"threads": None, "validation": 0}
+    with Job("data.h5", env={"OMP_NUM_THREADS": "4"}, **settings) as started:
+        started.wait_for_checkpoint()
+        assert len(os.listdir(f"/proc/{started.process.pid}/task")) == 1
 
 
 def test_threads_blame_the_first_bad_row():

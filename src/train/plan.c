@@ -116,6 +116,16 @@ status plan_before_reading(statistics *v, settings *s, const problem *data, trai
     return STATUS_OK;
 }
 
+/* One thread reads a small table in less time than others may take to get a core on a busy machine,
+ * at each of the batches' barriers. */
+size_t plan_reading_threads(const settings *s, const row_source *rows, const workplace *at)
+{
+    enum { FEWEST_SHARED_VALUES = 8 << 20 };
+    size_t width = rows->schema->inputs.width + rows->schema->targets.width;
+    bool is_small = rows->rows / at->ranks->size * width < FEWEST_SHARED_VALUES;
+    return threads_available(s->threads ? s->threads : is_small ? 1 : at->machine.threads);
+}
+
 status plan_read_rows(statistics *v, const settings *s, const problem *data,
                       const train_state *state, const workplace *at, const progress *loading)
 {
@@ -124,8 +134,7 @@ status plan_read_rows(statistics *v, const settings *s, const problem *data,
     TRY(split_find_bound(&v->split, data->rows, at->ranks, loading));
     if (origin == ORIGIN_NOTHING)
         TRY(transforms_choose(v, s, columns));
-    TRY(statistics_gather(v, data->rows, at->ranks,
-                          threads_available(s->threads ? s->threads : at->machine.threads),
+    TRY(statistics_gather(v, data->rows, at->ranks, plan_reading_threads(s, data->rows, at),
                           loading));
     TRY(check_split(v, s));
     if (data->needs_checks && origin != ORIGIN_RUN)

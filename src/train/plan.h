@@ -30,6 +30,9 @@ situation plan_situation(const problem *data, state_origin origin);
 status plan_before_reading(statistics *v, settings *s, const problem *data, train_state *state,
                            const workplace *at);
 
+/* The threads that gather a table's statistics and encode it. */
+size_t plan_reading_threads(const settings *s, const row_source *rows, const workplace *at);
+
 /* Collective. Reads the rows for their statistics. */
 status plan_read_rows(statistics *v, const settings *s, const problem *data,
                       const train_state *state, const workplace *at, const progress *loading);
