@@ -1,5 +1,7 @@
 """What tests/thread_sanitizer.sh runs, in the folder of its build."""
 
+import re
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -21,7 +23,15 @@ def train(folder, data, **settings):
     """The sanitizer ends a run in which it finds a race with a failure. It does not see
     loads and stores of over 16 bytes, so the kernels are the portable ones."""
     options = flags(out=folder / "run", fresh=True, epochs=2, isa="portable", **settings)
-    execute("bin/ffnn_train", data, *options, env={"OMP_NUM_THREADS": "4"})
+    return execute("bin/ffnn_train", data, *options, env={"OMP_NUM_THREADS": "4"})
+
+
+def stream(folder, data, **settings):
+    """Trains within the least memory that will do, whatever the sanitizer itself takes."""
+    options = flags(out=folder / "refused", memory="1M", isa="portable", **settings)
+    refusal = subprocess.run(["bin/ffnn_train", data, *options], capture_output=True, text=True)
+    needed = int(re.findall(r"needs ([0-9]+) MB", refusal.stderr)[0])
+    return train(folder, data, memory=f"{needed + 12}M", **settings)
 
 
 for model in map(trained, ["mixed", "transformed"]):
@@ -41,3 +51,8 @@ with tempfile.TemporaryDirectory() as name:
     train(scratch, small, threads=4)  # with trials, side by side
     assert (scratch / "run/trials.csv").exists()
     train(scratch, small, threads=4, trials="off", folds=3)
+    x = np.random.default_rng(0).random((24001, 400), "f4")
+    wide = write_hdf5(scratch / "wide.h5", x=x, y=x[:, 0])
+    plain = dict(threads=3, trials="off", hidden="4", batch_size=100, bins=0)
+    assert "ahead of the steps" in stream(scratch, wide, shuffle_block=2, shuffle_window=3, **plain)
+    assert "one at a time" in stream(scratch, wide, **plain)

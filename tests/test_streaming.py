@@ -10,8 +10,8 @@ import h5py
 import numpy as np
 import pytest
 
-from jobs import (ENDLESS, NOTE_READS, Job, assert_same_run, attempt, bytes_read, fault, job,
-                  paused, read_record, the_error)
+from jobs import (ENDLESS, NOTE_READS, Job, assert_same_run, attempt, bytes_read, contents, fault,
+                  job, paused, read_record, the_error)
 from runs import PAUSED, assert_identical, read_arrays, train, write_hdf5
 from test_memory import NOTE_PEAK, measures
 
@@ -148,9 +148,46 @@ def test_a_cache_does_not_hide_changed_data():
 def test_a_damaged_cache_is_made_again(damage):
     settings = SMALL | {"memory": tight(write_rows(), **SMALL)}
     paused("data.h5", **settings)
-    cache = Path("run/cache/rows-0.bin")
+    cache = Path("run/cache/rows-0.ffnn")
     cache.write_bytes(damage(cache.read_bytes()))
     assert_same_run(job("data.h5", **settings), job("data.h5", out="whole", **SMALL))
+
+
+def flip_a_bit(place):
+    cache = Path("run/cache/rows-0.ffnn")
+    whole = bytearray(cache.read_bytes())
+    whole[int(place * (len(whole) - 1))] ^= 1
+    cache.write_bytes(whole)
+
+
+@pytest.mark.parametrize("how, place", [(None, 0.5), (SINGLY, 0.5), (AHEAD, 0.95), (None, 1)])
+def test_a_flipped_bit_in_the_rows_is_mended(how, place):
+    """The file's last tenth is validation rows."""
+    settings = SMALL | ({"shuffle_block": 30, "shuffle_window": 4} if how == SINGLY else {})
+    memory = tight(write_rows(), **settings)
+    paused("data.h5", memory=memory, **settings)
+    flip_a_bit(place)
+    mended = paused("data.h5", at=230, memory=how and memory, checkpoint_every=100, **settings)
+    assert (how or "") in mended.stdout
+    assert_same_run(mended, paused("data.h5", at=230, out="whole", memory=memory, **settings))
+    assert contents("run/cache") == contents("whole/cache")
+
+
+def test_a_flipped_bit_in_a_window_is_never_trained_on():
+    settings = SMALL | {"memory": tight(write_rows(), **SMALL), "checkpoint_every": 50}
+    paused("data.h5", **settings)
+    flip_a_bit(0.5)
+    assert "was damaged" in the_error(attempt("data.h5", codes=[1], **settings))
+    assert_same_run(job("data.h5", **settings), job("data.h5", out="whole", **SMALL))
+
+
+def test_the_users_files_in_a_folder_named_cache_are_kept():
+    own = dict.fromkeys(["rows-0.bin", "rows-1.bin.gz", "rows-0", "notes.txt"], b"mine")
+    os.mkdir("cache")
+    for name, text in own.items():
+        Path("cache", name).write_bytes(text)
+    assert AHEAD in job(write_rows(), out=".", memory=tight("data.h5", **SMALL), **SMALL).stdout
+    assert contents("cache") == own
 
 
 def test_another_rank_count_makes_its_own_files():
@@ -159,27 +196,27 @@ def test_another_rank_count_makes_its_own_files():
     assert len(os.listdir("run/cache")) == 3
     shutil.copytree("run", "resident", ignore=shutil.ignore_patterns("cache"))
     streamed = paused("data.h5", at=50, memory=tight("data.h5", **SMALL), **SMALL)
-    assert os.listdir("run/cache") == ["rows-0.bin"]
+    assert os.listdir("run/cache") == ["rows-0.ffnn"]
     assert_same_run(streamed, paused("data.h5", at=50, out="resident", **SMALL))
 
 
 def test_kills_while_caching_and_while_training_lose_nothing():
     settings = ENDLESS | SMALL | {"epochs": 10**6, "checkpoint_every": 50}
     memory = tight(write_rows(), **settings)
-    for has_come in (lambda: list(Path("run/cache").glob("rows-0.bin*")),
+    for has_come in (lambda: list(Path("run/cache").glob("rows-0.ffnn*")),
                      Path("run/checkpoint.prev.h5").exists):
         with Job("data.h5", memory=memory, **settings) as started:
             started.wait_until(has_come)
     settings.update(stop_after=read_record("run/checkpoint.h5")["step"] + 30, code=PAUSED)
     assert_same_run(train("data.h5", memory=memory, **settings),
                     train("data.h5", out="unbroken", **settings))
-    assert os.listdir("run/cache") == ["rows-0.bin"]
+    assert os.listdir("run/cache") == ["rows-0.ffnn"]
 
 
 def test_a_full_disk_stops_only_a_run_that_needs_the_cache():
     small_files = ["sh", "-c", 'trap "" XFSZ; exec prlimit --fsize=20000000 "$@"', "sh"]
     failed = attempt(write_rows(), memory=tight("data.h5", **SMALL), wrapper=small_files,
                      codes=[1], **SMALL)
-    assert "rows-0.bin" in the_error(failed) and os.listdir("run/cache") == []
+    assert "rows-0.ffnn" in the_error(failed) and os.listdir("run/cache") == []
     assert_same_run(attempt("data.h5", wrapper=small_files, checkpoint_every=50, codes=[0],
                             **SMALL), job("data.h5", out="roomy", **SMALL))

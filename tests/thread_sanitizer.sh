@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Looks for data races with ThreadSanitizer, which needs a build of its own: in eight threads that
-# predict from one model, in the trainer's steps, and in trials and folds that run side by side.
+# predict from one model, in reading and streaming rows, in the trainer's steps, and in trials and
+# folds that run side by side.
 # The build is Clang's, whose OpenMP tells the sanitizer how its threads synchronise. GCC's does not.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh

@@ -215,8 +215,8 @@ uint64_t file_stamp(uint64_t hash, const char *path)
 {
     struct stat about = {0};
     stat(path, &about);
-    const int64_t facts[] = {about.st_size, about.st_mtim.tv_sec, about.st_mtim.tv_nsec,
-                             about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
+    const int64_t facts[] = {(int64_t)about.st_ino, about.st_size,        about.st_mtim.tv_sec,
+                             about.st_mtim.tv_nsec, about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
     return hash_words(hash, facts, COUNT_OF(facts));
 }
 

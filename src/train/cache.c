@@ -5,7 +5,7 @@
 #include "train/rows/statistics_bytes.h"
 
 /* Rises whenever the files' layout changes, or what the same keys would put in them. */
-enum { LAYOUT_VERSION = 1 };
+enum { LAYOUT_VERSION = 2 };
 
 /* Of a shard that are written between two looks at whether to stop. */
 enum { KEPT_AT_ONCE_BYTES = 64 << 20 };
@@ -120,46 +120,58 @@ static status finish_file(trainer *t)
     return row_file_commit(f);
 }
 
-static status move_resident_rows(const shard *s, bool writes, const progress *p)
+/* Rows that are not resident only pass through the shard's room. */
+static status move_all_rows(const shard *s, bool writes, const progress *p)
 {
-    size_t at_once = divide_up(KEPT_AT_ONCE_BYTES, s->layout.stride * sizeof(float));
+    bool stay = s->residence == SHARD_RESIDENT;
+    size_t at_once =
+        stay ? divide_up(KEPT_AT_ONCE_BYTES, s->layout.stride * sizeof(float)) : s->room_rows;
     for (size_t row = 0; row < s->rows; row += at_once) {
         TRY(row_file_move_rows(&s->file, writes, (range){row, size_min(row + at_once, s->rows)},
-                               s->values + row * s->layout.stride));
+                               s->room + (stay ? row * s->layout.stride : 0)));
         TRY(progress_report(p, writes ? "caching the rows" : "loading cached rows",
                             (double)row / (double)s->rows));
     }
     return STATUS_OK;
 }
 
-static status read_file(trainer *t, const progress *p)
+/* Windows are checked as they come, which spares a job on a huge table a reading before it starts.
+ */
+static status read_file(trainer *t, const progress *p, bool *is_intact)
 {
     shard *s = &t->shard;
-    TRY(row_file_move_scored(&s->file, false, &t->validation.mine));
-    if (s->residence != SHARD_RESIDENT)
-        return STATUS_OK;
-    TRY(move_resident_rows(s, false, p));
-    row_file_close(&s->file);
+    holdout *validation = &t->validation.mine;
+    bool reads_slabs = s->residence != SHARD_BY_WINDOW;
+    TRY(row_file_move_scored(&s->file, false, validation));
+    if (reads_slabs)
+        TRY(move_all_rows(s, false, p));
+    *is_intact = row_file_was_intact(&s->file, reads_slabs);
+    if (!*is_intact && s->file.header.scored_bytes)
+        validation->count = validation->unusable = 0;
+    if (s->residence == SHARD_RESIDENT)
+        row_file_close(&s->file);
     return STATUS_OK;
 }
 
 status cache_load_rows(trainer *t, const progress *p)
 {
     shard *s = &t->shard;
-    bool streams = s->residence != SHARD_RESIDENT;
+    bool streams = s->residence != SHARD_RESIDENT, is_loaded = false;
     if (t->at.cache && (streams || t->plan.order.windows > 1)) {
         if (communicator_leads(t->at.ranks))
             row_file_clear(t->at.cache, t->at.ranks->size);
         TRY(open_own_file(t));
         if (s->file.is_open && s->file.header.rows_key == rows_key(t))
-            return read_file(t, p);
+            TRY(read_file(t, p, &is_loaded));
+        if (is_loaded)
+            return STATUS_OK;
         TRY(describe_file(t));
         t->owes_cache = !streams && t->problem.stamp;
     }
     if (streams)
         TRY(row_file_begin(&s->file, 0));
     TRY(loader_run(s, &t->validation.mine, t->problem.rows, &t->statistics, scored_rows(t),
-                   threads_available(t->plan.all_threads), p));
+                   plan_reading_threads(t->settings, t->problem.rows, &t->at), p));
     return streams ? finish_file(t) : STATUS_OK;
 }
 
@@ -176,7 +188,7 @@ static status write_resident_file(trainer *t)
     enum { CHECKPOINT_ARRAYS = 16, OTHER_BYTES = 16 << 20 };
     size_t array = t->state->model.network.parameter_count * sizeof(float);
     TRY(row_file_begin(&t->shard.file, CHECKPOINT_ARRAYS * array + OTHER_BYTES));
-    TRY(move_resident_rows(&t->shard, true, &(progress){report_keeping, &t->at}));
+    TRY(move_all_rows(&t->shard, true, &(progress){report_keeping, &t->at}));
     return finish_file(t);
 }
 

@@ -11,20 +11,27 @@
 
 #include "base/random.h"
 
+/* The folder may be the user's too, so these make a name that no other file has. */
 #define PREFIX "rows-"
+#define SUFFIX ".ffnn"
 
-enum { PAGE = 4096, MOST_PIECES = 1024, MOST_STATISTICS_BYTES = 1 << 30 };
+enum { PAGE = 4096, MOST_PIECES = 1024, MOST_HEAD_BYTES = 1 << 30, DAMAGED = EBADMSG };
 
 status row_file_name(row_file *f, const char *folder, size_t rank)
 {
     f->folder = folder;
-    TRY(pool_format(&f->memory, &f->name, PREFIX "%zu.bin", rank));
+    TRY(pool_format(&f->memory, &f->name, PREFIX "%zu" SUFFIX, rank));
     return pool_format(&f->memory, &f->path, "%s/%s", folder, f->name);
+}
+
+static size_t sum_bytes(const row_file *f)
+{
+    return f->header.sum_count * sizeof *f->sums;
 }
 
 static size_t shard_start(const row_file *f)
 {
-    return round_up(sizeof f->header + f->header.statistics_bytes, PAGE);
+    return round_up(sizeof f->header + f->header.statistics_bytes + sum_bytes(f), PAGE);
 }
 
 static size_t file_end(const row_file *f)
@@ -35,20 +42,50 @@ static size_t file_end(const row_file *f)
 static uint64_t checksum(const row_file *f)
 {
     uint64_t hash = hash_words(0, &f->header, offsetof(row_file_header, check) / sizeof hash);
-    return hash_words(hash, f->statistics.bytes, f->statistics.size / sizeof hash);
+    hash = hash_words(hash, f->statistics.bytes, f->statistics.size / sizeof hash);
+    return hash_words(hash, f->sums, f->header.sum_count);
+}
+
+/* Of the bytes that lie at `offset` in the file. Each word is weighed by its place, so pieces add
+ * up in any order, and the places that no row fills count for nothing. */
+static uint64_t sum_of(const void *bytes, size_t size, size_t offset)
+{
+    const uint32_t step = 2 * 0x9e3779b9U; /* even, so every weight is odd */
+    uint32_t weight = (uint32_t)(offset / sizeof weight) * step + 1;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < size / sizeof weight; i++, weight += step) {
+        uint32_t word = 0;
+        memcpy(&word, (const char *)bytes + i * sizeof word, sizeof word);
+        sum += (uint64_t)word * weight;
+    }
+    return sum;
+}
+
+static void account(uint64_t *sum, bool writes, size_t offset, const void *bytes, size_t size)
+{
+    uint64_t piece = sum_of(bytes, size, offset);
+    *sum += writes ? piece : -piece;
+}
+
+static bool move_head(row_file *f, bool writes)
+{
+    struct iovec head[] = {{&f->header, sizeof f->header},
+                           {f->statistics.bytes, f->statistics.size},
+                           {f->sums, sum_bytes(f)}};
+    return scratch_move(f->descriptor, writes, 0, head, COUNT_OF(head));
 }
 
 static bool read_head(row_file *f, uint64_t source_key)
 {
     struct stat about;
     if (!scratch_move_one(f->descriptor, false, 0, &f->header, sizeof f->header) ||
-        f->header.source_key != source_key || f->header.statistics_bytes > MOST_STATISTICS_BYTES ||
-        fstat(f->descriptor, &about) || (size_t)about.st_size != file_end(f))
+        f->header.source_key != source_key || f->header.statistics_bytes > MOST_HEAD_BYTES ||
+        f->header.sum_count > MOST_HEAD_BYTES / sizeof *f->sums || fstat(f->descriptor, &about) ||
+        (size_t)about.st_size != file_end(f))
         return false;
     f->statistics.size = f->header.statistics_bytes;
     return ALLOCATE(&f->memory, f->statistics.bytes, f->statistics.size) == STATUS_OK &&
-           scratch_move_one(f->descriptor, false, sizeof f->header, f->statistics.bytes,
-                            f->statistics.size) &&
+           ALLOCATE(&f->memory, f->sums, f->header.sum_count) == STATUS_OK && move_head(f, false) &&
            f->header.check == checksum(f);
 }
 
@@ -71,6 +108,8 @@ static status cannot_write(const row_file *f)
 
 status row_file_cannot_read(const row_file *f, int error)
 {
+    if (error == DAMAGED && unlink(f->path) == 0)
+        return FAIL("%s was damaged, and has been removed. Run the same command to go on", f->path);
     return FAIL("cannot read %s: %s. Remove it, and run the same command to go on", f->path,
                 strerror(error));
 }
@@ -83,6 +122,8 @@ static status cannot_move(const row_file *f, bool writes)
 status row_file_begin(row_file *f, size_t spare)
 {
     row_file_close(f);
+    f->header.sum_count = f->order.slabs + 1;
+    TRY(ALLOCATE(&f->memory, f->sums, f->header.sum_count));
     if (!file_make_folders(f->folder))
         return cannot_write(f);
     atomic_file_sweep(f->folder, f->name);
@@ -99,9 +140,7 @@ status row_file_begin(row_file *f, size_t spare)
 status row_file_commit(row_file *f)
 {
     f->header.check = checksum(f);
-    struct iovec head[] = {{&f->header, sizeof f->header},
-                           {f->statistics.bytes, f->statistics.size}};
-    if (!scratch_move(f->descriptor, true, 0, head, COUNT_OF(head)) || fsync(f->descriptor))
+    if (!move_head(f, true) || fsync(f->descriptor))
         return cannot_write(f);
     return atomic_file_commit(&f->draft);
 }
@@ -124,13 +163,20 @@ typedef struct {
     range run; /* of the file's bytes */
     struct iovec pieces[MOST_PIECES];
     size_t count;
+    uint64_t *sum; /* of the slab that they are in */
 } mover;
 
 static bool finish_run(mover *m)
 {
-    size_t count = m->count;
+    size_t count = m->count, offset = m->run.begin;
+    struct iovec spent[MOST_PIECES];
+    memcpy(spent, m->pieces, count * sizeof *spent);
     m->count = 0;
-    return scratch_move(m->file->descriptor, m->writes, m->run.begin, m->pieces, count);
+    if (!scratch_move(m->file->descriptor, m->writes, offset, spent, count))
+        return false;
+    for (const struct iovec *p = m->pieces; p < m->pieces + count; offset += p++->iov_len)
+        account(m->sum, m->writes, offset, p->iov_base, p->iov_len);
+    return true;
 }
 
 /* `rows` lie together in the file from `offset` on. Only those among the mover's are moved. */
@@ -171,11 +217,15 @@ status row_file_move_rows(const row_file *f, bool writes, range rows, float *val
     mover m = {f, writes, rows, .values = values};
     size_t first = batch_order_stratum_of(&f->order, rows.begin);
     size_t last = batch_order_stratum_of(&f->order, rows.end - 1);
-    for (size_t slab = 0; slab < f->order.slabs; slab++)
+    for (size_t slab = 0; slab < f->order.slabs; slab++) {
+        m.sum = &f->sums[slab];
         for (size_t stratum = first; stratum <= last; stratum++)
             if (!add_block(&m, stratum, slab))
                 return cannot_move(f, writes);
-    return finish_run(&m) ? STATUS_OK : cannot_move(f, writes);
+        if (!finish_run(&m))
+            return cannot_move(f, writes);
+    }
+    return STATUS_OK;
 }
 
 status row_file_move_scored(const row_file *f, bool writes, holdout *h)
@@ -193,20 +243,34 @@ status row_file_move_scored(const row_file *f, bool writes, holdout *h)
         size_t size = holdout_part_bytes(h->model, part);
         for (size_t row = 0, count = 0; row < rows; row += count, offset += count * size) {
             count = size_min(rows - row, holdout_stretch(h));
-            if (!scratch_move_one(f->descriptor, writes, offset,
-                                  (char *)h->stores[part].bytes + row * size, count * size))
+            char *bytes = (char *)h->stores[part].bytes + row * size;
+            if (!scratch_move_one(f->descriptor, writes, offset, bytes, count * size))
                 return cannot_move(f, writes);
+            account(&f->sums[f->order.slabs], writes, offset, bytes, count * size);
             holdout_rest(h);
         }
     }
     return STATUS_OK;
 }
 
+bool row_file_was_intact(const row_file *f, bool has_read_slabs)
+{
+    for (size_t i = has_read_slabs ? 0 : f->order.slabs; i <= f->order.slabs; i++)
+        if (f->sums[i])
+            return false;
+    return true;
+}
+
 bool row_file_read_slab(const row_file *f, size_t slab, float *values)
 {
-    return scratch_move_one(f->descriptor, false,
-                            offset_of(f, f->order.strata.begin, slab * f->order.block), values,
-                            batch_order_slab_rows(&f->order) * f->stride * sizeof *values);
+    size_t offset = offset_of(f, f->order.strata.begin, slab * f->order.block);
+    size_t size = batch_order_slab_rows(&f->order) * f->stride * sizeof *values;
+    if (!scratch_move_one(f->descriptor, false, offset, values, size))
+        return false;
+    if (f->sums[slab])
+        account(&f->sums[slab], false, offset, values, size);
+    errno = DAMAGED;
+    return f->sums[slab] == 0;
 }
 
 bool row_file_read_row(const row_file *f, size_t stratum, size_t row, float *values)
@@ -240,7 +304,7 @@ void row_file_clear(const char *folder, size_t first)
         span name = span_of(e->d_name);
         char *end = NULL;
         if (span_take(&name, PREFIX) && is_digit(*name.start) &&
-            strtoull(name.start, &end, 10) >= first && strncmp(end, ".bin", strlen(".bin")) == 0)
+            strtoull(name.start, &end, 10) >= first && strncmp(end, SUFFIX, strlen(SUFFIX)) == 0)
             unlinkat(dirfd(entries), e->d_name, 0);
     }
     closedir(entries);
