@@ -80,6 +80,7 @@ status state_settle(train_state *s)
     drop(s, &s->calibrated);
     for (kept_array i = 0; i < KEPT_KINDS; i++)
         drop(s, &s->kept[i]);
+    bfgs_state_release(&s->bfgs, &s->memory);
     return STATUS_OK;
 }
 

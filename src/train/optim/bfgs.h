@@ -46,6 +46,7 @@ status bfgs_check_network(const network *n, double room);
 
 size_t bfgs_size(const network *n);
 status bfgs_state_allocate(bfgs_state *s, const network *n, pool *memory);
+void bfgs_state_release(bfgs_state *s, pool *memory);
 size_t bfgs_state_bytes(const network *n);
 
 /* Writes it, or reads it into `memory`. */

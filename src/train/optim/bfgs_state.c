@@ -64,6 +64,14 @@ status bfgs_state_allocate(bfgs_state *s, const network *n, pool *memory)
     return ALLOCATE(memory, s->tiles, inverse_hessian_doubles(s->size));
 }
 
+void bfgs_state_release(bfgs_state *s, pool *memory)
+{
+    for (bfgs_vector v = 0; v < BFGS_VECTORS; v++)
+        pool_release(memory, s->vectors[v]);
+    pool_release(memory, s->tiles);
+    *s = (bfgs_state){0};
+}
+
 size_t bfgs_state_bytes(const network *n)
 {
     return BFGS_VECTORS * pool_footprint(bfgs_size(n) * sizeof(double)) +
