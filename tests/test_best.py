@@ -1,5 +1,7 @@
 """--preset best, and the error bars of a run with folds."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -49,6 +51,27 @@ def test_plain_folds_have_error_bars_too_but_a_quantile_has_none():
     assert 0.87 < done.summary["test"]["coverage_90"] < 0.93
     train("data.h5", loss="quantile:0.9", out="quantile", **BEST)
     assert "error bars" in run("ffnn_predict", "quantile", "test.h5", "--std", code=2).stderr
+
+
+@each_case(dict(known=100), dict(known=100, preset=None), dict(known=320))
+def test_a_target_that_few_folds_or_none_have_still_gets_honest_bars(case):
+    """The last 120 of the 400 rows are the three folds."""
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, size=(400, 2))
+    y = (x + 0.2 * random.normal(size=x.shape)) * [1, 1000]
+    y[case["known"]:, 1] = np.nan
+    done = train(write_hdf5("data.h5", x=x, y=y), split="last",
+                 **BEST | case | dict(known=None, trials="off", epochs=40))
+    expected = np.nanstd(y[:, 1]) if case["known"] == 100 else 200
+    assert np.median(done.predict("data.h5", "--std")["std"], axis=0) == pytest.approx(
+        [0.2, expected], rel=0.35)
+
+
+def test_a_dry_run_plans_the_networks_of_trials_off():
+    plans = [train(write_data(), dry_run=True, **BEST | dict(trials=trials)).stdout
+             for trials in (None, "off")]
+    networks = [re.search(r"so (\d+) networks", plan)[1] for plan in plans]
+    assert networks[0] == networks[1] != "3"
 
 
 def test_a_recipe_that_does_not_help_is_left_out_and_one_that_diverges_does_no_harm():

@@ -3,10 +3,11 @@
 import signal
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
-from jobs import (RECIPE, Job, assert_same_run, contents, read_record, resume, the_error,
+from jobs import (RECIPE, Job, assert_same_run, contents, fault, read_record, resume, the_error,
                   write_data, write_table)
 from kills import WITH_FOLDS, survive
 from runs import (PAUSED, assert_close, assert_identical, each_case, held_copy, read_arrays,
@@ -153,6 +154,49 @@ def test_a_signal_keeps_the_networks_that_are_under_way(case):
     begun = [member for member in job.run.summary["members"] if member["status"] == "begun"]
     assert len(begun) == case.get("ranks", 1) and all(member["steps"] for member in begun)
     assert read_record(job.run.checkpoint)["step"] == sum(member["steps"] for member in begun)
+
+
+def test_a_signal_while_the_model_is_made_pauses_the_run():
+    x, y = noisy_line()
+    test = write_hdf5("test.h5", x=np.tile(x, (2000, 1)), y=np.tile(y, 2000))
+    settings = SMALL | dict(hidden="256,256", epochs=1, test_data=test)
+    env = fault("rename", path="checkpoint.h5", after=1, signal=int(signal.SIGUSR1))
+    paused = train(write_hdf5("data.h5", x=x, y=y), code=PAUSED, env=env, **settings)
+    assert "while making the model" in paused.stdout + paused.stderr
+    assert paused.summary["status"] == "paused" and not paused.model.exists()
+    done = resume(test_data="none")
+    assert done.summary["status"] == "finished" and "trained " not in done.stdout
+
+
+def test_a_finished_network_drops_its_inverse_hessian():
+    x, y = noisy_line()
+    settings = SMALL | dict(optimizer="bfgs", folds=2)
+    unbroken = train(write_hdf5("data.h5", x=x, y=y), out="unbroken", **settings)
+    paused = train("data.h5", stop_after=25, code=PAUSED, **settings)
+    with h5py.File(paused.checkpoint) as file:
+        assert [f"folds/{i}/optimizer/bfgs" in file for i in (0, 1)] == [False, True]
+    assert_same_run(train("data.h5", **settings), unbroken)
+
+
+def test_what_is_said_of_a_run_is_true_of_folds():
+    x, y = noisy_line()
+    label = np.where(y > 0, "up", "down")
+    label[-1], weight = "late", (np.arange(200) > 0) * 1
+    data = write_csv("data.csv", x=x[:, 0], label=label, w=weight, size=np.exp(y))
+    done = train(data, target="label", weight="w", split="last", refit="off", **SMALL)
+    assert "the latest rows are the folds" in done.stdout
+    assert done.stderr.splitlines() == ["ffnn_train: warning: --refit has no effect with folds"]
+    logged = SMALL | dict(target="size", features="x", transform="size=log", dry_run=True, out="a")
+    assert "bars of size will have one size" in train(data, **logged).stderr
+    assert not train(data, loss="gaussian", **logged).stderr
+    assert "under 100 rows in the folds" in train(data, split="last", **logged).stderr
+
+
+def test_a_target_that_one_fold_has_alone_is_refused_by_that_fold():
+    x, y = noisy_line()
+    data = write_csv("data.csv", x=x[:, 0], y=y, rare=np.where(np.arange(200) == 5, y, np.nan))
+    assert "rare is missing in every row that the network for fold" in refusal(
+        data, target="y,rare", **SMALL)
 
 
 def test_kills_at_random_instants():

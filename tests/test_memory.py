@@ -63,6 +63,29 @@ def test_the_plan_and_a_dry_run_count_the_trials(threads):
 
 
 @measures
+def test_folds_are_refused_before_any_work_or_else_keep_within_the_limit():
+    x = np.random.default_rng(0).normal(size=(120000, 30)).astype("f4")
+    data = write_hdf5("data.h5", x=x, y=x[:, 0])
+    settings = dict(folds=2, validation=None, label_smoothing=None, epochs=1, batch_size=1024,
+                    bins=0)
+    refused = attempt(data, memory="75M", codes=[2], **settings)
+    assert not Path("run/checkpoint.h5").exists()
+    need = int(re.search(r"folds need (\d+) MB", the_error(refused))[1])
+    assert_takes_what_it_says(data, memory=f"{need}M", **settings)
+    assert int(Path("peak").read_text()) * 1.024e-3 < need
+
+
+@measures
+def test_no_more_networks_go_side_by_side_than_fit():
+    settings = dict(optimizer="bfgs", hidden="60,60", lr=None, dropout=None, average=None,
+                    schedule=None, warmup=None, validation=None, folds=4, epochs=3, threads=4)
+    assert_takes_what_it_says(write_data(), memory="150M", **settings)
+    assert int(Path("peak").read_text()) * 1.024e-3 < 150
+    assert "--batch-size" not in the_error(attempt(
+        "data.h5", memory="20M", out="less", codes=[2], **settings | dict(hidden="8")))
+
+
+@measures
 def test_the_plan_counts_the_inverse_hessian():
     settings = dict(optimizer="bfgs", hidden="60,60", lr=None, dropout=None, average=None,
                     schedule=None, warmup=None, code=PAUSED)

@@ -34,21 +34,22 @@ static status take_stock(job *j, const mixture *m)
                                         : STATUS_OK;
 }
 
-/* The summary says so too. */
-static status note_divergence(job *j, status s)
+/* Divergence and a request to stop can end any phase, and the summary is to say so. */
+static status note_ending(job *j, status s)
 {
-    if (!s || roster_has_hope(&j->checkpoint.roster) || !communicator_leads(j->ranks))
+    bool has_diverged = s && !roster_has_hope(&j->checkpoint.roster);
+    if (!communicator_leads(j->ranks) || (!has_diverged && s != STATUS_PAUSED))
         return s;
     char cause[STATUS_MESSAGE_SIZE];
     snprintf(cause, sizeof cause, "%s", status_message());
     TRY(take_stock(j, NULL));
-    TRY(outputs_publish(&j->outputs, RUN_DIVERGED));
-    return FAIL("%s", cause);
+    TRY(outputs_publish(&j->outputs, has_diverged ? RUN_DIVERGED : RUN_PAUSED));
+    return FAIL_AS(s, "%s", cause);
 }
 
 static status ready_to_save(job *j)
 {
-    TRY(note_divergence(j, fold_run_check(&j->folds)));
+    TRY(fold_run_check(&j->folds));
     return take_stock(j, NULL);
 }
 
@@ -93,8 +94,8 @@ static status advance(job *j)
     size_t step = roster_steps(r), over = count_over(r);
     size_t recorded = r->trainees[roster_next(r)].state.recorded_step;
     moment due = job_next_save(j);
-    TRY(note_divergence(j, fold_run_advance(&j->folds, size_min(due.step, job_step_to_stop_at(j)),
-                                            due.seconds - job_now(j).seconds)));
+    TRY(fold_run_advance(&j->folds, size_min(due.step, job_step_to_stop_at(j)),
+                         due.seconds - job_now(j).seconds));
     j->checkpoint.state.position.step = roster_steps(r);
     j->ranks->has_progressed |= roster_steps(r) > step || count_over(r) > over;
     job_reserve_time(j, j->folds.turn.trainer.step_seconds);
@@ -141,7 +142,7 @@ static status make_results(job *j, fold_results *made, out_of_fold *o, json_t **
 }
 
 /* The results follow from the checkpoint, so a job that is stopped among them leaves them to the
- * next. */
+ * next, unless that would only get as far. */
 static status finish(job *j)
 {
     const split *parts = &j->folds.split;
@@ -154,7 +155,10 @@ static status finish(job *j)
     json_decref(sample);
     out_of_fold_free(&o);
     fold_results_free(&made);
-    return s;
+    if (s && j->ranks->stop == STOP_DEADLINE && !j->ranks->has_progressed)
+        return FAIL("the time limit leaves no time to make the model from its finished networks: "
+                    "give the job more time");
+    return s == STATUS_PAUSED ? FAIL_AS(s, "Paused while making the model from its networks") : s;
 }
 
 static status train(job *j)
@@ -190,7 +194,7 @@ status fold_job_work(job *j)
                      j->folder.path, j->folder.files[FILE_MODEL]);
         return STATUS_OK;
     }
-    TRY(fold_run_estimate(&j->folds, &j->trainer, &j->trainer.plan.rank_bytes));
+    j->trainer.plan.rank_bytes = fmax(j->trainer.plan.rank_bytes, j->untried_bytes);
     job_tell_plan(j);
     if (j->asked->settings.dry_run)
         return STATUS_OK;
@@ -202,5 +206,5 @@ status fold_job_work(job *j)
     TRY(take_stock(j, NULL));
     TRY(job_take_folder(j));
     TRY(job_open_run(j));
-    return train(j);
+    return note_ending(j, train(j));
 }

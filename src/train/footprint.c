@@ -31,6 +31,11 @@ double footprint_limit(const settings *s, const machine *m)
     return s->memory > 0 ? s->memory : 0.9 * (double)m->node_memory / (double)m->node_ranks;
 }
 
+double footprint_to_spare(const trainer *t, double need)
+{
+    return footprint_limit(t->settings, &t->at.machine) - need - UNCOUNTED_BYTES;
+}
+
 size_t footprint_for_holdout(const trainer *t)
 {
     return (size_t)(footprint_limit(t->settings, &t->at.machine) / HOLDOUT_SHARES);
@@ -123,7 +128,8 @@ status footprint_fit(trainer *t)
     if (excess[best] <= 0 || t->settings->memory == 0)
         return STATUS_OK;
     return REFUSE("this run needs %.0f MB on a rank%s, and --memory allows %.0f MB: raise that, or "
-                  "use a smaller --hidden or --batch-size",
+                  "use a smaller --hidden%s",
                   ceil(enough_for(t, limit + excess[best]) / 1e6),
-                  best == SHARD_RESIDENT ? "" : ", even with its rows streamed", limit / 1e6);
+                  best == SHARD_RESIDENT ? "" : ", even with its rows streamed", limit / 1e6,
+                  t->settings->optimiser == OPTIMISER_BFGS ? "" : " or --batch-size");
 }

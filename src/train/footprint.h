@@ -6,6 +6,9 @@
 /* The most that a rank may use. */
 double footprint_limit(const settings *s, const machine *m);
 
+/* What that leaves if the process holds `need` bytes; negative if it is too little. */
+double footprint_to_spare(const trainer *t, double need);
+
 /* The most that one set of held-out rows may take of that. */
 size_t footprint_for_holdout(const trainer *t);
 

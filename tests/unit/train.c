@@ -17,7 +17,8 @@ typedef struct {
     const char *options; /* JSON */
     bool classifies;
     double inputs[ROWS][INPUTS], targets[ROWS];
-    size_t stop_after; /* looks at whether to stop; 0 for never */
+    size_t stop_after;   /* looks at whether to stop; 0 for never */
+    const char *stop_in; /* or an activity that brings the request */
     status status;
     trained result;
 } attempt;
@@ -65,6 +66,15 @@ static stop_reason count_down(void *context)
     return a->stop_after && --a->stop_after == 0 ? (a->stop_after = 1, STOP_SIGNAL) : STOP_NONE;
 }
 
+static status watch(void *context, const char *activity, double fraction)
+{
+    (void)fraction;
+    attempt *a = context;
+    if (a->stop_in && strcmp(activity, a->stop_in) == 0)
+        a->stop_after = 1;
+    return STATUS_OK;
+}
+
 static void train_on(attempt *a, communicator *ranks)
 {
     settings given = {0};
@@ -74,7 +84,8 @@ static void train_on(attempt *a, communicator *ranks)
     if (a->status == STATUS_OK)
         a->status = array_source_start(&rows, &x_and_y, ROWS, a->inputs[0], a->targets, NULL);
     if (a->status == STATUS_OK)
-        a->status = train_model(&(problem){.rows = &rows.source}, &given, ranks, NULL, &a->result);
+        a->status = train_model(&(problem){.rows = &rows.source}, &given, ranks,
+                                &(progress){watch, a}, &a->result);
     json_decref(options);
     settings_free(&given);
 }
@@ -198,6 +209,30 @@ TEST(a_call_leaves_its_caller_and_its_threads_the_cpus_that_they_had)
     discard(a);
 }
 
+TEST(folds_give_one_model_with_error_bars_and_the_same_bits_after_a_stop_and_on_more_threads)
+{
+    attempt *a = make(false, "{\"hidden\": \"32\", \"epochs\": 25, \"folds\": 3, \"threads\": 1}"),
+            *b = make(false, "{\"hidden\": \"32\", \"epochs\": 25, \"folds\": 3, \"threads\": 2}");
+    train_alone(a);
+    assert_true(error_of(a) < 0.06 && a->result.model.bars.are_scaled);
+    assert_int_equal(a->result.model.member_count, 3);
+    assert_int_equal(json_integer_value(json_object_get(a->result.validation, "rows")), ROWS);
+    const char *finite = b->options;
+    b->options = "{\"epochs\": 100000000, \"folds\": 3, \"trials\": \"off\"}";
+    b->stop_in = "training the networks";
+    train_alone(b);
+    assert_true(b->status == STATUS_PAUSED && strstr(status_message(), "Stopped at step"));
+    assert_int_equal(b->result.model.member_count, 0);
+    b->options = finite;
+    b->stop_in = NULL;
+    b->stop_after = 0;
+    train_alone(b);
+    assert_true(error_of(b) == error_of(a));
+    assert_true(json_equal(a->result.validation, b->result.validation));
+    discard(a);
+    discard(b);
+}
+
 TEST(an_infinite_value_in_an_array_is_refused_by_its_row)
 {
     attempt *a = regression();
@@ -218,6 +253,8 @@ int main(int argc, char **argv)
             networks_train_in_turn_and_on_two_threads_at_once_with_the_same_bits_and_no_file),
         cmocka_unit_test(a_communicator_serves_again_after_a_refusal_a_divergence_and_a_stop),
         cmocka_unit_test(a_call_inside_a_parallel_region_makes_do_with_the_threads_that_it_gets),
+        cmocka_unit_test(
+            folds_give_one_model_with_error_bars_and_the_same_bits_after_a_stop_and_on_more_threads),
         cmocka_unit_test(an_infinite_value_in_an_array_is_refused_by_its_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/train/data_text.h"
+#include "learn/folds/bars.h"
 #include "train/step/break_even.h"
 
 static void warn_of_idle_options(const briefing *b, const observer *to)
@@ -31,6 +32,7 @@ static void warn_of_idle_options(const briefing *b, const observer *to)
         {"dropout", is_linear && s->dropout > 0, "--hidden none"},
         {"split", !b->statistics->rows[ROW_VALIDATES] && s->validation_data.count,
          "--validation-data"},
+        {"refit", b->roster != NULL, "folds"},
         {"monitor", !b->plan->validation_rows && s->monitor != METRIC_LOSS, "no validation rows"},
     };
     for (size_t i = 0; i < COUNT_OF(options); i++)
@@ -76,6 +78,36 @@ static void warn_of_unscaled_bars(const briefing *b, const observer *to)
         observer_say(to, EVENT_WARNING,
                      "with no validation rows to scale them on, the error bars may be far too "
                      "narrow: add --validation 0.1, or --folds 5");
+}
+
+/* Each fold also chooses its network's best step, so a few rows flatter it. */
+static void warn_of_narrow_bars(const briefing *b, const observer *to)
+{
+    enum { FEWEST_ROWS = 100 };
+    if (b->roster && bars_suit(b->plan->settings) &&
+        b->plan->validation_rows * b->roster->folds < FEWEST_ROWS)
+        observer_say(to, EVENT_WARNING,
+                     "with under %d rows in the folds, the errors out of fold and the error bars "
+                     "may be far too small: check them on --test-data",
+                     FEWEST_ROWS);
+}
+
+/* Under --transform or --loss poisson, errors grow with the target. */
+static void warn_of_even_bars(const briefing *b, const observer *to)
+{
+    const settings *s = b->plan->settings;
+    const target_coder *t = &b->state->model.targets;
+    if (!b->roster || b->roster->learns_noise || !bars_suit(s) || s->loss.kind == LOSS_GAUSSIAN)
+        return;
+    for (size_t i = 0; i < t->labels.count; i++)
+        if (s->loss.kind == LOSS_POISSON || t->scaling.transform[i] != TRANSFORM_NONE) {
+            observer_say(to, EVENT_WARNING,
+                         "the error bars of %s will have one size, too narrow for its large "
+                         "values: %s--preset best learns each row's",
+                         t->labels.items[i],
+                         s->loss.kind == LOSS_POISSON ? "" : "--loss gaussian or ");
+            return;
+        }
 }
 
 static void warn_of_one_class(const briefing *b, const observer *to)
@@ -171,6 +203,8 @@ void advice_give(const briefing *b, const observer *to)
     warn_of_idle_options(b, to);
     warn_of_inherited_options(b, to);
     warn_of_unscaled_bars(b, to);
+    warn_of_narrow_bars(b, to);
+    warn_of_even_bars(b, to);
     if (b->state->origin == ORIGIN_NOTHING) { /* only then have the statistics seen --transform */
         warn_of_unreachable_targets(b, to);
         warn_of_one_class(b, to);

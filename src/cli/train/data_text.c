@@ -10,25 +10,17 @@ enum { MOST_NAMED = 8 };
 
 void data_print_split(const briefing *b)
 {
+    static const char *const meanings[][2] = {
+        [SPLIT_RANDOM] = {"rows are held out by their numbers", "rows get folds by their numbers"},
+        [SPLIT_CONTENT] = {"copies of a row stay together", "copies of a row share a fold"},
+        [SPLIT_GROUP] = {"whole groups are held out", "each fold is whole groups"},
+        [SPLIT_LAST] = {"the latest rows validate", "the latest rows are the folds"}};
     const split_choice *chosen = &b->plan->settings->split;
     if (!b->statistics->rows[ROW_VALIDATES])
         return;
     printf("split     %s%s%s: ", split_names[chosen->kind], *chosen->column ? ":" : "",
            chosen->column);
-    switch (chosen->kind) {
-    case SPLIT_RANDOM:
-        printf("rows are held out by their numbers");
-        break;
-    case SPLIT_CONTENT:
-        printf("copies of a row stay together");
-        break;
-    case SPLIT_GROUP:
-        printf("whole groups are held out");
-        break;
-    case SPLIT_LAST:
-        printf("the latest rows validate");
-        break;
-    }
+    fputs(meanings[chosen->kind][b->roster != NULL], stdout);
     if (b->plan->refits)
         printf(chosen->kind == SPLIT_LAST ? ", and are then learnt too"
                                           : "; in the end all rows are learnt");
@@ -163,16 +155,17 @@ static void warn_of_classes(const briefing *b, const observer *to)
     for (const tally_entry *e = v->classes.entries; e < v->classes.entries + v->classes.count; e++)
         if (e->weight == 0 && class_label(t, e) && names_add(&untrained, class_label(t, e)))
             break;
-    if (untrained.count)
+    if (untrained.count && !b->roster) /* where the other folds' networks learn them */
         observer_say(to, EVENT_WARNING,
                      "these classes are only in validation rows, and cannot be learnt: %s",
                      names_describe(&untrained, MOST_NAMED).text);
     names_free(&untrained);
-    if (v->rows[ROW_UNLABELLED] && b->columns->schema.targets.items->kind == COLUMN_CATEGORY)
+    size_t unlabelled = v->rows[ROW_UNLABELLED] - v->weightless_rows;
+    if (unlabelled && b->columns->schema.targets.items->kind == COLUMN_CATEGORY)
         observer_say(to, EVENT_WARNING,
                      "%zu of the rows have no label, and are left out. If a word such as NA is a "
                      "class, add --not-missing NA",
-                     (size_t)v->rows[ROW_UNLABELLED]);
+                     unlabelled);
 }
 
 static void warn_of_held_out(const held_out *h, const census *training, const observer *to)

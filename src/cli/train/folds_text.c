@@ -18,10 +18,10 @@ void folds_print_plan(const briefing *b)
     putchar('\n');
     for (size_t recipe = 0; r->count > r->folds && recipe < r->recipes; recipe++) {
         const trainee *t = roster_trainee(r, recipe, 0);
-        printf("%-10s%s: hidden %s, %s, %.0f epochs\n", recipe ? "" : "recipes",
+        size_t epochs = (size_t)json_number_value(json_object_get(t->settings, "epochs"));
+        printf("%-10s%s: hidden %s, %s, %zu epoch%s\n", recipe ? "" : "recipes",
                json_string_value(t->recipe), text_at(t->settings, "hidden"),
-               text_at(t->settings, "optimizer"),
-               json_number_value(json_object_get(t->settings, "epochs")));
+               text_at(t->settings, "optimizer"), epochs, epochs == 1 ? "" : "s");
     }
     if (r->learns_noise)
         printf("%-10snoise: learns the size of their errors, for error bars\n", "");

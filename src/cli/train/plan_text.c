@@ -109,7 +109,7 @@ static void print_machine(const briefing *b)
 {
     static const char *const precisions[] = {"fp32", "bf16 (first layer fp32)", "bf16"};
     const kernels *k = b->machine->kernels;
-    size_t threads = b->plan->step_threads;
+    size_t threads = b->are_side_by_side ? b->plan->all_threads : b->plan->step_threads;
     bf16_layers rounded = b->state->bf16_layers;
     printf("machine   %zu rank%s x %zu thread%s, %s, %s%s, about %.0f MB of memory per rank\n",
            b->ranks, plural(b->ranks), threads, plural(threads), isa_names[k->isa],

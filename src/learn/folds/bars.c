@@ -37,6 +37,23 @@ static status find_errors(findings *f, const model *judged, size_t folds, const 
     return jury_judge_table(judged, folds, table, at, threads, (verdict_taker){note_errors, f});
 }
 
+/* A network can learn a target's noise only from errors in another fold than its own. Errors of 0
+ * teach it that there is none, which leaves that target to its floor. */
+static void blank_unlearnable(const findings *f, const fold_table *table, size_t folds, size_t j)
+{
+    double first = NAN;
+    for (size_t row = 0; row < f->rows; row++) {
+        if (isnan(f->errors[row * f->targets + j]))
+            continue;
+        first = isnan(first) ? table->folds[row] : first;
+        if (table->folds[row] != first)
+            return;
+    }
+    for (size_t row = 0; row < f->rows; row++)
+        if (table->folds[row] < (double)folds)
+            f->errors[row * f->targets + j] = 0;
+}
+
 status bars_find_residuals(fold_table *residuals, const roster *r, const fold_table *table,
                            const workplace *at, size_t threads)
 {
@@ -50,6 +67,8 @@ status bars_find_residuals(fold_table *residuals, const roster *r, const fold_ta
         s = mixture_assemble(&m, r, true, &judged);
     if (s == STATUS_OK)
         s = find_errors(&f, &judged, r->folds, table, at, threads, &made.memory);
+    for (size_t j = 0; s == STATUS_OK && j < f.targets; j++)
+        blank_unlearnable(&f, table, r->folds, j);
     model_free(&judged);
     made.targets = f.errors;
     *residuals = made;
@@ -112,7 +131,7 @@ static scales times(scales s, double factor)
     return (scales){factor * s.floor, factor * s.noise, factor * s.spread};
 }
 
-/* The same proportions, with 90% intervals that cover 90%. Errors that are all 0 change nothing. */
+/* The same proportions, with 90% intervals that cover 90%. */
 static scales cover(const evidence *e, scales s)
 {
     for (size_t row = 0; row < e->rows; row++)
@@ -159,6 +178,8 @@ static scales choose_floor(const evidence *e)
 {
     scales best = {.noise = 1};
     double typical = exp(average(e, best, log_width));
+    if (!(typical > 0)) /* none was learnt */
+        return (scales){.floor = 1};
     double least = average(e, cover(e, best), surprise);
     for (int power = -2; power <= 3; power++) {
         scales s = {ldexp(typical, power), .noise = 1};
@@ -186,18 +207,28 @@ static bool has_noise(const model *m)
     return false;
 }
 
-/* Twice a target's deviation. It comes from the rows, since not every target is scaled by that. */
-static double find_reach(const fold_table *table, size_t targets, size_t j)
+static bool has_errors(const evidence *e)
+{
+    for (size_t row = 0; row < e->rows; row++)
+        if (!isnan(e->errors[row * e->stride]))
+            return true;
+    return false;
+}
+
+/* A target's deviation. It comes from the rows, since not every target is scaled by that, unless a
+ * sample has none of them. */
+static double find_deviation(const fold_table *table, const target_coder *t, size_t j)
 {
     double count = 0, mean = 0, squares = 0;
     for (size_t row = 0; row < table->rows; row++) {
-        double value = table->targets[row * targets + j], step = value - mean;
+        double value = table->targets[row * t->labels.count + j], step = value - mean;
         if (isnan(value) || table->weights[row] == 0)
             continue;
         mean += step / ++count;
         squares += step * (value - mean);
     }
-    return count > 0 ? 2 * sqrt(squares / count) : 0;
+    return count > 0 ? sqrt(squares / count)
+                     : (scaling_undo(&t->scaling, j, 1) - scaling_undo(&t->scaling, j, -1)) / 2;
 }
 
 static status fit(model *judged, model *final, size_t folds, const fold_table *table,
@@ -216,11 +247,17 @@ static status fit(model *judged, model *final, size_t folds, const fold_table *t
     for (size_t j = 0; j < f.targets; j++) {
         evidence e = {f.rows,     f.targets,      f.errors + j, f.deviations + j,
                       spread + j, table->weights, room};
+        double deviation = find_deviation(table, &final->targets, j);
+        final->bars.reach[j] = 2 * deviation;
+        if (!has_errors(&e)) { /* nothing shows that it is predicted better than by its mean */
+            set_scales(&final->bars, j, (scales){deviation, .spread = SPREAD_SCALE});
+            set_scales(&judged->bars, j, (scales){.floor = deviation});
+            continue;
+        }
         scales shape = has_noise(final) ? choose_floor(&e) : (scales){.floor = 1};
         set_scales(&judged->bars, j, cover(&e, shape));
         e.noise = noise + j;
         set_scales(&final->bars, j, fit_final(&e, shape));
-        final->bars.reach[j] = find_reach(table, f.targets, j);
     }
     judged->bars.are_scaled = final->bars.are_scaled = true;
     return STATUS_OK;

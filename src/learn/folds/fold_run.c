@@ -4,7 +4,9 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/cpus.h"
 #include "learn/folds/bars.h"
+#include "learn/folds/mixing.h"
 #include "train/footprint.h"
 #include "train/setup/task.h"
 #include "train/workshop.h"
@@ -26,6 +28,52 @@ static status enrol_usual(roster *r, trainer *t)
     TRY(task_choose(t->settings, &t->statistics, &t->problem.rows->schema->targets));
     TRY(defaults_from_statistics(t->settings, &run, &t->statistics));
     return roster_add_recipe(r, usual_recipe->name, t->settings);
+}
+
+static size_t side_by_side(const fold_run *f, size_t trainees)
+{
+    bool takes_turns =
+        !workshop_has_room_for(&f->first.hidden) || f->threads > THREADS_WORTH_TURNS * trainees;
+    return takes_turns ? 1 : size_min(size_min(f->threads, trainees), f->most_at_once);
+}
+
+/* A network that has finished keeps two sets of parameters, and has a third in the model. */
+static double networks_to_come(const roster *r, const network *each)
+{
+    size_t sets = 0;
+    for (const trainee *t = r->trainees; t < r->trainees + r->count; t++)
+        sets += t->stage == STAGE_WAITING ? 3 : 1;
+    return (double)(sets * each->parameter_count * sizeof(float));
+}
+
+/* Every network is taken to be like the first. The table is held twice while it is gathered, and
+ * mixing and the noise's networks encode its rows again. The trainer has fitted a large table's own
+ * rows into the limit. The rest cannot be streamed, and is refused now rather than after the work.
+ */
+static status plan_memory(fold_run *f, trainer *t)
+{
+    const roster *r = f->roster;
+    bool is_mixed = mixing_is_needed(r) || r->learns_noise;
+    bool has_table = f->is_small || is_mixed || bars_suit(&f->first);
+    double table = has_table ? (double)fold_table_bytes(f->rows, f->outputs) : 0;
+    double networks = networks_to_come(r, &t->state->model.network), training = 0, each = table;
+    if (f->is_small) {
+        t->plan.residence = SHARD_RESIDENT;
+        TRY(footprint_of_trainer(t, &each));
+    }
+    TRY(footprint_estimate(t, &training));
+    double need = cpus_memory_held() + networks +
+                  fmax((is_mixed ? 3.5 : 2) * table, f->is_small * (table + each));
+    double spare = footprint_to_spare(t, need);
+    if (spare < 0 && f->given->memory > 0)
+        return REFUSE("this run's folds need %.0f MB on a rank, and --memory allows %.0f MB: raise "
+                      "that, or train a single network",
+                      ceil((f->given->memory - spare) / 1e6) + 1, f->given->memory / 1e6);
+    f->most_at_once = 1 + (size_t)(fmax(spare, 0) / fmax(each, 1));
+    size_t trainees = f->is_small ? r->count : r->learns_noise * r->folds;
+    size_t at_once = size_max(side_by_side(f, divide_up(trainees, f->at->ranks->size)), 1);
+    t->plan.rank_bytes = fmax(need + (double)(at_once - 1) * each, training + networks);
+    return STATUS_OK;
 }
 
 status fold_run_plan(fold_run *f, trainer *t)
@@ -51,28 +99,7 @@ status fold_run_plan(fold_run *f, trainer *t)
     f->threads = t->plan.all_threads;
     f->held_out_bytes = footprint_for_holdout(t);
     f->is_small = fold_table_holds_all(f->rows, f->outputs);
-    return STATUS_OK;
-}
-
-static size_t side_by_side(const fold_run *f, const settings *s, size_t trainees)
-{
-    bool takes_turns =
-        !workshop_has_room_for(&s->hidden) || f->threads > THREADS_WORTH_TURNS * trainees;
-    return takes_turns ? 1 : size_min(f->threads, trainees);
-}
-
-/* Every network is taken to be like the first. Each that has finished keeps two sets of parameters,
- * and has a third in the model. */
-status fold_run_estimate(const fold_run *f, const trainer *t, double *bytes)
-{
-    const model *m = &t->state->model;
-    size_t own = divide_up(f->roster->count, f->at->ranks->size);
-    double one = 0, others = f->is_small ? (double)side_by_side(f, t->settings, own) - 1 : 0;
-    TRY(footprint_estimate(t, bytes));
-    TRY(footprint_of_trainer(t, &one));
-    *bytes += others * one + (double)fold_table_bytes(f->rows, f->outputs) +
-              3.0 * (double)(f->roster->count * m->network.parameter_count * sizeof(float));
-    return STATUS_OK;
+    return plan_memory(f, t);
 }
 
 status fold_run_take_table(fold_run *f)
@@ -111,6 +138,7 @@ static status run_errand(workshop *w, size_t thread, size_t task)
     communicator alone;
     settings machine = *h->run->given;
     machine.threads = 0; /* the workshop shares them out */
+    machine.memory = 0;  /* and plan_memory has allowed for all of them together */
     turn u;
     status s = turn_begin(&u, who, &machine,
                           (problem){&rows.source, .fold = e->index % h->run->roster->folds},
@@ -149,7 +177,7 @@ static status work_shift(shift *h, pool *scratch)
     communicator *ranks = f->at->ranks;
     workshop w = {f->at, "training the networks", run_errand, h,
                   .count = (h->count + ranks->size - 1 - ranks->rank) / ranks->size};
-    size_t at_once = side_by_side(f, &f->first, w.count);
+    size_t at_once = side_by_side(f, w.count);
     TRY(workshop_run(&w, f->threads, at_once <= 1));
     uint64_t *was_taken = NULL;
     TRY(ALLOCATE(scratch, was_taken, h->count));

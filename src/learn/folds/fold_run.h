@@ -22,6 +22,7 @@ typedef struct {
     const workplace *at;
     split split;
     size_t outputs, threads, held_out_bytes;
+    size_t most_at_once; /* trainees that a rank has the memory for */
     bool is_small;
 
     fold_table table;     /* taken when it is first needed */
@@ -30,11 +31,9 @@ typedef struct {
 } fold_run;
 
 /* In place of trainer_plan. It plans the first trainee in `t`, which checks all that a plan checks,
- * and completes a new run's roster. `t` is not trained, and its `at` must outlive the run. */
+ * and completes a new run's roster. The plan's `rank_bytes` are the whole run's. `t` is not
+ * trained, and its `at` must outlive the run. */
 status fold_run_plan(fold_run *f, trainer *t);
-
-/* After that, the most that this process will have held by the end. */
-status fold_run_estimate(const fold_run *f, const trainer *t, double *bytes);
 
 /* Frees all of `t` but its plan, and reads the rows of a small table. */
 status fold_run_start(fold_run *f, trainer *t);

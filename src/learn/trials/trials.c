@@ -354,11 +354,13 @@ static status settle(contest *c)
         TRY(sample_take(&c->sample, c->trainer));
     draw_free(&c->trainer->statistics.drawn);
     if (c->sample.fold_count)
-        return compete(c);
-    if (c->count > 1 && c->trainer->settings->tries.count)
+        TRY(compete(c));
+    else if (c->count > 1 && c->trainer->settings->tries.count)
         return REFUSE(
             "there are too few rows to hold some out and compare the candidates of --try");
-    for (size_t i = 0; is_mixed(c) && !is_dry && i < size_min(c->count, MOST_MIXED); i++)
+    if (c->sample.fold_count && !is_dry)
+        return STATUS_OK;
+    for (size_t i = 0; is_mixed(c) && i < size_min(c->count, MOST_MIXED); i++)
         TRY(adopt(c, c->candidates[i], 1 / usual_recipe->length));
     candidate only = {usual_recipe, c->count ? c->candidates[0].options : NULL};
     return c->count && !is_dry && !is_mixed(c) ? adopt(c, only, 1 / usual_recipe->length)

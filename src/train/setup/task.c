@@ -104,6 +104,15 @@ static status name_classes(target_coder *t, const columns *targets, const statis
     return STATUS_OK;
 }
 
+static status refuse_unknown_target(const char *name, const split *s)
+{
+    if (s->folds)
+        return REFUSE("the target %s is missing in every row that the network for fold %zu learns "
+                      "from: leave it out of --target, or choose another --split",
+                      name, s->fold + 1);
+    return REFUSE("the target %s is missing in every training row: leave it out of --target", name);
+}
+
 status task_fit_targets(model *m, const settings *s, const statistics *v)
 {
     target_coder *t = &m->targets;
@@ -119,9 +128,7 @@ status task_fit_targets(model *m, const settings *s, const statistics *v)
     TRY(targets_allocate(t, &m->memory));
     for (size_t i = 0; i < t->value_count; i++)
         if (v->moments.count[v->input_count + i] == 0)
-            return REFUSE(
-                "the target %s is missing in every training row: leave it out of --target",
-                t->labels.items[i]);
+            return refuse_unknown_target(t->labels.items[i], &v->split);
     if (t->task == TASK_REGRESSION)
         TRY(fit_regression_targets(m, s, v));
     if (t->task == TASK_CLASSIFICATION && t->value_count == 1 &&
