@@ -123,6 +123,11 @@ bool pinning_is_crowded(void)
     return self.is_crowded;
 }
 
+bool pinning_team_is_crowded(void)
+{
+    return self.seating && clock_seconds() < self.seating->roams_until;
+}
+
 cpu_set_t pinning_original(const seating *s, const cpu_set_t *caller)
 {
     cpu_set_t original = self.original;

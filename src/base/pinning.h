@@ -39,6 +39,9 @@ void pinning_review(void);
 /* Whether the calling thread has lately had to wait for its CPU. */
 bool pinning_is_crowded(void);
 
+/* Whether any thread of the calling thread's seating has, so that a team would be held up. */
+bool pinning_team_is_crowded(void);
+
 /* The CPUs that the calling thread had before its first move, or `caller`'s if it was started with
  * those of `s`. */
 cpu_set_t pinning_original(const seating *s, const cpu_set_t *caller);

@@ -18,7 +18,7 @@ size_t row_team_size(const raw_rows *rows, size_t count, size_t threads)
 {
     const schema *columns = rows->source->schema;
     size_t values = count * (columns->inputs.width + columns->targets.width);
-    return values < FEWEST_SHARED_VALUES ? 1 : threads;
+    return values < FEWEST_SHARED_VALUES || pinning_team_is_crowded() ? 1 : threads;
 }
 
 static place_text nowhere(const raw_rows *rows, size_t i)
