@@ -64,6 +64,8 @@ int lockf(int file, int operation, off_t length)
     return fails("lockf", "") ? -1 : REAL(lockf)(file, operation, length);
 }
 
+long __sysconf(int name);
+
 /* The machine has FAULT_MEGABYTES of memory. A sanitizer calls this too early for dlsym. */
 long sysconf(int name)
 {

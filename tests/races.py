@@ -29,7 +29,8 @@ def train(folder, data, **settings):
 def stream(folder, data, **settings):
     """Trains within the least memory that will do, whatever the sanitizer itself takes."""
     options = flags(out=folder / "refused", memory="1M", isa="portable", **settings)
-    refusal = subprocess.run(["bin/ffnn_train", data, *options], capture_output=True, text=True)
+    refusal = subprocess.run(["bin/ffnn_train", data, *map(str, options)], capture_output=True,
+                             text=True)
     needed = int(re.findall(r"needs ([0-9]+) MB", refusal.stderr)[0])
     return train(folder, data, memory=f"{needed + 12}M", **settings)
 

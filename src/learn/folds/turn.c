@@ -15,7 +15,8 @@ static void count_seconds(turn *u)
 status turn_begin(turn *u, trainee *who, const settings *given, problem data, workplace at)
 {
     trainer *t = &u->trainer;
-    *u = (turn){who, .trainer = {data, at, &u->settings, &who->state}, .clock = clock_seconds()};
+    *u = (turn){who, .trainer = {data, at, &u->settings, .state = &who->state},
+                .clock = clock_seconds()};
     TRY(trainee_settings(who, given, &u->settings));
     TRY(trainer_read(t));
     TRY(trainer_plan(t));
