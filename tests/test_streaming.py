@@ -67,6 +67,16 @@ def test_folds_stream_each_from_its_own_rows():
                      read_arrays(job("data.h5", out="resident", **settings).model))
 
 
+def test_a_fold_in_memory_keeps_its_rows_for_the_next_job():
+    settings = SMALL | {"folds": 2, "validation": None, "epochs": 1, "checkpoint_every": 10}
+    paused(write_rows(rows=30001), at=170, **settings)
+    kept = os.stat("run/cache/rows-0.ffnn")
+    paused("data.h5", at=200, **settings)
+    assert os.stat("run/cache/rows-0.ffnn").st_mtime_ns == kept.st_mtime_ns
+    assert_identical(*(read_arrays(job("data.h5", out=out, **settings).model)
+                       for out in ("run", "whole")))
+
+
 def test_three_ranks_stream():
     assert_streams_alike(write_rows(rows=48001), ranks=3, epochs=1, batch_size=500, shuffle_block=1)
 

@@ -7,6 +7,7 @@
 
 #include "run/job_saving.h"
 #include "run/out_of_fold.h"
+#include "train/cache.h"
 
 /* Brings the run's own state, and what its files say, in line with the roster. */
 static status take_stock(job *j, const mixture *m)
@@ -56,7 +57,8 @@ static status ready_to_save(job *j)
 static status save(job *j)
 {
     TRY(ready_to_save(j));
-    return job_save(j, RUN_RUNNING);
+    TRY(job_save(j, RUN_RUNNING));
+    return j->folds.turn.trainee ? cache_keep_rows(&j->folds.turn.trainer) : STATUS_OK;
 }
 
 /* A trainee that has all the ranks shows its epochs as a run with no folds does. */
