@@ -205,6 +205,8 @@ status fold_job_work(job *j)
     if (!planned->parameters)
         TRY(parameters_allocate(&planned->network, &planned->memory, &planned->parameters));
     TRY(fold_run_start(&j->folds, &j->trainer));
+    j->trainer.problem.test = NULL;
+    data_files_close(&j->twin);
     TRY(take_stock(j, NULL));
     TRY(job_take_folder(j));
     TRY(job_open_run(j));

@@ -122,14 +122,9 @@ static status run_trials(job *j)
 static status plan_folds(job *j)
 {
     trainer *t = &j->trainer;
-    data_files twin = {0};
-    status s = data_files_open_twin(&j->data, t->settings, t->state, &twin);
-    t->problem.test = dataset_source(twin.test);
-    if (s == STATUS_OK)
-        s = fold_run_plan(&j->folds, t);
-    t->problem.test = NULL;
-    data_files_close(&twin);
-    return s;
+    TRY(data_files_open_twin(&j->data, t->settings, t->state, &j->twin));
+    t->problem.test = dataset_source(j->twin.test);
+    return fold_run_plan(&j->folds, t);
 }
 
 static status read_and_plan(job *j)

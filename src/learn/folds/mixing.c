@@ -74,17 +74,19 @@ static status find_loss(const ballot *b, size_t recipe, size_t votes, double *lo
 static status vote(ballot *b, size_t recipes, size_t votes, size_t *best)
 {
     double least = NAN, loss = NAN;
+    const double *chosen = NULL;
     for (size_t recipe = 0; recipe < recipes; recipe++) {
         if (!b->predicted[recipe])
             continue;
         TRY(find_loss(b, recipe, votes, &loss));
         if (loss < least || isnan(least)) {
             *best = recipe;
+            chosen = b->predicted[recipe];
             least = loss;
         }
     }
-    for (size_t i = 0; i < b->values; i++)
-        b->voted[i] += b->predicted[*best][i];
+    for (size_t i = 0; chosen && i < b->values; i++)
+        b->voted[i] += chosen[i];
     return STATUS_OK;
 }
 
