@@ -135,7 +135,7 @@ static void check_recipe(const data_size *t, const recipe *r, const char *preset
     settings s = {0};
     assert_int_equal(
         settings_override(&s, "task", t->outputs > 1 ? "classification" : "regression"), STATUS_OK);
-    bool suits = recipe_suits(r, &s, recipe_data_shape(&columns.inputs), t->rows);
+    bool suits = recipe_suits(r, &s, &columns.inputs, t->rows);
     assert_int_equal(settings_override(&s, "preset", preset), STATUS_OK);
     assert_int_equal(defaults_follow_recipe(&s, &(situation){.rows = &rows}, &(statistics){0}, r,
                                             (effort){t->rows, 1}),

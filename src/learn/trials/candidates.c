@@ -148,7 +148,7 @@ status candidates_list(const candidate_basis *b, candidate *list, size_t *count)
     for (const recipe *r = recipes; !s && !tries->count && r->name; r++)
         if ((r == usual_recipe && !recipes_are_for_surrogates(b->given)) ||
             (!b->situation.starts_from_model &&
-             recipe_suits(r, b->given, recipe_data_shape(&b->situation.rows->schema->inputs),
+             recipe_suits(r, b->given, &b->situation.rows->schema->inputs,
                           b->statistics->rows[ROW_TRAINS])))
             s = add_if_new(b, (candidate){r, NULL}, seen, list, count);
     json_decref(seen);

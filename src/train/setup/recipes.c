@@ -24,7 +24,7 @@ const recipe recipes[] = {
     {"sharp", DATA_TABLE, FOR_ANY_TASK,
      OPTIONS({"bins", "32"}, {"optimizer", "muon"}, {"activation", "silu"}),
      {"64,64,64", "96,96,96", "128,128,128"}, .length = 0.6, .batch = 4, .muon_sparsity = 0.1},
-    {"fine", DATA_TABLE, FOR_ANY_TASK, .is_for_mixing = true,
+    {"fine", DATA_TABLE, FOR_ANY_TASK, .most_values = 24, .is_for_mixing = true,
      OPTIONS({"bins", "128"}, {"optimizer", "muon"}, {"activation", "silu"}, {"dropout", "0.05"}),
      {"96,96,96", "96,96,96", "128,128,128"}, .length = 0.6, .batch = 4, .muon_sparsity = 0.05},
 
@@ -59,7 +59,7 @@ bool recipes_are_for_surrogates(const settings *given)
 }
 
 /* A preset is a recipe of the user's choosing. */
-bool recipe_suits(const recipe *r, const settings *given, data_shape shape, size_t rows)
+bool recipe_suits(const recipe *r, const settings *given, const columns *inputs, size_t rows)
 {
     if (recipes_are_for_surrogates(given) != (r->family != FAMILY_GENERAL))
         return false;
@@ -68,7 +68,9 @@ bool recipe_suits(const recipe *r, const settings *given, data_shape shape, size
                (given->optimiser == OPTIMISER_BFGS) == (r->family == FAMILY_BFGS);
     bool suits_task =
         r->task == FOR_ANY_TASK || (r->task == FOR_REGRESSION) == (given->task == TASK_REGRESSION);
-    return settings_follow_recipes(given) && suits_task && (r->shapes & shape) &&
+    return settings_follow_recipes(given) && suits_task &&
+           (r->shapes & recipe_data_shape(inputs)) &&
+           (!r->most_values || inputs->width <= r->most_values) &&
            (!r->is_for_mixing || given->preset == PRESET_BEST) &&
            (!r->most_rows || rows <= r->most_rows);
 }

@@ -29,6 +29,7 @@ typedef struct {
     double batch;                /* as a multiple of the usual one */
     double muon_sparsity;
     recipe_family family;
+    size_t most_values; /* in a row that it is tried on, which bounds its bins; 0 for any number */
     bool is_for_mixing; /* only --preset best has the time for it */
 } recipe;
 
@@ -41,4 +42,4 @@ extern const recipe *const usual_recipe;
 /* Whether these settings call for a surrogate's recipes. */
 bool recipes_are_for_surrogates(const settings *given);
 
-bool recipe_suits(const recipe *r, const settings *given, data_shape shape, size_t rows);
+bool recipe_suits(const recipe *r, const settings *given, const columns *inputs, size_t rows);
