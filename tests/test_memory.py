@@ -64,7 +64,7 @@ def test_the_plan_and_a_dry_run_count_the_trials(threads):
 
 @measures
 def test_folds_are_refused_before_any_work_or_else_keep_within_the_limit():
-    x = np.random.default_rng(0).normal(size=(120000, 30)).astype("f4")
+    x = np.random.default_rng(0).standard_normal((500000, 30), "f4")
     data = write_hdf5("data.h5", x=x, y=x[:, 0])
     settings = dict(folds=2, validation=None, label_smoothing=None, epochs=1, batch_size=1024,
                     bins=0)

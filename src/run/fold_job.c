@@ -35,11 +35,17 @@ static status take_stock(job *j, const mixture *m)
                                         : STATUS_OK;
 }
 
+static bool is_out_of_time(const job *j)
+{
+    return j->ranks->stop == STOP_DEADLINE && !j->ranks->has_progressed;
+}
+
 /* Divergence and a request to stop can end any phase, and the summary is to say so. */
 static status note_ending(job *j, status s)
 {
-    bool has_diverged = s && !roster_has_hope(&j->checkpoint.roster);
-    if (!communicator_leads(j->ranks) || (!has_diverged && s != STATUS_PAUSED))
+    bool has_diverged = !roster_has_hope(&j->checkpoint.roster);
+    if (!s || !communicator_leads(j->ranks) ||
+        (!has_diverged && s != STATUS_PAUSED && !is_out_of_time(j)))
         return s;
     char cause[STATUS_MESSAGE_SIZE];
     snprintf(cause, sizeof cause, "%s", status_message());
@@ -157,7 +163,7 @@ static status finish(job *j)
     json_decref(sample);
     out_of_fold_free(&o);
     fold_results_free(&made);
-    if (s && j->ranks->stop == STOP_DEADLINE && !j->ranks->has_progressed)
+    if (s && is_out_of_time(j))
         return FAIL("the time limit leaves no time to make the model from its finished networks: "
                     "give the job more time");
     return s == STATUS_PAUSED ? FAIL_AS(s, "Paused while making the model from its networks") : s;

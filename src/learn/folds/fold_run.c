@@ -108,6 +108,12 @@ status fold_run_take_table(fold_run *f)
                            : fold_table_take(&f->table, f->rows, f->outputs, &f->split, f->at);
 }
 
+void fold_run_drop_tables(fold_run *f)
+{
+    fold_table_free(&f->residuals);
+    fold_table_free(&f->table);
+}
+
 status fold_run_start(fold_run *f, trainer *t)
 {
     trainer_free(t);
@@ -257,7 +263,6 @@ status fold_run_check(fold_run *f)
 void fold_run_free(fold_run *f)
 {
     turn_end(&f->turn);
-    fold_table_free(&f->residuals);
-    fold_table_free(&f->table);
+    fold_run_drop_tables(f);
     settings_free(&f->first);
 }

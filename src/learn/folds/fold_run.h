@@ -49,4 +49,5 @@ status fold_run_check(fold_run *f);
 
 /* Makes sure of `table`. */
 status fold_run_take_table(fold_run *f);
+void fold_run_drop_tables(fold_run *f);
 void fold_run_free(fold_run *f);

@@ -6,8 +6,8 @@
 #include "learn/folds/bars.h"
 #include "learn/folds/mixing.h"
 
-/* Values in the block that a rank judges before the ranks meet. */
-enum { BLOCK_VALUES = 1 << 20, FEWEST_BLOCK_ROWS = 256 };
+/* Values that the ranks judge together before they meet. Each rank then holds them all. */
+enum { BLOCK_VALUES = 1 << 17, FEWEST_BLOCK_ROWS = 256 };
 
 static status pass_over(void *context, const verdict *v)
 {
@@ -88,6 +88,7 @@ status fold_results_make(fold_results *made, fold_run *f, row_source *test,
     TRY(mixture_assemble(&made->mixture, r, false, &made->model));
     if (has_bars)
         TRY(bars_fit(&made->judged, &made->model, r->folds, &f->table, f->at, f->threads));
+    fold_run_drop_tables(f);
     jury j = {0};
     status s = judge_all_rows(&j, made, f, watcher);
     jury_free(&j);
