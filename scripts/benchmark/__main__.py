@@ -10,13 +10,13 @@ from pathlib import Path
 
 from benchmark import peak, report
 from benchmark.bench import CPUS, Bench, BenchmarkError, Table
-from benchmark.sections import (accuracy, around, costs, features, folds, grids, library, loading,
-                                scaling, shapes, speed, suite, surrogates)
+from benchmark.sections import (accuracy, around, costs, features, folds, grids, large_tables,
+                                library, loading, scaling, shapes, speed, suite, surrogates)
 
 SECTIONS = {"speed": speed, "shapes": shapes, "features": features, "around": around,
             "grids": grids, "library": library, "accuracy": accuracy, "suite": suite,
             "scaling": scaling, "loading": loading, "surrogates": surrogates,
-            "folds": folds, "costs": costs}
+            "folds": folds, "costs": costs, "large-tables": large_tables}
 INSIDE_OTHERS = ("suite", "folds", "surrogates")  # `accuracy` runs them
 PACKAGES = ("torch", "jax", "scikit-learn", "pandas", "h5py", "onnxruntime")
 
@@ -25,7 +25,7 @@ def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/benchmark.sh", formatter_class=argparse.RawDescriptionHelpFormatter,
         description="Measures ffnn beside its peers, and prints Markdown.",
-        epilog="sections:\n" + "\n".join(f"  {name:12}{section.__doc__}"
+        epilog="sections:\n" + "\n".join(f"  {name:14}{section.__doc__}"
                                          for name, section in SECTIONS.items()))
 
     def option(name: str, default: object, text: str) -> None:

@@ -9,7 +9,7 @@ from benchmark.bench import CPUS, Bench
 from benchmark.training import Layout
 
 TABLE_ROWS = 4_000_000
-LARGER = 8  # times the default batch
+LARGER = 4  # times the default batch
 PILOT_STEPS = 30
 LEAST_STEPS = 100  # the first fifty or so all update the average, and later ones do not
 ONE_CORE = Layout(CPUS[:1])

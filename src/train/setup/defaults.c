@@ -8,6 +8,10 @@ enum {
     LARGE_TO_FOLD = 10000, /* from here --preset best gains little by more than five folds */
     LEAST_BATCH = 32,      /* the rates are tuned for batches from this size up */
     MOST_BATCH = 4096,
+    MOST_TABLE_BATCH = 8192,
+    IMAGE_BATCH = 2048,
+    MANY_IMAGES = 50000,
+    EPOCH_STEPS = 450, /* a table's batch grows only while an epoch keeps this many steps */
     LARGE_TABLE = 30000,
     HUGE_TABLE = 300000,
     MOST_TO_REFIT = 10000, /* a surrogate with more rows misses those that validate too little */
@@ -37,6 +41,10 @@ static const option_value bfgs[] = {
     {"lr", "1"}, {"schedule", "constant"}, {"warmup", "0"}, {"clip-norm", "0"}, {"average", "0"},
     {"sparsity", "0"}, {"dropout", "0"}, {"label-smoothing", "0"}, {"batch-size", "all"},
     {"activation", "silu"}, {"bins", "0"}, {0}};
+
+/* These go with the rule's own network, which has far fewer steps to learn in. */
+static const option_value grown_for_images[] = {
+    {"schedule", "linear"}, {"warmup", "0.2"}, {"weight-decay", "0.2"}, {"dropout", "0.1"}, {0}};
 
 static const option_value before_reading[] = {
     {"preset", "default"}, {"split-seed", "0"}, {"partial-targets", "on"}, {0}};
@@ -75,7 +83,21 @@ typedef struct {
     const recipe *recipe;
     effort effort;
     data_shape shape;
+    bool grows; /* whether the same epochs are taken in fewer and larger steps */
 } grounds;
+
+/* On many rows AdamW learns classes as well from larger steps, which more ranks can share. A clean
+ * regression needs all its steps, and so may a rate or a length of the user's. */
+static bool may_grow_batch(const settings *s, const grounds *g)
+{
+    bool is_adamw = !settings_has(s, "optimizer") || s->optimiser == OPTIMISER_ADAMW;
+    bool is_open =
+        !settings_has(s, "batch-size") && !settings_has(s, "lr") && !settings_has(s, "epochs");
+    bool many_images =
+        g->shape == DATA_IMAGES && g->effort.rows >= MANY_IMAGES && !settings_has(s, "hidden");
+    return s->task == TASK_CLASSIFICATION && is_adamw && is_open && settings_follow_recipes(s) &&
+           !g->run->starts_from_model && (g->shape == DATA_TABLE || many_images);
+}
 
 static double within(double value, double low, double high)
 {
@@ -99,12 +121,23 @@ static status suggest_network(settings *s, const grounds *g)
     return settings_suggest(s, "bins", "%.0f", is_table ? fmin(sqrt((double)rows) / 3.5, 16) : 0);
 }
 
+/* The batch under `grows`, for one that would otherwise be `batch`. */
+static double grow_batch(const grounds *g, double batch)
+{
+    if (g->shape == DATA_IMAGES)
+        return IMAGE_BATCH;
+    double grown = exp2(floor(log2((double)g->effort.rows / EPOCH_STEPS)));
+    return within(grown, batch, MOST_TABLE_BATCH);
+}
+
 static status suggest_length(settings *s, const grounds *g)
 {
     double rows = (double)g->effort.rows, root = sqrt(rows);
     bool is_table = g->shape == DATA_TABLE;
     double usual = within(exp2(round(log2(is_table ? 2 * root : root))), LEAST_BATCH, 1024);
     double batch = fmin(usual * g->recipe->batch, MOST_BATCH);
+    if (g->grows)
+        batch = grow_batch(g, batch);
     TRY(settings_suggest(s, "batch-size", "%.0f", batch));
     s->batch_size = size_min(s->batch_size, g->effort.rows);
     double steps = s->preset == PRESET_SURROGATE ? within(200 * root, 10000, 100000)
@@ -158,10 +191,10 @@ static status suggest_update(settings *s, const grounds *g)
     for (size_t i = 0; i < s->hidden.count; i++)
         units += s->hidden.widths[i];
     bool is_bold = units == 0 || (is_muon && g->recipe->batch > 1);
-    double reach = s->preset == PRESET_SURROGATE ? 0.25
-                   : is_bold                     ? 8
-                   : g->shape == DATA_TABLE      ? 4
-                                                 : 2;
+    double reach = s->preset == PRESET_SURROGATE        ? 0.25
+                   : is_bold                            ? 8
+                   : g->shape == DATA_TABLE || g->grows ? 4
+                                                        : 2;
     if (s->batch_size < size_min(g->effort.rows, LEAST_BATCH))
         reach *= sqrt((double)s->batch_size / LEAST_BATCH);
     if (g->run->starts_from_model) /* the full rate would shake out what the model has learnt */
@@ -207,7 +240,7 @@ static status suggest_regularisation(settings *s, const grounds *g, const statis
 status defaults_follow_recipe(settings *s, const situation *run, const statistics *v,
                               const recipe *r, effort e)
 {
-    grounds g = {run, r, e, recipe_data_shape(&run->rows->schema->inputs)};
+    grounds g = {run, r, e, recipe_data_shape(&run->rows->schema->inputs), false};
     if (r->family == FAMILY_BFGS)
         TRY(settings_suggest(s, "optimizer", "bfgs"));
     if (s->optimiser == OPTIMISER_BFGS)
@@ -215,6 +248,9 @@ status defaults_follow_recipe(settings *s, const situation *run, const statistic
     if (!settings_follow_recipes(s))
         TRY(suggest_all(s, s->preset == PRESET_PLAIN ? plain : surrogate));
     TRY(suggest_all(s, r->options));
+    g.grows = may_grow_batch(s, &g);
+    if (g.grows && g.shape == DATA_IMAGES)
+        TRY(suggest_all(s, grown_for_images));
     TRY(suggest_all(s, every_recipe));
     TRY(suggest_network(s, &g));
     TRY(suggest_length(s, &g));
