@@ -164,6 +164,8 @@ static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, p
                       .stride = entry_floats(t),
                       .parameters = judged_parameters(t->state)};
     TRY(ALLOCATE(scratch, job.outputs, job.count * width));
+    if (raw_bytes(t))
+        TRY(copy_raw_rows(p, t, scratch, &job.raw));
     prediction bars = job; /* which are scaled for the best model, also after a refit */
     bars.parameters = state_best_parameters(t->state);
     if (m->bars.exist) {
@@ -171,8 +173,6 @@ static status add_entries(const plot_rows *p, const trainer *t, pool *scratch, p
         predictor_run(&t->scorer.predictor, &bars);
     }
     TRY(ALLOCATE(scratch, truth, width));
-    if (raw_bytes(t))
-        TRY(copy_raw_rows(p, t, scratch, &job.raw));
     predictor_run(&t->scorer.predictor, &job);
     for (size_t i = 0; i < job.count; i++) {
         const float *scaled = job.encoded + i * job.stride + model_row_layout(m, false).targets;

@@ -62,19 +62,24 @@ static bool holds(range r, size_t index)
     return index >= r.begin && index < r.end;
 }
 
+/* A refusal is of the first bad row, whichever side that is on. */
 static status load_batch(loader *l, const raw_rows *rows)
 {
     TRY(row_team_run(rows, l->batch, l->threads, find_role, l));
-    for (size_t i = 0; i < range_length(l->batch); i++) {
-        if (l->roles[i] == ROW_VALIDATES && holds(l->scored, l->validated++))
-            TRY(holdout_add(l->validation, rows, l->batch.begin + i));
+    status held = STATUS_OK;
+    size_t i = 0;
+    for (; i < range_length(l->batch); i++) {
+        if (l->roles[i] == ROW_VALIDATES && holds(l->scored, l->validated++) &&
+            (held = holdout_add(l->validation, rows, l->batch.begin + i)))
+            break;
         l->places[i] = NULL;
         if (!split_learns(&l->statistics->split, l->roles[i]) || !holds(l->owned, l->trained++))
             continue;
         l->places[i] = l->shard->room + range_length(l->in_room) * l->shard->layout.stride;
         l->in_room.end++;
     }
-    return row_team_run(rows, l->batch, l->threads, encode_row, l);
+    TRY(row_team_run(rows, (range){l->batch.begin, l->batch.begin + i}, l->threads, encode_row, l));
+    return held;
 }
 
 static status empty_room(loader *l)
