@@ -100,3 +100,13 @@ def test_classes_the_report_and_the_settings():
     assert {row["Recipe"] for row in Page(done.folder).tables()[0]} == set(shares(done))
     again = train(config=done.folder / "settings.json", out="again", trials=None, threads=1)
     assert_identical(read_arrays(again.model), read_arrays(done.model))
+
+
+def test_the_bars_of_a_tiny_table_are_not_too_narrow():
+    uneven_noise("test.h5", 1000, 99)
+    covered = []
+    for seed in range(6):
+        uneven_noise("data.h5", 20, seed)
+        done = train("data.h5", test_data="test.h5", folds=5, threads=1, out=f"run{seed}")
+        covered.append(done.summary["test"]["coverage_90"])
+    assert np.mean(covered) > 0.86

@@ -8,7 +8,14 @@
 
 /* What the networks' spread counts for, beside the noise. More would widen the bars of clean data
  * past the errors of its average. */
-static const double SPREAD_SCALE = 0.5;
+static const double SPREAD_SCALE = 0.3;
+
+/* How much of the spread's part in the variance averaging removes. It would be all, if the networks
+ * disagreed only by chance. */
+static const double AVERAGED_AWAY = 0.85;
+
+/* Each fold also chooses its network's best step, which flatters it as if these rows were free. */
+static const double FLATTERED_ROWS = 3;
 
 /* Each is [rows][targets], and NaN where a row has no fold or lacks the target. */
 typedef struct {
@@ -191,12 +198,16 @@ static scales choose_floor(const evidence *e)
 }
 
 /* An average errs less than its members do out of fold, and more so the more they disagree. */
-static scales fit_final(const evidence *e, scales shape)
+static scales fit_final(const evidence *e, scales shape, size_t folds)
 {
+    size_t judged = 0;
+    for (size_t row = 0; row < e->rows; row++)
+        judged += !isnan(e->errors[row * e->stride]);
     scales s = cover(e, shape);
     s.spread = SPREAD_SCALE;
     s = cover(e, s);
-    return times(s, sqrt(1 - fmin(average(e, s, spread_part), 1) / 2));
+    return times(s, sqrt(1 - AVERAGED_AWAY * fmin(average(e, s, spread_part), 1)) *
+                        (1 + FLATTERED_ROWS * (double)folds / (double)size_max(judged, 1)));
 }
 
 static bool has_noise(const model *m)
@@ -257,7 +268,7 @@ static status fit(model *judged, model *final, size_t folds, const fold_table *t
         scales shape = has_noise(final) ? choose_floor(&e) : (scales){.floor = 1};
         set_scales(&judged->bars, j, cover(&e, shape));
         e.noise = noise + j;
-        set_scales(&final->bars, j, fit_final(&e, shape));
+        set_scales(&final->bars, j, fit_final(&e, shape, folds));
     }
     judged->bars.are_scaled = final->bars.are_scaled = true;
     return STATUS_OK;
