@@ -110,3 +110,15 @@ def test_the_bars_of_a_tiny_table_are_not_too_narrow():
         done = train("data.h5", test_data="test.h5", folds=5, threads=1, out=f"run{seed}")
         covered.append(done.summary["test"]["coverage_90"])
     assert np.mean(covered) > 0.86
+
+
+@pytest.mark.parametrize("has_tail", [False, True])
+def test_an_unclipped_network_joins_a_clipped_winner_only_where_no_input_has_a_long_tail(has_tail):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(1500, 3))
+    y = np.sin(2 * x[:, 0]) + 0.2 * random.normal(size=1500)
+    x[:, 2] = np.exp(5 * x[:, 2]) if has_tail else x[:, 2]
+    unclipped = "--soft-clip off --scale standard --hidden none"
+    done = train(write_hdf5("data.h5", x=x, y=y), "--try", "--hidden 24", "--try", unclipped,
+                 **BEST | dict(hidden=None))
+    assert (unclipped in shares(done)) == (not has_tail)

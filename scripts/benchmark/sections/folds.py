@@ -67,15 +67,18 @@ def follow_noise(bench: Bench, options: str) -> list[str]:
 def print_ranks(bench: Bench) -> None:
     data = datasets.labelled_hdf5(bench, 50_000)
 
-    def seconds(folds: int, layout: Layout) -> float:
-        options = ["--folds", folds, "--threads", 1]
-        return bench.best_time(lambda: training.train(bench, data, options, layout).seconds)
+    def row(options: str) -> list[str]:
+        def seconds(layout: Layout) -> float:
+            return bench.best_time(lambda: training.train(
+                bench, data, [*options.split(), "--threads", 1], layout).seconds)
 
-    times = {folds: (seconds(folds, ONE_THREAD), seconds(folds, TWO_RANKS)) for folds in (5, 10)}
-    report.table(["Folds of 50,000 rows, with trials and launch", "1 rank, s", "2 ranks, s",
+        one, two = seconds(ONE_THREAD), seconds(TWO_RANKS)
+        return [f"`{options}`", report.figure(one), report.figure(two), report.ratio(one, two, 1.6)]
+
+    report.table(["50,000 rows, launch included", "1 rank, s", "2 ranks, s",
                   "Times as fast (target)"],
-                 [[str(folds), report.figure(one), report.figure(two), report.ratio(one, two, 1.6)]
-                  for folds, (one, two) in times.items()])
+                 [row(f"--folds {folds}{trials}") for trials in ("", " --trials off")
+                  for folds in (5, 10)])
 
 
 def run(bench: Bench) -> None:

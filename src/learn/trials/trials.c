@@ -18,6 +18,8 @@ static const double GROWTH = 3;
 /* A winner whose longer trial lowered its score by this share is trained longer again. */
 static const double GAIN_WORTH_MORE = 0.05;
 
+static const double LONG_TAIL = 20; /* deviations from the mean */
+
 enum { MOST_MIXED = 5 }; /* recipes that --preset best trains on folds */
 
 typedef struct {
@@ -301,6 +303,23 @@ static size_t count_finalists(const contest *c)
                                                                           : 2;
 }
 
+static bool clips_inputs(const entrant *e)
+{
+    return json_is_true(json_object_get(e->settings, "soft-clip"));
+}
+
+/* Where an input has a long tail, a new row may lie far beyond all that the folds have. An
+ * unclipped network's answer to it has no bound, and a small share of that would spoil a mixture.
+ */
+static bool may_join(const contest *c, size_t index, size_t winner)
+{
+    const trainer *t = c->trainer;
+    bool adds_risk = t->settings->task == TASK_REGRESSION && !clips_inputs(&c->entrants[index]) &&
+                     clips_inputs(&c->entrants[winner]) &&
+                     statistics_farthest_input(&t->statistics) > LONG_TAIL;
+    return !adds_risk && standings_qualify(c->entrants, c->count, index, MOST_MIXED);
+}
+
 static status compete(contest *c)
 {
     trainer *t = c->trainer;
@@ -336,13 +355,10 @@ static status compete(contest *c)
     size_t winner =
         standings_winner(c->entrants, c->count, is_own_sweep ? 0 : standings_margin(held), usual);
     c->log->table = standings_to_json(c->entrants, c->count, winner, c->round.judge);
-    if (!is_mixed(c))
-        return adopt(c, c->candidates[winner], choose_stretch(c, winner));
     for (size_t i = 0; i < c->count; i++)
-        if (standings_qualify(c->entrants, c->count, i, MOST_MIXED))
+        if (i == winner || (is_mixed(c) && may_join(c, i, winner)))
             TRY(adopt(c, c->candidates[i], choose_stretch(c, i)));
-    return c->log->roster->count ? STATUS_OK
-                                 : adopt(c, c->candidates[winner], choose_stretch(c, winner));
+    return STATUS_OK;
 }
 
 static status settle(contest *c)

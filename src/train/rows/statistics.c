@@ -134,6 +134,17 @@ status statistics_gather(statistics *s, row_source *source, communicator *ranks,
     return result;
 }
 
+double statistics_farthest_input(const statistics *s)
+{
+    double farthest = 0;
+    for (size_t v = 0; v < s->input_count; v++) {
+        double mean = moments_mean(&s->moments, v), deviation = statistics_deviation(s, v);
+        if (deviation > 0)
+            farthest = fmax(farthest, fmax(s->greatest[v] - mean, mean - s->least[v]) / deviation);
+    }
+    return farthest;
+}
+
 void statistics_free(statistics *s)
 {
     tally_free(&s->classes);

@@ -59,6 +59,9 @@ range statistics_segment(const statistics *s, size_t segment);
 /* 0 for a constant, and for nothing else. */
 double statistics_deviation(const statistics *s, size_t value);
 
+/* The most deviations that any input of a training row lies from its mean. */
+double statistics_farthest_input(const statistics *s);
+
 /* Where the weight is among the values. */
 static inline size_t statistics_weight_index(const statistics *s)
 {
