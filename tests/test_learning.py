@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from runs import Run, train, write_csv, write_hdf5
-from support import ROOT, run
+from support import IS_OPEN_MPI, ROOT, run
 
 XOR = dict(a=[0, 0, 1, 1], b=[0, 1, 0, 1], y=[0, 1, 1, 0])
 
@@ -32,9 +32,11 @@ def test_xor_is_learnt_with_no_options():
 
 @pytest.mark.alone
 def test_bare_mpirun_trains_the_example():
-    assert "built-in" in run("ffnn_train", ranks=8).stdout
+    # MPICH's ranks spin while they wait, so more of them than cores would take for ever.
+    ranks = 8 if IS_OPEN_MPI else 2
+    assert "built-in" in run("ffnn_train", ranks=ranks).stdout
     summary = Run("ffnn-example").summary
-    assert (summary["status"], summary["ranks"]) == ("finished", 8)
+    assert (summary["status"], summary["ranks"]) == ("finished", ranks)
     assert summary["validation"]["accuracy"] > 0.95
 
 
