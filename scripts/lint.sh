@@ -32,8 +32,8 @@ tidy() {
 check clang-format on_files '.*\.[ch]' clang-format --dry-run --Werror
 check includes "$PYTHON" scripts/check_includes.py
 check shellcheck on_files '.*\.(sh|sbatch)|\.ci/run' shellcheck --external-sources
-check flake8 "$PYTHON" -m flake8 scripts tests
-check mypy "$PYTHON" -m mypy --ignore-missing-imports --check-untyped-defs scripts
+check flake8 "$PYTHON" -m flake8 scripts src tests
+check mypy "$PYTHON" -m mypy --ignore-missing-imports --check-untyped-defs scripts src/python
 check clang-tidy tidy
 
 if ((${#failures[@]})); then

@@ -4,11 +4,11 @@ import math
 from functools import partial
 from pathlib import Path
 
-from ffnn_tools.report import comparison, curves, figures, markup, outcomes, ranking
-from ffnn_tools.report.markup import Html, counted, element
-from ffnn_tools.report.metrics import HEADLINES, in_one_unit, title
-from ffnn_tools.report.ranking import Ranking
-from ffnn_tools.report.runs import Run, total
+from ffnn.report import comparison, curves, figures, markup, outcomes, ranking
+from ffnn.report.markup import Html, counted, element
+from ffnn.report.metrics import HEADLINES, in_one_unit, title
+from ffnn.report.ranking import Ranking
+from ffnn.report.runs import Run, total
 
 ALWAYS_PLOTTED = ("accuracy", "rmse", "nrmse")
 MOST_DASHED = 5  # members whose training and validation losses can share a plot

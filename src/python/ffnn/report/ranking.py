@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Optional, Union
 
-from ffnn_tools.command import suggestion
-from ffnn_tools.errors import Refusal
-from ffnn_tools.report.metrics import badness
-from ffnn_tools.report.runs import Run
+from ffnn.tools.command import suggestion
+from ffnn.tools.errors import Refusal
+from ffnn.report.metrics import badness
+from ffnn.report.runs import Run
 
 Cell = Union[str, int, float, None]
 

@@ -8,8 +8,8 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ffnn_tools import packages, terminal
-from ffnn_tools.errors import Failure, Refusal
+from ffnn.tools import packages, terminal
+from ffnn.tools.errors import Failure, Refusal
 
 HELP_COLUMN = 28
 HELP_WIDTH = 100

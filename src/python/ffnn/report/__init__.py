@@ -3,14 +3,14 @@
 import logging
 from pathlib import Path
 
-from ffnn_tools import files
-from ffnn_tools.command import Command, Option
-from ffnn_tools.errors import Refusal
+from ffnn.tools import files
+from ffnn.tools.command import Command, Option
+from ffnn.tools.errors import Refusal
 
 
 def run(operands: list[str], given: dict[str, str]) -> None:
     logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it tells of its font cache
-    from ffnn_tools.report import page, ranking, runs
+    from ffnn.report import page, ranking, runs
 
     folders = [Path(operand) for operand in operands]
     output = Path(given.get("output", "report.html"))

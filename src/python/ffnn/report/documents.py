@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ffnn_tools import files
-from ffnn_tools.errors import Refusal
+from ffnn.tools import files
+from ffnn.tools.errors import Refusal
 
 # A shape is a type; a tuple of shapes to choose from; a list of its items' shape; or a dict of its
 # fields' shapes, where "*" stands for every field. An absent field is null.

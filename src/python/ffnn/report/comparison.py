@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from ffnn_tools.report import figures, markup, ranking
-from ffnn_tools.report.markup import Html, counted, element
-from ffnn_tools.report.metrics import HEADLINES, in_one_unit
-from ffnn_tools.report.ranking import Cell, Ranking
-from ffnn_tools.report.runs import Run
+from ffnn.report import figures, markup, ranking
+from ffnn.report.markup import Html, counted, element
+from ffnn.report.metrics import HEADLINES, in_one_unit
+from ffnn.report.ranking import Cell, Ranking
+from ffnn.report.runs import Run
 
 Columns = dict[str, Sequence[object]]  # by their headers
 

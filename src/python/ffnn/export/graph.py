@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from ffnn_tools.export.model import Array
+from ffnn.export.model import Array
 
 ELEMENT_TYPES = {"float32": onnx.TensorProto.FLOAT, "float64": onnx.TensorProto.DOUBLE,
                  "int64": onnx.TensorProto.INT64}

@@ -1,4 +1,4 @@
-"""The programs that are written in Python: ffnn_export and ffnn_report."""
+"""What the commands ffnn_export and ffnn_report share."""
 
 from pathlib import Path
 

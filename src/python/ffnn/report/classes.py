@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from ffnn_tools.report.figures import COLOURS, FAINT, INK, colour, label
+from ffnn.report.figures import COLOURS, FAINT, INK, colour, label
 
 Curve = dict[str, Any]  # one of sample.json's
 

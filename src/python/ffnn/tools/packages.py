@@ -6,7 +6,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
-from ffnn_tools.errors import Failure
+from ffnn.tools.errors import Failure
 
 # Where a distribution's python3-* packages are, even if another python3 comes first on PATH.
 SYSTEM_PYTHON = "/usr/bin/python3"

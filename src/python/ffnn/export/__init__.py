@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-import ffnn_tools
-from ffnn_tools import files
-from ffnn_tools.command import Command, Option
-from ffnn_tools.errors import Refusal
+from ffnn import tools
+from ffnn.tools import files
+from ffnn.tools.command import Command, Option
+from ffnn.tools.errors import Refusal
 
 TYPES = ("auto", "float32", "float64")
 
 
 def run(operands: list[str], given: dict[str, str]) -> None:
-    from ffnn_tools.export import convert, model
+    from ffnn.export import convert, model
 
     if len(operands) > 1 or "output" not in given:
         raise Refusal(f"name one model and the output, as in: {COMMAND.examples[0]}")
@@ -20,7 +20,7 @@ def run(operands: list[str], given: dict[str, str]) -> None:
         raise Refusal(f"--type is one of {', '.join(TYPES)}, not '{chosen}'")
     source, output = model.locate(Path(operands[0])), Path(given["output"])
     files.check_output(output, [source, *(source.with_name(name) for name in files.RUN_FILES)])
-    loaded = model.load(ffnn_tools.library, source)
+    loaded = model.load(tools.library, source)
     delicate = convert.needing_float64(loaded)
     if chosen == "auto":
         chosen = "float64" if delicate else "float32"

@@ -4,9 +4,9 @@ import itertools
 
 import numpy as np
 
-from ffnn_tools.export.graph import Tensor
-from ffnn_tools.export.model import Array, Features
-from ffnn_tools.export.scaling import scale
+from ffnn.export.graph import Tensor
+from ffnn.export.model import Array, Features
+from ffnn.export.scaling import scale
 
 
 def alarm(x: Tensor, width: int) -> Tensor:

@@ -6,11 +6,11 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from ffnn_tools.report import classes, figures, markup, quantities
-from ffnn_tools.report.figures import COLOURS, Paint
-from ffnn_tools.report.markup import Html, counted
-from ffnn_tools.report.metrics import TITLES, title
-from ffnn_tools.report.runs import Run
+from ffnn.report import classes, figures, markup, quantities
+from ffnn.report.figures import COLOURS, Paint
+from ffnn.report.markup import Html, counted
+from ffnn.report.metrics import TITLES, title
+from ffnn.report.runs import Run
 
 WHOLE_ROW = 14  # inches
 FEW_TARGETS = 3  # whose plots and scores are in sight; those of more are folded away

@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ffnn_tools import files
-from ffnn_tools.errors import Refusal
-from ffnn_tools.report import documents
-from ffnn_tools.report.metrics import badness
+from ffnn.tools import files
+from ffnn.tools.errors import Refusal
+from ffnn.report import documents
+from ffnn.report.metrics import badness
 
 Record = dict[str, float]  # a row of metrics.csv, with NaN for an empty cell
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
-from ffnn_tools.report.figures import COLOURS, FAINT, label
+from ffnn.report.figures import COLOURS, FAINT, label
 
 Target = dict[str, Any]  # one of sample.json's
 Values = NDArray[np.float64]

@@ -7,12 +7,12 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from ffnn_tools.errors import Refusal
-from ffnn_tools.export import blend
-from ffnn_tools.export.featuriser import encode_numbers, look_up, mark_missing
-from ffnn_tools.export.graph import ELEMENT_TYPES, Graph, Tensor
-from ffnn_tools.export.model import Array, Model, Network, Operation, Scaling
-from ffnn_tools.export.scaling import Function, unscale, unscale_slope
+from ffnn.tools.errors import Refusal
+from ffnn.export import blend
+from ffnn.export.featuriser import encode_numbers, look_up, mark_missing
+from ffnn.export.graph import ELEMENT_TYPES, Graph, Tensor
+from ffnn.export.model import Array, Model, Network, Operation, Scaling
+from ffnn.export.scaling import Function, unscale, unscale_slope
 
 OPSET, IR_VERSION = 17, 8  # the first with LayerNormalization
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ffnn_tools.export.graph import Tensor
-from ffnn_tools.export.model import Scaling
+from ffnn.export.graph import Tensor
+from ffnn.export.model import Scaling
 
 Function = Callable[[Tensor], Tensor]
 

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
-from ffnn_tools.report.figures import FAINT, colour
-from ffnn_tools.report.metrics import RISING
-from ffnn_tools.report.runs import Record, Run, column
+from ffnn.report.figures import FAINT, colour
+from ffnn.report.metrics import RISING
+from ffnn.report.runs import Record, Run, column
 
 FEW_POINTS = 12  # get a dot each
 

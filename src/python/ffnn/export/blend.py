@@ -6,9 +6,9 @@ from typing import Optional
 
 import numpy as np
 
-from ffnn_tools.export.graph import Tensor
-from ffnn_tools.export.model import ErrorBars, Features, Network
-from ffnn_tools.export.scaling import transform
+from ffnn.export.graph import Tensor
+from ffnn.export.model import ErrorBars, Features, Network
+from ffnn.export.scaling import transform
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, Optional
 import numpy as np
 from numpy.typing import NDArray
 
-from ffnn_tools.errors import Failure, Refusal
+from ffnn.tools.errors import Failure, Refusal
 
 Array = NDArray[Any]
 Json = dict[str, Any]

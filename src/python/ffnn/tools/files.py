@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from ffnn_tools.errors import Failure, Refusal
+from ffnn.tools.errors import Failure, Refusal
 
 FORMAT_VERSION = 1  # of a run's JSON files
 RUN_FILES = ("summary.json", "settings.json", "metrics.csv", "sample.json")

@@ -1,0 +1,1 @@
+"""ffnn from Python."""
