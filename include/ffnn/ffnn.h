@@ -70,8 +70,12 @@ FFNN_API ffnn_status ffnn_model_predict_std(const ffnn_model *model, const doubl
 FFNN_API ffnn_status ffnn_model_jacobian(const ffnn_model *model, const double *rows, size_t count,
                                          double *jacobian);
 
-/* For programs that rebuild a model in another form: JSON that spells out all that it computes.
+/* The JSON of `ffnn_info --json`: the columns, how the model was trained, and its metrics.
  * As with snprintf, `text` gets what fits in `size` bytes, and `*length` is that of the whole. */
+FFNN_API ffnn_status ffnn_model_info(const ffnn_model *model, char *text, size_t size,
+                                     size_t *length);
+
+/* Likewise, for programs that rebuild a model in another form: all that it computes. */
 FFNN_API ffnn_status ffnn_model_outline(const ffnn_model *model, char *text, size_t size,
                                         size_t *length);
 

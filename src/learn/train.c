@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "learn/folds/results.h"
+#include "learn/provenance.h"
 #include "learn/trials/trials.h"
 
 static status run_trials(trainer *t, roster *r, json_t **table)
@@ -38,15 +38,32 @@ static status train_one(trainer *t)
 }
 
 /* Moves the best model out of the state. */
-static void deliver(train_state *state, trained *result)
+static status deliver_one(const trainer *t, trained *result)
 {
+    train_state *state = t->state;
     model *m = &state->model;
+    json_t *stored = settings_to_json(&result->settings);
+    status s = provenance_note_network(t, stored, false);
+    json_decref(stored);
     memmove(m->parameters, state_best_parameters(state),
             m->network.parameter_count * sizeof *m->parameters);
     result->model = *m;
     *m = (model){0};
     result->validation = json_incref(state_validation_metrics(state));
     result->test = json_incref(state->test_metrics);
+    return s;
+}
+
+static status deliver_folds(const trainer *t, fold_results *made, trained *result)
+{
+    json_t *stored = settings_to_json(&result->settings);
+    status s = provenance_note_folds(made, t, stored, false);
+    json_decref(stored);
+    result->model = made->model;
+    made->model = (model){0};
+    result->validation = json_incref(made->validation);
+    result->test = json_incref(made->test);
+    return s;
 }
 
 static status train_folds(trainer *t, fold_run *f, fold_results *made)
@@ -75,15 +92,12 @@ static status run_phases(trainer *t, fold_run *f, trained *result)
         TRY(run_trials(t, f->roster, &result->trials));
     if (!t->settings->folds) {
         TRY(train_one(t));
-        deliver(t->state, result);
-        return STATUS_OK;
+        return deliver_one(t, result);
     }
     fold_results made = {0};
     status s = train_folds(t, f, &made);
-    result->model = made.model;
-    made.model = (model){0};
-    result->validation = json_incref(made.validation);
-    result->test = json_incref(made.test);
+    if (s == STATUS_OK)
+        s = deliver_folds(t, &made, result);
     fold_results_free(&made);
     return s;
 }

@@ -7,7 +7,9 @@
 #include <strings.h>
 
 #include "library/call.h"
+#include "library/info.h"
 #include "library/outline.h"
+#include "store/json.h"
 
 struct ffnn_model {
     model model;
@@ -177,7 +179,17 @@ ffnn_status ffnn_model_outline(const ffnn_model *model, char *text, size_t size,
     if (!model || !length || (size && !text))
         return (ffnn_status)REFUSE(
             "ffnn_model_outline needs a model, and places for the text and its length");
-    return (ffnn_status)outline_write(&model->model, &model->input_names, text, size, length);
+    json_t *outline = outline_describe(&model->model, &model->input_names);
+    return (ffnn_status)json_to_buffer(outline, JSON_EXACT, text, size, length);
+}
+
+ffnn_status ffnn_model_info(const ffnn_model *model, char *text, size_t size, size_t *length)
+{
+    if (!model || !length || (size && !text))
+        return (ffnn_status)REFUSE(
+            "ffnn_model_info needs a model, and places for the text and its length");
+    return (ffnn_status)json_to_buffer(info_describe(&model->model), JSON_EXACT, text, size,
+                                       length);
 }
 
 ffnn_status ffnn_model_tensor(const ffnn_model *model, const char *name, float *values,

@@ -8,14 +8,6 @@
 #include "base/number.h"
 #include "store/json.h"
 
-static json_t *list_numbers(const double *values, size_t count)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_real(values[i]));
-    return list;
-}
-
 static json_t *outline_scaling(const scaling *s, size_t i)
 {
     return json_pack("{s:s, s:f, s:f, s:f}", "transform", transform_names[(int)s->transform[i]],
@@ -63,7 +55,7 @@ static void outline_categories(const model *m, const encodings *list, const char
             "first", (json_int_t)e->input,
             "first_row", list == &f->embedded ? json_integer((json_int_t)e->first_row) : NULL,
             "levels", m->borrows_columns ? NULL : json_from_names(&columns_holding(&m->schema.inputs, e->value)->levels),
-            "codes", list_numbers(f->level_codes + e->table, e->levels),
+            "codes", json_from_numbers(f->level_codes + e->table, e->levels),
             "other", f->other_code[e->value],
             "missing", f->missing_code[e->value]));
     // clang-format on
@@ -79,7 +71,7 @@ static json_t *outline_inputs(const model *m, const names *input_names)
                                                       input_names->items[value]));
     for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++)
         json_object_set_new(json_array_get(list, e->value), "knots",
-                            list_numbers(f->knots + e->table, e->count + 1));
+                            json_from_numbers(f->knots + e->table, e->count + 1));
     outline_categories(m, &f->categories, "one_hot", list);
     outline_categories(m, &f->embedded, "embedding", list);
     return list;
@@ -139,7 +131,7 @@ static json_t *outline_network(const model *m, const names *input_names, const c
         "soft_clip", m->features.soft_clip,
         "bins_continue", m->features.bins_continue,
         "embeddings", n->table_rows ? outline_tensor(last, group) : NULL,
-        "date_periods", list_numbers(date_periods, COUNT_OF(date_periods)),
+        "date_periods", json_from_numbers(date_periods, COUNT_OF(date_periods)),
         "operations", outline_operations(n, group),
         "outputs", outline_outputs(m),
         "noise", model_learns_noise(m) ? json_pack("{s:f, s:f}", "gain", (double)NOISE_GAIN,
@@ -167,31 +159,22 @@ static json_t *outline_error_bars(const error_bars *b, size_t targets)
     // clang-format off
     return json_pack("{s:b, s:o, s:o, s:o, s:o, s:f, s:f}",
         "scaled", b->are_scaled,
-        "floor", list_numbers(b->floor, targets),
-        "noise_scale", list_numbers(b->noise_scale, targets),
-        "spread_scale", list_numbers(b->spread_scale, targets),
-        "reach", list_numbers(b->reach, targets),
+        "floor", json_from_numbers(b->floor, targets),
+        "noise_scale", json_from_numbers(b->noise_scale, targets),
+        "spread_scale", json_from_numbers(b->spread_scale, targets),
+        "reach", json_from_numbers(b->reach, targets),
         "remote_onset", REMOTE_ONSET,
         "remote_limit", REMOTE_LIMIT);
     // clang-format on
 }
 
-status outline_write(const model *m, const names *input_names, char *text, size_t size,
-                     size_t *length)
+json_t *outline_describe(const model *m, const names *input_names)
 {
     json_t *outline =
         m->member_count ? outline_whole(m, input_names) : outline_network(m, input_names, "");
     if (m->bars.exist)
         json_object_set_new(outline, "error_bars", outline_error_bars(&m->bars, model_outputs(m)));
-    pool scratch = {0};
-    const char *whole = NULL;
-    status s = json_to_text(outline, JSON_EXACT, &scratch, &whole);
-    if (s == STATUS_OK) {
-        *length = strlen(whole);
-        snprintf(text, size, "%s", whole);
-    }
-    pool_free(&scratch);
-    return s;
+    return outline;
 }
 
 static status copy_tensor(const model *m, const tensor *t, const char *name, float *values,

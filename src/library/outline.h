@@ -4,10 +4,8 @@
 
 #include "model/model.h"
 
-/* The JSON that docs/library.md describes. As with snprintf, `*length` is that of the whole text.
- */
-status outline_write(const model *m, const names *input_names, char *text, size_t size,
-                     size_t *length);
+/* A new object, as docs/library.md describes it; or NULL for lack of memory. */
+json_t *outline_describe(const model *m, const names *input_names);
 
 /* Copies the tensor of this name, with no padding. It must have `count` values. */
 status outline_copy_tensor(const model *m, const char *name, float *values, size_t count);

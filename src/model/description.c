@@ -39,7 +39,7 @@ static json_t *add_optional_parts(json_t *root, const model *m)
     return root;
 }
 
-static json_t *write_column(const column *c)
+json_t *description_of_column(const column *c)
 {
     json_t *object =
         json_pack(COLUMN_FIELDS, "name", c->name, "kind", column_kind_names[c->kind], "width",
@@ -53,7 +53,7 @@ static json_t *write_columns(const columns *list)
 {
     json_t *array = json_array();
     for (const column *c = list->items; c < list->items + list->count; c++)
-        if (json_array_append_new(array, write_column(c))) {
+        if (json_array_append_new(array, description_of_column(c))) {
             json_decref(array);
             return NULL;
         }
@@ -76,12 +76,17 @@ static json_t *describe_columns(const model *m)
     // clang-format on
 }
 
-static json_t *describe_network(const model *m)
+json_t *description_of_sizes(const network *n)
 {
-    const network *n = &m->network;
     json_t *sizes = json_pack("[I]", (json_int_t)n->layers[0].inputs);
     for (size_t i = 0; i < n->layer_count; i++)
         json_array_append_new(sizes, json_integer((json_int_t)n->layers[i].outputs));
+    return sizes;
+}
+
+static json_t *describe_network(const model *m)
+{
+    const network *n = &m->network;
     // clang-format off
     return add_optional_parts(json_pack("{" NETWORK_FIELDS "}",
         "loss", loss_names[m->objective.loss],
@@ -90,7 +95,7 @@ static json_t *describe_network(const model *m)
         "output_activation", activation_names[m->objective.output],
         "layer_norm", n->layer_norm,
         "soft_clip", m->features.soft_clip,
-        "sizes", sizes), m);
+        "sizes", description_of_sizes(n)), m);
     // clang-format on
 }
 

@@ -88,8 +88,14 @@ status model_exchange_within(model *m, archive *a, const char *group, const mode
     return s;
 }
 
-static status write_model(archive *a, void *m)
+status model_exchange_provenance(model *m, archive *a)
 {
+    return archive_note(a, "provenance", &m->memory, &m->provenance);
+}
+
+static status exchange_file(archive *a, void *m)
+{
+    TRY(model_exchange_provenance(m, a));
     return model_exchange(m, a);
 }
 
@@ -108,7 +114,7 @@ status model_save(const model *m, const float *parameters, const char *path)
     model view;
     stamp s = view_with(m, parameters, &view);
     atomic_file draft;
-    TRY(archive_write(path, &s, write_model, &view, &draft));
+    TRY(archive_write(path, &s, exchange_file, &view, &draft));
     return atomic_file_commit(&draft);
 }
 
@@ -116,7 +122,7 @@ status model_save_image(const model *m, const float *parameters, pool *memory, b
 {
     model view;
     stamp s = view_with(m, parameters, &view);
-    return archive_write_image(&s, write_model, &view, memory, image);
+    return archive_write_image(&s, exchange_file, &view, memory, image);
 }
 
 static status read_model(archive *a, void *m)
@@ -129,7 +135,7 @@ static status read_model(archive *a, void *m)
         return REFUSE("%s is the checkpoint of a run with folds, which has a model only once it "
                       "has finished: use its " MODEL_FILE,
                       archive_path(a));
-    return model_exchange(m, a);
+    return exchange_file(a, m);
 }
 
 status model_load_image(model *m, const byte_buffer *image, const char *path)

@@ -22,6 +22,7 @@ typedef struct model {
     target_coder targets;
     float *parameters;
     error_bars bars;
+    const char *provenance; /* JSON on how it came to be (learn/provenance.h), or NULL */
 
     /* A model of several networks (model/ensemble.h). A single network has no members. */
     struct model *members;
@@ -96,8 +97,9 @@ status model_save(const model *m, const float *parameters, const char *path);
 /* The same into bytes that belong to `memory`. Any thread may call this. */
 status model_save_image(const model *m, const float *parameters, pool *memory, byte_buffer *image);
 
-/* Writes or reads a model within an archive. */
+/* Writes or reads a model within an archive, but for its provenance, which is the whole file's. */
 status model_exchange(model *m, archive *a);
+status model_exchange_provenance(model *m, archive *a);
 
 /* The same under a group, such as "/folds/3". With a `lender`, which has the same columns, the
  * model must be a single network and is stored without them. Once read, it borrows the lender's.

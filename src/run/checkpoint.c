@@ -43,6 +43,7 @@ static status exchange_run(archive *a, checkpoint *c, state_papers *papers)
     if (archive_is_writing(a)) {
         entries_to_json(number_entries, log, papers->numbers = json_object());
         entries_to_json(note_entries, log, papers->notes = json_object());
+        TRY(model_exchange_provenance(&c->state.model, a));
     }
     TRY(state_exchange(&c->state, a, papers));
     TRY(history_exchange(&log->history, a));

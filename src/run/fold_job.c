@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "learn/provenance.h"
 #include "run/job_saving.h"
 #include "run/out_of_fold.h"
 #include "train/cache.h"
@@ -118,7 +119,7 @@ static status advance(job *j)
     return communicator_agree(j->ranks, STATUS_OK);
 }
 
-static status publish(job *j, const fold_results *made, uint64_t fingerprint, json_t *sample)
+static status publish(job *j, fold_results *made, uint64_t fingerprint, json_t *sample)
 {
     json_t *summary = j->outputs.fold_summary;
     size_t weights = 0;
@@ -131,6 +132,8 @@ static status publish(job *j, const fold_results *made, uint64_t fingerprint, js
                   plot_rows_fingerprint(fingerprint));
     json_object_update(summary, results);
     json_decref(results);
+    const run_log *log = &j->checkpoint.log;
+    TRY(provenance_note_folds(made, &j->trainer, log->settings, log->init_from));
     TRY(model_save(&made->model, NULL, j->folder.files[FILE_MODEL]));
     TRY(outputs_write_sample(&j->outputs, json_incref(sample)));
     job_update_seconds(j);

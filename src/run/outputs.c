@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "learn/provenance.h"
 #include "run/trial_files.h"
 
 const char *const run_status_names[] = {"running", "paused", "finished", "diverged"};
@@ -68,10 +69,12 @@ status outputs_write_sample(const outputs *o, json_t *sample)
 static status publish_model(const outputs *o)
 {
     const train_state *state = &o->checkpoint->state;
+    const run_log *log = &o->checkpoint->log;
+    TRY(provenance_note_network(o->trainer, log->settings, log->init_from));
     TRY(model_save(&state->model, state_best_parameters(state), o->folder->files[FILE_MODEL]));
     json_t *sample = NULL;
     TRY(plot_rows_describe(&o->plot, o->trainer, &sample));
-    if (!sample && o->checkpoint->state.finished && !o->checkpoint->log.finished_summary)
+    if (!sample && o->checkpoint->state.finished && !log->finished_summary)
         remove(o->folder->files[FILE_SAMPLE]); /* which would be of an earlier model */
     return outputs_write_sample(o, sample);
 }
@@ -134,9 +137,11 @@ status outputs_keep_finished_model(outputs *o, bool is_its_folder)
 status outputs_save_checkpoint(outputs *o)
 {
     atomic_file draft;
+    run_log *log = &o->checkpoint->log;
     if (o->checkpoint->state.finished)
-        json_replace(&o->checkpoint->log.finished_summary, NULL);
-    TRY(run_log_note_settings(&o->checkpoint->log.settings, o->settings));
+        json_replace(&log->finished_summary, NULL);
+    TRY(run_log_note_settings(&log->settings, o->settings));
+    TRY(provenance_note_checkpoint(o->trainer, log->settings, log->init_from));
     TRY(checkpoint_write(o->checkpoint, o->folder->files[FILE_CHECKPOINT], &draft));
     return folder_commit_checkpoint(o->folder, &draft);
 }

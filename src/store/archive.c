@@ -13,6 +13,7 @@
 #include <zlib.h>
 
 #include "base/number.h"
+#include "base/sizes.h"
 #include "store/container.h"
 
 struct archive {
@@ -294,6 +295,34 @@ status archive_text(archive *a, const char *name, pool *p, const char **text)
     status s = a->writing ? item_write(a, &i) : item_read(a, &i);
     H5Tclose(i.type);
     return s;
+}
+
+static int64_t text_checksum(const char *text)
+{
+    return (int64_t)crc32_z(0, (const Bytef *)text, strlen(text));
+}
+
+/* HDF5 keeps a long attribute outside the structure that it checksums. */
+status archive_note(archive *a, const char *name, pool *p, const char **text)
+{
+    hid_t file = a->container.file;
+    full_name sum;
+    snprintf(sum.text, sizeof sum.text, "%s_crc32", name);
+    errno = 0;
+    if (a->writing)
+        return !*text || (attribute_write_text(file, name, *text) &&
+                          attribute_write_integer(file, sum.text, text_checksum(*text)))
+                   ? STATUS_OK
+                   : container_write_failure(&a->container);
+    if (H5Aexists(file, name) == 0)
+        return STATUS_OK;
+    size_t size = size_min(attribute_size(file, name), a->size) + 1;
+    int64_t checksum = 0;
+    TRY(ALLOCATE(p, *text, size));
+    bool is_good = attribute_read_text(file, name, (char *)*text, size) &&
+                   attribute_read_integer(file, sum.text, &checksum) &&
+                   checksum == text_checksum(*text);
+    return is_good ? STATUS_OK : archive_damaged(a, "its %s does not match its checksum", name);
 }
 
 status archive_write(const char *path, const stamp *stamped, status (*write)(archive *, void *),

@@ -65,3 +65,7 @@ status archive_doubles(archive *a, const char *name, double *values, size_t coun
 
 /* A text that is read belongs to `p`. */
 status archive_text(archive *a, const char *name, pool *p, const char **text);
+
+/* The same for a text about the whole file, which may be NULL for none. It is an attribute, so that
+ * files which differ only in this have the same datasets. It cannot be read through a relay. */
+status archive_note(archive *a, const char *name, pool *p, const char **text);

@@ -249,6 +249,16 @@ bool attribute_read_text(hid_t object, const char *name, char *text, size_t size
     return read;
 }
 
+size_t attribute_size(hid_t object, const char *name)
+{
+    hid_t attribute = open_single(object, name);
+    if (attribute < 0)
+        return 0;
+    size_t size = H5Aget_storage_size(attribute);
+    H5Aclose(attribute);
+    return size;
+}
+
 bool attribute_read_integer(hid_t object, const char *name, int64_t *value)
 {
     hid_t attribute = open_single(object, name);

@@ -43,5 +43,8 @@ bool attribute_write_integer(hid_t object, const char *name, int64_t value);
 /* False unless it is one string, of fixed or variable length. A longer one is cut to fit. */
 bool attribute_read_text(hid_t object, const char *name, char *text, size_t size);
 
+/* The bytes in its one element, or 0. */
+size_t attribute_size(hid_t object, const char *name);
+
 /* False unless it is one number. */
 bool attribute_read_integer(hid_t object, const char *name, int64_t *value);

@@ -2,7 +2,9 @@
 #include "store/json.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 json_t *json_from_names(const names *n)
 {
@@ -25,9 +27,30 @@ status json_to_text(json_t *value, json_digits digits, pool *memory, const char 
     return s;
 }
 
+status json_to_buffer(json_t *value, json_digits digits, char *text, size_t size, size_t *length)
+{
+    pool scratch = {0};
+    const char *whole = NULL;
+    status s = json_to_text(value, digits, &scratch, &whole);
+    if (s == STATUS_OK) {
+        *length = strlen(whole);
+        snprintf(text, size, "%s", whole);
+    }
+    pool_free(&scratch);
+    return s;
+}
+
 json_t *json_from_number(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *json_from_numbers(const double *values, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_real(values[i]));
+    return list;
 }
 
 void json_replace(json_t **place, json_t *value)
