@@ -12,7 +12,7 @@ import pytest
 
 from jobs import (ENDLESS, NOTE_READS, Job, assert_same_run, attempt, bytes_read, contents, fault,
                   job, paused, read_record, the_error)
-from runs import PAUSED, assert_identical, read_arrays, train, write_hdf5
+from runs import PAUSED, assert_identical, read_arrays, train, write_csv, write_hdf5
 from test_memory import NOTE_PEAK, measures
 
 AHEAD, SINGLY = "ahead of the steps", "one at a time"
@@ -140,6 +140,31 @@ def test_the_next_job_reads_the_data_no_more(streams):
     Path("kept").rename("run/cache")
     assert_same_run(job("data.h5", **settings, **{} if streams else limit), whole)
     assert not Path("run/cache").exists()
+
+
+def write_notes(path, first="a"):
+    """Most of its bytes are in a column of text, which is left out."""
+    size = np.arange(12000) % 1000 / 8
+    words = 30 if path.endswith(".csv") else 20  # a conversion would list the shorter
+    columns = dict(size=size, kind=[first, *"ab" * 5999, "b"],
+                   note=[f"{'so it goes ' * words}{i}" for i in range(12000)], y=size % 3)
+    if path.endswith(".csv"):
+        return write_csv(path, **columns)
+    types = [("size", "f8"), ("kind", "S1"), ("note", h5py.string_dtype()), ("y", "f8")]
+    return write_hdf5(path, rows=np.array(list(zip(*columns.values())), types))
+
+
+@pytest.mark.parametrize("path", ["data.csv", "data.h5"])
+def test_the_next_job_looks_through_no_text_unless_the_file_has_changed(path):
+    settings = dict(target="y", hidden=4, epochs=1, batch_size=1000, shuffle_block=2,
+                    shuffle_window=3, checkpoint_every=1, label_smoothing=None)
+    paused(write_notes(path), at=2, **settings)
+    again = attempt(path, wrapper=NOTE_READS, stop_after=3, codes=[PAUSED], **settings)
+    assert bytes_read() < os.path.getsize(path) / 2 and "(free text): note" in again.stdout
+    before = os.stat(path)
+    os.utime(write_notes(path, "c"), ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "the data differs" in the_error(attempt(path, codes=[2], **settings))
+    assert_same_run(job(write_notes(path), **settings), job(path, out="whole", **settings))
 
 
 def test_a_cache_does_not_hide_changed_data():

@@ -65,20 +65,35 @@ static inline size_t random_permute(uint64_t key, size_t position, size_t count)
     return position;
 }
 
-/* A hash of 64-bit words, to tell whether data has changed. Four chains run side by side. */
-static inline uint64_t hash_words(uint64_t key, const void *words, size_t count)
+/* The work of hashing words, which needs no key. Four chains run side by side. */
+typedef struct {
+    uint64_t ends[4];
+} hash_chains;
+
+static inline hash_chains hash_chain_words(const void *words, size_t count)
 {
-    uint64_t chains[4] = {0, 1, 2, 3};
+    hash_chains chains = {{0, 1, 2, 3}};
     for (size_t i = 0; i < count; i += 4)
         for (size_t c = 0; c < 4 && i + c < count; c++) {
             uint64_t word = 0;
             memcpy(&word, (const char *)words + (i + c) * sizeof word, sizeof word);
-            word = (chains[c] ^ word ^ word >> 32) * 0x9e3779b97f4a7c15U;
-            chains[c] = word ^ word >> 29;
+            word = (chains.ends[c] ^ word ^ word >> 32) * 0x9e3779b97f4a7c15U;
+            chains.ends[c] = word ^ word >> 29;
         }
+    return chains;
+}
+
+static inline uint64_t hash_join_chains(uint64_t key, hash_chains chains)
+{
     for (size_t c = 0; c < 4; c++)
-        key = random_at(key, chains[c]);
+        key = random_at(key, chains.ends[c]);
     return key;
+}
+
+/* A hash of 64-bit words, to tell whether data has changed. */
+static inline uint64_t hash_words(uint64_t key, const void *words, size_t count)
+{
+    return hash_join_chains(key, hash_chain_words(words, count));
 }
 
 static inline uint64_t hash_text(uint64_t key, const char *text)

@@ -1,6 +1,7 @@
 /* Decides how files are converted, and converts IDX. */
 #include "convert/convert.h"
 
+#include "convert/convert_csv.h"
 #include "data/column_roles.h"
 #include "formats/hdf5/prepared.h"
 #include "formats/idx/reader.h"
@@ -79,16 +80,34 @@ static status check_files(const conversion *job, file_format *format)
     return STATUS_OK;
 }
 
-status convert_files(const names *paths, const data_options *options, bool needs_target,
-                     const char *output, const progress *p)
+static status convert(const conversion *job, const scan_team *team)
+{
+    file_format format = FORMAT_CSV;
+    if (team->rank == 0)
+        TRY(check_files(job, &format));
+    bool is_idx = format == FORMAT_IDX, is_done = false;
+    TRY(scan_team_any(team, &is_idx));
+    if (!is_idx)
+        TRY(convert_csv_together(job, team, &is_done));
+    if (is_done || team->rank > 0)
+        return STATUS_OK;
+    return is_idx ? convert_idx(job) : convert_csv(job);
+}
+
+status convert_files_together(const names *paths, const data_options *options, bool needs_target,
+                              const char *output, const scan_team *team, const progress *p)
 {
     names mentioned = {0};
     conversion job = {paths, {options, .expected = &mentioned}, needs_target, output, p};
-    file_format format = FORMAT_CSV;
-    TRY(check_files(&job, &format));
     status s = column_roles_list_names(options, &mentioned);
     if (s == STATUS_OK)
-        s = format == FORMAT_IDX ? convert_idx(&job) : convert_csv(&job);
+        s = convert(&job, team);
     names_free(&mentioned);
     return s;
+}
+
+status convert_files(const names *paths, const data_options *options, bool needs_target,
+                     const char *output, const progress *p)
+{
+    return convert_files_together(paths, options, needs_target, output, &SCAN_ALONE, p);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "data/scan_team.h"
 #include "formats/table/table.h"
 
 typedef struct {
@@ -20,4 +21,7 @@ status convert_is_needed(const names *paths, bool *needed);
 status convert_files(const names *paths, const data_options *options, bool needs_target,
                      const char *output, const progress *p);
 
-status convert_csv(const conversion *job);
+/* Collective. The same dataset or the same refusal, from a team that shares what work it can. Only
+ * its first process need see the files, and the dataset is whole once that one returns. */
+status convert_files_together(const names *paths, const data_options *options, bool needs_target,
+                              const char *output, const scan_team *team, const progress *p);

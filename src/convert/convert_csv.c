@@ -1,37 +1,14 @@
 /* Converts CSV files in one pass, by the types that their first rows suggest, and passes over
  * them again only if the other rows prove a type wrong. */
-#include "convert/convert.h"
+#include "convert/convert_csv.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/sizes.h"
-#include "convert/csv_column.h"
 #include "store/file.h"
 
 enum { BATCH_VALUES = 128 << 10, MOST_BATCH_ROWS = 8192 };
-
-typedef struct {
-    const conversion *job;
-    names column_names;
-    csv_column *columns;
-    prepared_column *stored;
-    missing_marks marks;
-    text_style style; /* of the first file, less what another contradicts */
-    size_t passes;    /* that are over */
-    bool must_restart;
-
-    table *table;
-    size_t *fields;    /* each column's, in that table */
-    size_t totals;     /* its rows that start with a word such as "Total" */
-    size_t last_total; /* the line of the row last read, if that is the first of them; else 0 */
-    table_writer *writer;
-    size_t matrix, rows;
-
-    size_t capacity; /* rows in a batch */
-    double *values;  /* [capacity][columns] */
-    pool memory;
-} converter;
 
 static status plan_columns(converter *c)
 {
@@ -76,15 +53,27 @@ static batch_field source_of(const converter *c, size_t column)
     return (batch_field){c->table, c->fields[column], &c->marks};
 }
 
+static void guess_columns(converter *c)
+{
+    for (size_t i = 0; i < c->column_names.count; i++)
+        if (c->fields[i] != NAME_ABSENT)
+            csv_column_guess(&c->columns[i], source_of(c, i));
+}
+
+static void note_storage(converter *c)
+{
+    for (size_t i = 0; i < c->column_names.count; i++)
+        c->stored[i] = (prepared_column){.storage = c->columns[i].storage};
+}
+
 static status begin_output(converter *c)
 {
-    for (size_t i = 0; i < c->column_names.count; i++) {
-        if (!c->passes && c->fields[i] != NAME_ABSENT)
-            csv_column_guess(&c->columns[i], source_of(c, i));
-        c->stored[i] = (prepared_column){.storage = c->columns[i].storage};
-    }
+    if (!c->passes)
+        guess_columns(c);
+    note_storage(c);
     TRY(table_writer_create(c->job->output, &dataset_format, &c->writer));
-    return prepared_begin_columns(c->writer, c->stored, c->column_names.count, &c->matrix);
+    TRY(prepared_add_texts(c->writer, c->stored, c->column_names.count));
+    return prepared_add_values(c->writer, c->column_names.count, &c->matrix);
 }
 
 static span text_at(void *context, size_t row)
@@ -93,10 +82,18 @@ static span text_at(void *context, size_t row)
     return from->index == NAME_ABSENT ? span_of("") : table_text(from->table, from->index, row);
 }
 
+static status write_texts(converter *c, size_t column, batch_field *from)
+{
+    size_t rows = c->table->count;
+    return c->spool
+               ? spool_add_texts(c->spool, column, text_at, from, rows)
+               : table_writer_append_texts(c->writer, c->stored[column].text, text_at, from, rows);
+}
+
 static status convert_batch(converter *c)
 {
     size_t width = c->column_names.count;
-    if (!c->writer)
+    if (!c->writer && !c->spool)
         TRY(begin_output(c));
     for (size_t i = 0; i < width; i++) {
         csv_column *column = &c->columns[i];
@@ -106,15 +103,15 @@ static status convert_batch(converter *c)
         for (size_t row = 0; from.index == NAME_ABSENT && row < c->table->count; row++)
             c->values[row * width + i] = NAN;
         if (column->storage == STORED_TEXT)
-            TRY(table_writer_append_texts(c->writer, c->stored[i].text, text_at, &from,
-                                          c->table->count));
+            TRY(write_texts(c, i, &from));
         if (column->storage == STORED_CODE && column->levels.overflowed) {
             column->storage = STORED_TEXT;
             c->must_restart = true;
         }
     }
     c->rows += c->table->count;
-    return table_writer_append(c->writer, c->matrix, c->values, c->table->count);
+    return c->spool ? spool_add_values(c->spool, c->values, c->table->count * width)
+                    : table_writer_append(c->writer, c->matrix, c->values, c->table->count);
 }
 
 /* A spreadsheet's last row of sums would be one huge outlier. */
@@ -140,6 +137,8 @@ static status convert_batches(converter *c, size_t file)
         TRY(convert_batch(c));
         watch_for_totals(c);
         double fraction = ((double)file + c->table->fraction) / (double)c->job->paths->count;
+        if (c->spool) /* the lead's share, which is the first, stands for all */
+            fraction = fmin(fraction * (double)c->share.sharers, 1);
         TRY(progress_report(c->job->progress, "converting", fraction));
     }
     if (c->last_total && !c->must_restart && !c->columns[0].use.is_categorical)
@@ -149,15 +148,17 @@ static status convert_batches(converter *c, size_t file)
     return STATUS_OK;
 }
 
-static void compare_styles(text_style *kept, const text_style *other)
+static void meet_style(text_style *kept, const table *t)
 {
+    const text_style *other = &t->recorded.usual;
+    kept->unit_rows = size_max(kept->unit_rows, t->unit_rows);
     if (other->decimal && other->decimal != kept->decimal)
         kept->decimal = '\0';
     if (other->date_order && other->date_order != kept->date_order)
         kept->date_order = DATE_ORDER_UNKNOWN;
 }
 
-static status convert_file(converter *c, size_t file)
+static status open_file(converter *c, size_t file)
 {
     const names *paths = c->job->paths;
     if (c->passes && file_is_stream(paths->items[file]))
@@ -169,13 +170,35 @@ static status convert_file(converter *c, size_t file)
     if (!c->columns)
         TRY(plan_columns(c));
     TRY(match_columns(c));
-    compare_styles(&c->style, &c->table->recorded.usual);
-    c->style.unit_rows = size_max(c->style.unit_rows, c->table->unit_rows);
-    return convert_batches(c, file);
+    meet_style(&c->style, c->table);
+    return STATUS_OK;
+}
+
+status converter_guess(converter *c)
+{
+    TRY(open_file(c, 0));
+    TRY(table_advance(c->table, c->capacity));
+    if (!c->table->count)
+        return REFUSE("%s has a header but no rows", c->table->path);
+    guess_columns(c);
+    return STATUS_OK;
+}
+
+status converter_pass(converter *c)
+{
+    range files = c->share.is_divided ? c->share.files : (range){0, c->job->paths->count};
+    note_storage(c);
+    for (size_t file = files.begin; file < files.end && !c->must_restart; file++) {
+        TRY(open_file(c, file));
+        if (c->share.is_divided)
+            TRY(text_share_confine(&c->share, file, c->table));
+        TRY(convert_batches(c, file));
+    }
+    return STATUS_OK;
 }
 
 /* Numbers and dates are stored alike, so a change between those two needs no other pass. */
-static status conclude_columns(converter *c)
+status converter_conclude(converter *c)
 {
     if (!c->rows)
         return REFUSE("%s has a header but no rows", c->job->paths->items[0]);
@@ -185,13 +208,22 @@ static status conclude_columns(converter *c)
         c->must_restart |=
             column->storage != c->stored[i].storage &&
             (storage_has_text(column->storage) || storage_has_text(c->stored[i].storage));
-        c->stored[i] = (prepared_column){column->storage, &column->levels.texts,
-                                         column->levels.present, c->stored[i].text};
+        size_t present = column->storage == STORED_CODE ? column->levels.present : 0;
+        c->stored[i] =
+            (prepared_column){column->storage, &column->levels.texts, present, c->stored[i].text};
     }
     return STATUS_OK;
 }
 
-static void discard_pass(converter *c)
+status converter_describe(converter *c)
+{
+    TRY(prepared_end_columns(c->writer, c->stored, &c->column_names));
+    data_options choices = *c->job->request.options;
+    choices.usual = c->style;
+    return prepared_write_choices(c->writer, &choices);
+}
+
+void converter_discard(converter *c)
 {
     table_writer_close(c->writer);
     c->writer = NULL;
@@ -201,19 +233,23 @@ static void discard_pass(converter *c)
         csv_column_reset(&c->columns[i]);
 }
 
+void converter_free(converter *c)
+{
+    converter_discard(c);
+    table_close(c->table);
+    names_free(&c->column_names);
+    pool_free(&c->memory);
+}
+
 static status convert_all(converter *c)
 {
     for (; !c->passes || c->must_restart; c->passes++) {
-        discard_pass(c);
-        for (size_t file = 0; file < c->job->paths->count && !c->must_restart; file++)
-            TRY(convert_file(c, file));
+        converter_discard(c);
+        TRY(converter_pass(c));
         if (!c->must_restart)
-            TRY(conclude_columns(c));
+            TRY(converter_conclude(c));
     }
-    TRY(prepared_end_columns(c->writer, c->stored, &c->column_names));
-    data_options choices = *c->job->request.options;
-    choices.usual = c->style;
-    TRY(prepared_write_choices(c->writer, &choices));
+    TRY(converter_describe(c));
     return table_writer_commit(c->writer);
 }
 
@@ -221,9 +257,6 @@ status convert_csv(const conversion *job)
 {
     converter c = {.job = job};
     status s = convert_all(&c);
-    discard_pass(&c);
-    table_close(c.table);
-    names_free(&c.column_names);
-    pool_free(&c.memory);
+    converter_free(&c);
     return s;
 }

@@ -162,12 +162,13 @@ static status add_values(csv_column *column, batch_field from, double *values, s
         double *value = &values[row * stride];
         if (from.marks->value_count)
             missing_marks_apply(from.marks, false, value, 1);
-        if (!isnan(*value) && column->faults[FAULT_NUMBER]) {
-            column->counts[CELL_NUMBER]++;
+        bool is_plain = !isnan(*value);
+        column->counts[CELL_NUMBER] += is_plain;
+        if (is_plain && column->faults[FAULT_NUMBER])
             continue;
-        }
         span text = span_trim(table_text(from.table, from.index, row));
-        TRY(classify(column, from, row, text, &(cell_kind){0}, value));
+        TRY(is_plain ? note_fault(column, from, row, text, FAULT_NUMBER)
+                     : classify(column, from, row, text, &(cell_kind){0}, value));
     }
     return STATUS_OK;
 }
@@ -205,6 +206,25 @@ status csv_column_add(csv_column *column, batch_field from, double *values, size
         return add_values(column, from, values, stride);
     for (size_t row = 0; row < from.table->count; row++)
         TRY(add_text(column, from, row, &values[row * stride]));
+    return STATUS_OK;
+}
+
+/* A column with levels tallies only its different texts, which two parts may share. But of those
+ * tallies it asks only whether they are 0. */
+status csv_column_absorb(csv_column *column, const csv_column *other)
+{
+    for (size_t kind = 0; kind < CELL_KINDS; kind++)
+        column->counts[kind] += other->counts[kind];
+    column->padded += other->padded;
+    column->codes += other->codes;
+    column->seasons += other->seasons;
+    column->ratios += other->ratios;
+    column->short_clocks += other->short_clocks;
+    column->longest_short_clock = fmax(column->longest_short_clock, other->longest_short_clock);
+    column->longest_other = fmax(column->longest_other, other->longest_other);
+    for (size_t kind = 0; kind < FAULT_KINDS; kind++)
+        if (other->faults[kind] && !column->faults[kind] && !(column->faults[kind] = strdup("")))
+            return FAIL("out of memory");
     return STATUS_OK;
 }
 

@@ -47,6 +47,10 @@ void csv_column_guess(csv_column *column, batch_field from);
 /* Takes in a batch, filling `values`, whose rows are `stride` apart, with numbers or codes. */
 status csv_column_add(csv_column *column, batch_field from, double *values, size_t stride);
 
+/* Adds what another process found in other cells, all but the levels. `other` is a copy of its
+ * bytes, so its faults are known to exist, and their messages are not. */
+status csv_column_absorb(csv_column *column, const csv_column *other);
+
 /* After the last batch: refuses the column, or sets the storage that all its cells call for. */
 status csv_column_conclude(csv_column *column);
 

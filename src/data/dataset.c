@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "data/dataset_rows.h"
 #include "data/long_labels.h"
+#include "data/scan_notes.h"
 #include "formats/text/remembered.h"
 
 /* Doubles in a read: few enough to stay in L2 for training, and more for prediction, whose
@@ -105,6 +106,22 @@ status dataset_open(const names *paths, const data_options *options, const progr
     return dataset_open_together(paths, options, &SCAN_ALONE, p, opened);
 }
 
+static status open_recalled(dataset *d, const schema *found, const json_t *notes)
+{
+    d->is_scanned = d->with_targets = true;
+    TRY(schema_copy(&d->scan.schema, found));
+    TRY(scan_notes_read(notes, d->paths.count, &d->scan));
+    return prepare_to_read(d, TRAINING_VALUES);
+}
+
+status dataset_open_again(const names *paths, const data_options *options, const schema *found,
+                          const json_t *notes, dataset **opened)
+{
+    dataset *d = NULL;
+    status s = create(paths, options, &d);
+    return deliver(s ? s : open_recalled(d, found, notes), d, opened);
+}
+
 status dataset_open_unread(const names *paths, const schema *wanted, dataset **opened)
 {
     dataset *d = NULL;
@@ -160,6 +177,24 @@ static void start_again(dataset *d)
     d->table = NULL;
     d->file = d->start = d->next_row = 0;
     dataset_describe_source(d);
+}
+
+void dataset_keep_to(dataset *d, const text_share *share)
+{
+    if (!share->is_divided)
+        return;
+    d->share = *share;
+    start_again(d);
+    d->file = share->files.begin;
+    d->next_row = share->rows.begin;
+}
+
+status dataset_divide(dataset *d, text_share *share, const scan_team *team, const progress *p)
+{
+    TRY(text_share_cut(share, &d->paths, &d->table->request, team));
+    TRY(text_share_count(share, &d->paths, &d->table->request, team, p));
+    dataset_keep_to(d, share);
+    return STATUS_OK;
 }
 
 status dataset_use_key(dataset *d, const char *name, bool is_ordered)

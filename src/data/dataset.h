@@ -4,6 +4,7 @@
 
 #include "data/row_source.h"
 #include "data/schema_scan.h"
+#include "data/text_share.h"
 
 typedef struct dataset dataset;
 
@@ -14,6 +15,11 @@ status dataset_open(const names *paths, const data_options *options, const progr
 /* Collective. The same, by a team. */
 status dataset_open_together(const names *paths, const data_options *options, const scan_team *team,
                              const progress *p, dataset **opened);
+
+/* Opens files that have not changed since a scan found these columns and left these notes
+ * (scan_notes.h). It scans nothing. */
+status dataset_open_again(const names *paths, const data_options *options, const schema *found,
+                          const json_t *notes, dataset **opened);
 
 /* Touches no file. Its source has a name and a schema, for rows that another process reads. */
 status dataset_open_unread(const names *paths, const schema *wanted, dataset **opened);
@@ -32,6 +38,13 @@ status dataset_open_keeping(const names *paths, const data_options *options, con
 /* Counts the rows of HDF5 files that dataset_open_as opened, so that its source can seek, as that
  * of a dataset from dataset_open always can. */
 status dataset_count_rows(dataset *d);
+
+/* Collective. Keeps the CSV files that dataset_open_as opened to this process's share, if they can
+ * be divided. `share` has been weighed. */
+status dataset_divide(dataset *d, text_share *share, const scan_team *team, const progress *p);
+
+/* The same for files that are opened again, with the share that that found. */
+void dataset_keep_to(dataset *d, const text_share *share);
 
 /* Makes a column, which need not be an input, give the rows' keys; NULL for none. If it
  * `is_ordered`, it must hold dates or numbers. */

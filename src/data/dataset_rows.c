@@ -119,6 +119,8 @@ static status open_file(dataset *d)
     if (d->key.name)
         TRY(key_column_bind(&d->key, t));
     table_seek(t, d->start);
+    if (d->share.is_divided)
+        TRY(text_share_confine(&d->share, d->file, t));
     TRY(names_add_all(&t->recorded.missing, &d->options.missing));
     TRY(names_add_all(&t->recorded.not_missing, &d->options.not_missing));
     return missing_marks_make(&t->memory, &t->recorded.missing, &t->recorded.not_missing,
@@ -208,7 +210,8 @@ static status read_rows(row_source *s, size_t most, raw_rows *rows)
 {
     dataset *d = (dataset *)s;
     *rows = (raw_rows){.first = d->next_row, .source = s};
-    for (; most && d->file < d->paths.count; move_to_file(d, d->file + 1, 0)) {
+    size_t files = d->share.is_divided ? d->share.files.end : d->paths.count;
+    for (; most && d->file < files; move_to_file(d, d->file + 1, 0)) {
         if (!d->table)
             TRY(open_file(d));
         if (d->scan.file_rows && d->table->rows != d->scan.file_rows[d->file])
@@ -219,6 +222,8 @@ static status read_rows(row_source *s, size_t most, raw_rows *rows)
         if (rows->count)
             break;
     }
+    if (d->share.is_divided && d->file == files && d->next_row != d->share.rows.end)
+        return FAIL("%s changed while it was being read", d->name);
     return STATUS_OK;
 }
 
@@ -245,10 +250,15 @@ void dataset_describe_source(dataset *d)
     const names *files = d->options.origin ? d->options.origin : &d->paths;
     snprintf(d->name, sizeof d->name, "%s%s", files->items[0],
              files->count > 1 ? " and the files with it" : "");
-    d->source = (row_source){d->name,        &d->scan.schema,
-                             d->scan.weight, 0,
-                             read_rows,      d->scan.file_rows ? seek_row : NULL,
-                             place_row,      .key_name = d->key.name};
+    d->source = (row_source){d->name,
+                             &d->scan.schema,
+                             d->scan.weight,
+                             0,
+                             read_rows,
+                             d->scan.file_rows ? seek_row : NULL,
+                             place_row,
+                             .key_name = d->key.name,
+                             .is_divided = d->share.is_divided};
     for (size_t file = 0; d->scan.file_rows && file < d->paths.count; file++)
         d->source.rows += d->scan.file_rows[file];
 }

@@ -23,10 +23,11 @@ struct dataset {
     bool is_scanned, with_targets;
     names kept_patterns, kept, expected;
 
-    size_t file;     /* the one that is being read */
-    table *table;    /* that file, or NULL until it is opened */
-    size_t start;    /* the row at which to start once it is */
-    bool has_sought; /* so that a read asks for all the rows that its caller will want */
+    size_t file;      /* the one that is being read */
+    table *table;     /* that file, or NULL until it is opened */
+    size_t start;     /* the row at which to start once it is */
+    bool has_sought;  /* so that a read asks for all the rows that its caller will want */
+    text_share share; /* of the files, if it `is_divided` */
     size_t *kept_fields;
     missing_marks marks;
 

@@ -34,6 +34,7 @@ struct row_source {
 
     const char *key_name; /* of the column that gives the rows' keys, or NULL */
     bool keys_are_folds;  /* each row's key is its fold, which was found before */
+    bool is_divided;      /* it cannot seek, but gives each rank rows of its own */
 };
 
 /* Puts the place of row `i` before the message of a refusal of it. */

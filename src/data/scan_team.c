@@ -10,7 +10,8 @@ typedef struct {
     size_t column, texts, present, overflowed;
 } heading;
 
-static status join(const scan_team *team, pool *memory, void *mine, size_t size, byte_buffer *all)
+status scan_team_join(const scan_team *team, pool *memory, void *mine, size_t size,
+                      byte_buffer *all)
 {
     *all = (byte_buffer){mine, size};
     return team->join ? team->join(team->context, memory, mine, size, all) : STATUS_OK;
@@ -60,7 +61,7 @@ static status merge_round(const scan_team *team, shared_levels *columns, size_t 
 {
     size_t size = team->rank < *first ? 0 : pack(columns, count, NULL);
     byte_buffer joined;
-    TRY(join(team, scratch, &size, sizeof size, &joined));
+    TRY(scan_team_join(team, scratch, &size, sizeof size, &joined));
     const size_t *sizes = (const void *)joined.bytes;
     for (size_t total = 0; *first < team->size && total < ROUND_BYTES; ++*first)
         total += sizes[*first];
@@ -69,7 +70,7 @@ static status merge_round(const scan_team *team, shared_levels *columns, size_t 
     TRY(ALLOCATE(scratch, mine, size + 1));
     if (size)
         pack(columns, count, mine);
-    TRY(join(team, scratch, mine, size, &joined));
+    TRY(scan_team_join(team, scratch, mine, size, &joined));
     return unpack(columns, joined);
 }
 
@@ -92,7 +93,7 @@ status scan_team_any(const scan_team *team, bool *flag)
 {
     pool scratch = {0};
     byte_buffer all;
-    status s = join(team, &scratch, flag, sizeof *flag, &all);
+    status s = scan_team_join(team, &scratch, flag, sizeof *flag, &all);
     *flag = s == STATUS_OK && memchr(all.bytes, true, all.size);
     pool_free(&scratch);
     return s;

@@ -14,6 +14,10 @@ typedef struct {
 
 #define SCAN_ALONE ((scan_team){.size = 1})
 
+/* Collective. For a process alone, `*all` is `mine` itself. */
+status scan_team_join(const scan_team *team, pool *memory, void *mine, size_t size,
+                      byte_buffer *all);
+
 /* One column's levels. */
 typedef struct {
     level_set all; /* in the files so far */

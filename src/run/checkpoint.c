@@ -15,6 +15,9 @@ static const stored_entry number_entries[] = {
     {"validation_fingerprint", ENTRY_HASH, AT(validation_fingerprint)},
     {"test_fingerprint",       ENTRY_HASH, AT(test_fingerprint)},
     {"save_seconds",           ENTRY_REAL, AT(save_seconds), OPTIONAL},
+    {"text_stamp",             ENTRY_HASH, AT(text_stamp), OPTIONAL},
+    {"scan_stamp",             ENTRY_HASH, AT(scan_stamp), OPTIONAL},
+    {"scan_columns",           ENTRY_HASH, AT(scan_columns), OPTIONAL},
     {0}};
 
 static const stored_entry note_entries[] = {
@@ -24,6 +27,7 @@ static const stored_entry note_entries[] = {
     {"init_from",      ENTRY_TEXT, AT(init_from), OPTIONAL},
     {"init_from_hash", ENTRY_TEXT, AT(init_from_hash), OPTIONAL},
     {"left_out",       ENTRY_JSON, AT(left_out), OPTIONAL},
+    {"scan",           ENTRY_JSON, AT(scan), OPTIONAL},
     {"converted",      ENTRY_TEXT, AT(converted), OPTIONAL},
     {"trials",         ENTRY_JSON, AT(trials), OPTIONAL},
     {"finished_model", ENTRY_JSON, AT(finished_summary), OPTIONAL},
@@ -101,6 +105,7 @@ void checkpoint_free(checkpoint *c)
     json_decref(c->log.resumes);
     json_decref(c->log.trials);
     json_decref(c->log.left_out);
+    json_decref(c->log.scan);
     json_decref(c->log.finished_summary);
     history_free(&c->log.history);
     pool_free(&c->log.memory);

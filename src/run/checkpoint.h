@@ -15,6 +15,10 @@ typedef struct {
     json_t *left_out; /* the inputs that a review of the columns dropped, with reasons; or NULL */
     const char *init_from, *init_from_hash; /* the model that it started from, or NULL */
     const char *converted; /* the name of the dataset that was made from text, or NULL */
+    /* Stamps of the text that was converted, and of the files that were scanned; or 0. */
+    uint64_t text_stamp, scan_stamp;
+    uint64_t scan_columns; /* a hash of the columns that that scan led to */
+    json_t *scan;          /* what else it found, or NULL */
     history history;
     pool memory;
 } run_log;

@@ -1,142 +1,11 @@
 /* A run's data files. */
 #include "run/data_files.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/sizes.h"
 #include "convert/convert.h"
-#include "formats/text/remembered.h"
+#include "data/scan_notes.h"
 #include "run/column_review.h"
-#include "run/example.h"
 #include "run/held_out_files.h"
-
-/* Only these count when they are not set, so that a new option renames no stored conversion. */
-static bool is_digested(const settings *s, const option *o)
-{
-    static const char *const always[] = {
-        "target",    "features", "ignore",     "categorical", "weight", "missing",  "transpose",
-        "delimiter", "decimal",  "date-order", "encoding",    "header", "no-header"};
-    for (size_t i = 0; i < COUNT_OF(always); i++)
-        if (strcmp(o->name, always[i]) == 0)
-            return true;
-    return !o->names_files && settings_has(s, o->name);
-}
-
-/* A converted file is named by the text's contents and the way it is read. */
-static status digest_text(const settings *s, const progress *p, uint64_t *digest)
-{
-    for (size_t i = 0; i < s->data.count; i++) {
-        if (file_is_stream(s->data.items[i]))
-            return REFUSE("%s is a pipe, which a run could not read again when it resumes; pipe "
-                          "the table into 'ffnn_prepare - -o data.h5', and train on that",
-                          s->data.items[i]);
-        TRY(file_digest(s->data.items[i], p, digest));
-    }
-    if (s->reading.labels)
-        TRY(file_digest(s->reading.labels, p, digest));
-    for (const option_group *g = settings_groups; g->title; g++)
-        for (const option *o = g->options; o->name; o++)
-            if (g->offset == offsetof(settings, reading) && is_digested(s, o))
-                *digest = settings_hash_option(s, g, o, *digest);
-    return STATUS_OK;
-}
-
-/* With --resume alone, the text itself need not exist any more. Leaves `path` empty if the
- * conversion does not either. A run that branches into another folder takes it along. */
-static status find_earlier_conversion(const resumption *place, const char *name,
-                                      char path[PATH_MAX])
-{
-    char own[PATH_MAX];
-    snprintf(own, sizeof own, "%s/%s", place->folder->path, name);
-    snprintf(path, PATH_MAX, "%s/%s", place->home, name);
-    if (!file_exists(path)) /* --fresh moves a run down a folder, and leaves its conversion */
-        snprintf(path, PATH_MAX, "%s/../%s", place->home, name);
-    if (file_exists(own))
-        memcpy(path, own, sizeof own);
-    if (!file_exists(path))
-        path[0] = '\0';
-    if (!path[0] || file_exists(own) || place->settings->dry_run)
-        return STATUS_OK;
-    TRY(folder_claim(place->folder));
-    return file_duplicate(path, own);
-}
-
-static bool conversion_opens(char *path, const progress *p)
-{
-    dataset *opened = NULL;
-    status s = dataset_open(&(names){.items = &path, .count = 1}, &(data_options){0}, p, &opened);
-    dataset_close(opened);
-    return s == STATUS_OK;
-}
-
-/* Ranks on other nodes cannot see this node's temporary folder. */
-static const char *scratch_folder(const communicator *ranks)
-{
-    const char *temporary = getenv("TMPDIR");
-    return ranks->size > 1 || access(".", W_OK) == 0 ? "." : temporary ? temporary : "/tmp";
-}
-
-static data_options reading_for(const settings *s, const train_state *state)
-{
-    data_options options = s->reading;
-    if (state->origin == ORIGIN_RUN && state->model.schema.is_version_1)
-        options.rules = READ_FOR_VERSION_1_RUN;
-    return options;
-}
-
-/* Text for a model that exists is read as that model's text was. */
-static status convert_for(const train_state *state, const settings *s, const char *path,
-                          const progress *p)
-{
-    data_options given = reading_for(s, state), options = {0};
-    status result = data_options_copy(&options, &given);
-    if (result == STATUS_OK && state->origin != ORIGIN_NOTHING)
-        result = remembered_apply(&state->model.schema, &options);
-    if (result == STATUS_OK)
-        result = convert_files(&s->data, &options, true, path, p);
-    data_options_free(&options);
-    return result;
-}
-
-/* The lead's part. Leaves `path` empty if the files can be read as they are. */
-static status convert(data_files *d, const request *asked, const resumption *place, checkpoint *c,
-                      const progress *p, char path[PATH_MAX])
-{
-    run_log *log = &c->log;
-    const settings *s = &asked->settings;
-    if (asked->is_example) {
-        TRY(folder_claim(place->folder));
-        TRY(example_write(s->data.items[0]));
-    }
-    if (!asked->data_was_given && log->converted)
-        TRY(find_earlier_conversion(place, log->converted, path));
-    if (path[0] && (!file_exists(s->data.items[0]) || conversion_opens(path, p)))
-        return STATUS_OK;
-    path[0] = '\0';
-    bool needed = false;
-    TRY(convert_is_needed(&s->data, &needed));
-    if (!needed)
-        return STATUS_OK;
-    uint64_t digest = 0;
-    TRY(digest_text(s, p, &digest));
-    TRY(pool_format(&log->memory, &log->converted, CONVERTED_FILE_FORMAT,
-                    (unsigned long long)digest));
-    snprintf(path, PATH_MAX, "%s/%s", place->folder->path, log->converted);
-    bool exists = file_exists(path);
-    if (exists && !s->fresh && conversion_opens(path, p))
-        return STATUS_OK;
-    if (s->dry_run)
-        snprintf(path, PATH_MAX, "%s/.ffnn-dry-run-%d-%s", scratch_folder(place->ranks), getpid(),
-                 log->converted);
-    else
-        TRY(folder_claim(place->folder));
-    TRY(convert_for(&c->state, s, path, p));
-    if (!exists || s->dry_run) /* or else an older run's checkpoint may name it */
-        memcpy(d->new_conversion, path, PATH_MAX);
-    return STATUS_OK;
-}
+#include "run/run_conversion.h"
 
 static status join_bytes(void *ranks, pool *memory, const void *mine, size_t size, byte_buffer *all)
 {
@@ -150,8 +19,7 @@ static status open_rows(data_files *d, const names *paths, const data_options *o
 {
     const model *m = &c->state.model;
     if (!c->log.init_from) {
-        const scan_team team = {d->ranks->rank, d->ranks->size, join_bytes, d->ranks};
-        TRY(dataset_open_together(paths, options, &team, p, &d->rows));
+        TRY(dataset_open_together(paths, options, &d->team, p, &d->rows));
         if (options->rules != READ_FOR_VERSION_1_RUN ||
             schema_fits(&m->schema, dataset_source(d->rows)->schema))
             return STATUS_OK;
@@ -188,25 +56,64 @@ static bool has_stream(const names *paths)
 }
 
 /* Files that state their rows have them counted, so that too many are refused before any is read.
- * Others cannot be read in parts, and the lead alone opens them. */
-static status open_held_out(const data_files *d, const names *paths, const settings *s,
+ * The lead alone opens text that cannot be divided. */
+static status open_held_out(const data_files *d, held_out_kind kind, const settings *s,
                             const train_state *state, dataset **opened)
 {
+    const names *paths = kind == HELD_VALIDATION ? &s->validation_data : &s->test_data;
     const row_source *rows = dataset_source(d->rows);
     const schema *columns = state->origin == ORIGIN_NOTHING ? rows->schema : &state->model.schema;
-    const data_options options = reading_for(s, state);
+    const data_options options = run_reading(s, state);
     if (!paths->count)
         return STATUS_OK;
     bool leads = communicator_leads(d->ranks), is_text = has_stream(paths);
     if (leads && !is_text)
         TRY(convert_is_needed(paths, &is_text));
     TRY(communicator_broadcast(d->ranks, &is_text, sizeof is_text));
-    if (is_text && !leads)
+    if (is_text && !leads && !d->shares[kind].is_divided)
         return dataset_open_unread(paths, columns, opened);
     TRY(dataset_open_as(paths, &options, columns, rows->weight_name, opened));
     if (may_be_classes(s, &columns->targets))
         dataset_accept_new_labels(*opened);
+    if (d->shares[kind].is_counted)
+        dataset_keep_to(*opened, &d->shares[kind]);
     return is_text ? STATUS_OK : dataset_count_rows(*opened);
+}
+
+static status open_and_divide(data_files *d, held_out_kind kind, const settings *s,
+                              const train_state *state, const progress *p)
+{
+    dataset **opened = kind == HELD_VALIDATION ? &d->validation : &d->test;
+    text_share *share = &d->shares[kind];
+    TRY(text_share_weigh(share, kind == HELD_VALIDATION ? &s->validation_data : &s->test_data,
+                         &d->team));
+    TRY(open_held_out(d, kind, s, state, opened));
+    return share->is_divided && !dataset_source(*opened)->seek
+               ? dataset_divide(*opened, share, &d->team, p)
+               : STATUS_OK;
+}
+
+/* A run that goes on with the very files that its last job scanned takes its model's columns. */
+static status open_training_rows(data_files *d, const names *paths, const data_options *options,
+                                 settings *s, checkpoint *c, const progress *p)
+{
+    run_log *log = &c->log;
+    d->stamp = communicator_leads(d->ranks) ? run_stamp_files(paths, s) : 0;
+    TRY(communicator_broadcast(d->ranks, &d->stamp, sizeof d->stamp));
+    const schema *known = &c->state.model.schema;
+    if (log->scan && log->scan_stamp == d->stamp &&
+        log->scan_columns == statistics_hash_columns(0, known)) {
+        TRY(dataset_open_again(paths, options, known, log->scan, &d->rows));
+        return column_review_bind_split(d->rows, s);
+    }
+    TRY(open_rows(d, paths, options, c, p));
+    TRY(settle_columns(d, s, c));
+    log->scan_stamp = d->stamp;
+    log->scan_columns = statistics_hash_columns(0, dataset_source(d->rows)->schema);
+    bool is_usual = !log->init_from && options->rules == READ_AS_TODAY;
+    json_replace(&log->scan,
+                 is_usual ? scan_notes_write(dataset_scan(d->rows), paths->count) : NULL);
+    return STATUS_OK;
 }
 
 status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
@@ -215,23 +122,16 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
     settings *s = place->settings;
     char path[PATH_MAX] = "";
     d->ranks = place->ranks;
+    d->team = (scan_team){d->ranks->rank, d->ranks->size, join_bytes, d->ranks};
     if (c->state.origin != ORIGIN_RUN || c->state.has_later_rules)
         TRY(held_out_files_exclude(s, asked->data_was_given, place->told));
-    if (communicator_leads(place->ranks))
-        TRY(convert(d, asked, place, c, p, path));
-    TRY(communicator_broadcast(place->ranks, path, sizeof path));
+    TRY(run_conversion_settle(d, asked, place, c, p, path));
     const names converted = {.items = (char *[]){path}, .count = 1};
-    data_options options = reading_for(s, &c->state);
+    data_options options = run_reading(s, &c->state);
     options.origin = path[0] ? &s->data : NULL;
-    const names *paths = path[0] ? &converted : &s->data;
-    for (size_t i = 0; communicator_leads(place->ranks) && i < paths->count; i++)
-        d->stamp = file_stamp(d->stamp, paths->items[i]);
-    TRY(communicator_broadcast(place->ranks, &d->stamp, sizeof d->stamp));
-    TRY(open_rows(d, paths, &options, c, p));
-    TRY(settle_columns(d, s, c));
-    TRY(open_held_out(d, &s->validation_data, s, &c->state, &d->validation));
-    return communicator_agree(place->ranks,
-                              open_held_out(d, &s->test_data, s, &c->state, &d->test));
+    TRY(open_training_rows(d, path[0] ? &converted : &s->data, &options, s, c, p));
+    TRY(open_and_divide(d, HELD_VALIDATION, s, &c->state, p));
+    return communicator_agree(place->ranks, open_and_divide(d, HELD_TEST, s, &c->state, p));
 }
 
 bool data_files_can_rewind(const settings *s)
@@ -243,16 +143,16 @@ status data_files_rewind(data_files *d, const settings *s, const train_state *st
 {
     dataset_close(d->validation);
     d->validation = NULL;
-    return open_held_out(d, &s->validation_data, s, state, &d->validation);
+    return open_held_out(d, HELD_VALIDATION, s, state, &d->validation);
 }
 
 status data_files_open_twin(const data_files *d, const settings *s, const train_state *state,
                             data_files *twin)
 {
     if (!has_stream(&s->validation_data))
-        TRY(open_held_out(d, &s->validation_data, s, state, &twin->validation));
+        TRY(open_held_out(d, HELD_VALIDATION, s, state, &twin->validation));
     return has_stream(&s->test_data) ? STATUS_OK
-                                     : open_held_out(d, &s->test_data, s, state, &twin->test);
+                                     : open_held_out(d, HELD_TEST, s, state, &twin->test);
 }
 
 problem data_files_problem(const data_files *d)

@@ -5,17 +5,21 @@
 #include "run/request.h"
 #include "run/resume.h"
 
+typedef enum { HELD_VALIDATION, HELD_TEST, HELD_KINDS } held_out_kind;
+
 /* Zeroed, it is empty. */
 typedef struct {
     communicator *ranks;
+    scan_team team; /* of those */
     dataset *rows, *validation, *test;
-    uint64_t stamp; /* of the files that `rows` reads */
+    text_share shares[HELD_KINDS]; /* this rank's, where held-out files are text */
+    uint64_t stamp;                /* of the files that `rows` reads */
     /* A dataset that this job made, and that no checkpoint names yet. Closing does not remove it.
      */
     char new_conversion[PATH_MAX];
 } data_files;
 
-/* Collective. Text is converted by the lead, once, into the run folder. */
+/* Collective. Text is converted once, into the run folder. */
 status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
                        const progress *p);
 

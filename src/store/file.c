@@ -193,24 +193,6 @@ status file_duplicate(const char *from, const char *to)
     return s;
 }
 
-status file_digest(const char *path, const progress *p, uint64_t *digest)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return REFUSE("cannot read %s: %s", path, strerror(errno));
-    status s = STATUS_OK;
-    uint64_t words[8192];
-    for (size_t size = 1; size && s == STATUS_OK;) {
-        memset(words, 0, sizeof words);
-        size = fread(words, 1, sizeof words, file);
-        *digest = hash_words(*digest + size, words, divide_up(size, sizeof *words));
-        s = ferror(file) ? FAIL("cannot read %s: %s", path, strerror(errno))
-                         : progress_report(p, "checking the data", 0);
-    }
-    fclose(file);
-    return s;
-}
-
 uint64_t file_stamp(uint64_t hash, const char *path)
 {
     struct stat about = {0};

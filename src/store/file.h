@@ -45,9 +45,6 @@ status file_read(pool *p, const char *path, byte_buffer *image);
 /* Replaces `to` with the contents of `from`, which stays where it is. */
 status file_duplicate(const char *from, const char *to);
 
-/* Mixes a file's contents into `*digest`. */
-status file_digest(const char *path, const progress *p, uint64_t *digest);
-
 /* Mixes in what changes whenever a file does, without reading it: its size and its times. */
 uint64_t file_stamp(uint64_t hash, const char *path);
 

@@ -100,6 +100,22 @@ status table_writer_add_chars(table_writer *j, const char *path, size_t size, si
     return add(j, path, type, (row_shape){0}, index);
 }
 
+status table_writer_reserve(table_writer *j, const char *path, size_t rows, size_t width,
+                            size_t *offset)
+{
+    hid_t space = H5Screate_simple(2, (hsize_t[]){rows, width}, NULL);
+    hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    hid_t dataset = create_dataset(j, path, H5T_NATIVE_DOUBLE, space, creation);
+    haddr_t address = H5Dget_offset(dataset);
+    bool is_reserved = H5Dclose(dataset) >= 0 && address != HADDR_UNDEF;
+    H5Pclose(creation);
+    H5Sclose(space);
+    *offset = address;
+    return is_reserved ? STATUS_OK : container_write_failure(&j->file);
+}
+
 status table_writer_append(table_writer *j, size_t index, const void *rows, size_t count)
 {
     growing *g = &j->datasets[index];
@@ -162,9 +178,18 @@ static bool close_datasets(table_writer *j)
     return closed;
 }
 
+status table_writer_seal(table_writer *j, const char **draft)
+{
+    *draft = j->file.place.draft;
+    if (j->file.file == H5I_INVALID_HID)
+        return STATUS_OK;
+    return close_datasets(j) ? container_close(&j->file) : container_write_failure(&j->file);
+}
+
 status table_writer_commit(table_writer *j)
 {
-    return close_datasets(j) ? container_commit(&j->file) : container_write_failure(&j->file);
+    TRY(table_writer_seal(j, &(const char *){0}));
+    return atomic_file_commit(&j->file.place);
 }
 
 void table_writer_close(table_writer *j)

@@ -13,6 +13,7 @@ enum {
     MOST_PIECES = 16,        /* split at once: several for each thread, so that few wait */
     HEAD_BYTES = 1 << 20,
     HEAD_LINES = 4,
+    PROBE_BYTES = 64 << 10,
     LONGEST_ROW = 8 << 20,
 };
 
@@ -29,7 +30,6 @@ typedef struct {
 
     csv_piece pieces[MOST_PIECES];
     size_t piece_count, next_piece;
-    size_t lines_before; /* the next piece */
 
     const csv_piece *piece; /* being handed out, with these rows of data: */
     size_t *first_cells, *lines;
@@ -104,7 +104,7 @@ static status check_text(const csv_table *c, span text)
     if (valid == text.length)
         return STATUS_OK;
     size_t before_nul = strnlen(text.start, text.length);
-    size_t line = c->lines_before + count_of((span){text.start, valid}, c->syntax.line_end) + 1;
+    size_t line = c->table.lines_read + count_of((span){text.start, valid}, c->syntax.line_end) + 1;
     return REFUSE("%s, line %zu: %s; if the file is a table, name its encoding, as in --encoding "
                   "%s",
                   c->table.path, line,
@@ -117,10 +117,10 @@ static status refuse_endless_row(const csv_table *c)
     if (c->stream_ended)
         return REFUSE("%s, line %zu: a quote is never closed; close it, and write a quote within "
                       "quotes as \"\"",
-                      c->table.path, c->lines_before + 1);
+                      c->table.path, c->table.lines_read + 1);
     return REFUSE("%s, line %zu: the row is past the limit of %d MB; look for a quote that is "
                   "never closed",
-                  c->table.path, c->lines_before + 1, LONGEST_ROW >> 20);
+                  c->table.path, c->table.lines_read + 1, LONGEST_ROW >> 20);
 }
 
 /* Cuts at line ends in the hope that each also ends a row. A piece that ends within quotes
@@ -219,7 +219,7 @@ static status take_piece(csv_table *c, const csv_piece *p)
     c->row_count = c->batch.end = 0;
     for (size_t r = 0; r < p->row_count; r++) {
         const csv_row *row = &p->rows[r];
-        size_t line = c->lines_before + row->line + 1;
+        size_t line = c->table.lines_read + row->line + 1;
         c->table.empty_rows += !row->filled && row->count > 1;
         if (is_skipped(c, row))
             continue;
@@ -227,7 +227,7 @@ static status take_piece(csv_table *c, const csv_piece *p)
         c->first_cells[c->row_count] = row->first;
         c->lines[c->row_count++] = line;
     }
-    c->lines_before += p->lines;
+    c->table.lines_read += p->lines;
     return STATUS_OK;
 }
 
@@ -294,8 +294,53 @@ static status csv_open(table *t, const table_request *request)
         notations[i] = t->fields[i].notation;
     c->syntax.notations = notations;
     c->unsplit.begin += first_row < p->row_count ? p->rows[first_row].offset : p->consumed;
-    c->lines_before = first_row < p->row_count ? p->rows[first_row].line : p->lines;
+    c->table.lines_read = first_row < p->row_count ? p->rows[first_row].line : p->lines;
     return STATUS_OK;
+}
+
+static status move_to(csv_table *c, size_t byte)
+{
+    c->unsplit = (range){0};
+    return stream_seek(c->stream, byte);
+}
+
+/* A line may begin within quotes. But the quote that closes such a cell is then read as mere text,
+ * so the parser has nearly always fallen into step a few rows later. */
+static status csv_find_row(table *t, size_t byte, size_t *offset)
+{
+    csv_table *c = (csv_table *)t;
+    *offset = 0;
+    if (!stream_can_seek(c->stream) || c->spare_encoding || c->stream_ended)
+        return STATUS_OK;
+    byte = size_max(byte, stream_position(c->stream));
+    TRY(move_to(c, byte));
+    size_t skipped = 0, consumed = 0;
+    for (size_t wanted = PROBE_BYTES; !consumed && wanted <= LONGEST_ROW; wanted *= 2) {
+        TRY(read_more(c, wanted));
+        span text = whole_lines(c);
+        if (c->stream_ended)
+            return STATUS_OK;
+        if (!text.length)
+            continue;
+        skipped =
+            (size_t)((char *)memchr(text.start, c->syntax.line_end, text.length) - c->buffer) + 1;
+        TRY(csv_split(c->pieces, (span){text.start + skipped, text.length - skipped}, &c->syntax));
+        consumed = c->pieces->consumed;
+    }
+    *offset = consumed ? byte + skipped + consumed : 0;
+    return STATUS_OK;
+}
+
+static status csv_confine(table *t, text_stretch stretch)
+{
+    csv_table *c = (csv_table *)t;
+    stream_end_at(c->stream, stretch.end);
+    if (stretch.is_only_counted)
+        c->syntax.notations = NULL;
+    if (!stretch.begin)
+        return STATUS_OK;
+    t->lines_read = stretch.lines_before;
+    return move_to(c, stretch.begin);
 }
 
 static void csv_numbers(table *t, size_t index, double *to, size_t stride)
@@ -327,4 +372,6 @@ const table_reader csv_reader = {.size = sizeof(csv_table),
                                  .advance = csv_advance,
                                  .numbers = csv_numbers,
                                  .text = csv_text,
-                                 .close = csv_close};
+                                 .close = csv_close,
+                                 .find_row = csv_find_row,
+                                 .confine = csv_confine};

@@ -32,13 +32,23 @@ static path_text path_in(const char *group, size_t column)
     return path;
 }
 
-status prepared_begin_columns(table_writer *j, prepared_column *list, size_t count, size_t *values)
+status prepared_add_texts(table_writer *j, prepared_column *list, size_t count)
 {
     for (size_t c = 0; c < count; c++)
         if (list[c].storage == STORED_TEXT)
             TRY(table_writer_add(j, path_in("text", c).text, ELEMENT_STRING, (row_shape){0},
                                  &list[c].text));
-    return table_writer_add(j, "values", ELEMENT_FLOAT64, (row_shape){1, {count}}, values);
+    return STATUS_OK;
+}
+
+status prepared_add_values(table_writer *j, size_t width, size_t *index)
+{
+    return table_writer_add(j, "values", ELEMENT_FLOAT64, (row_shape){1, {width}}, index);
+}
+
+status prepared_reserve_values(table_writer *j, size_t rows, size_t width, size_t *offset)
+{
+    return table_writer_reserve(j, "values", rows, width, offset);
 }
 
 status prepared_end_columns(table_writer *j, const prepared_column *list, const names *column_names)

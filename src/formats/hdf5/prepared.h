@@ -25,8 +25,11 @@ typedef struct {
     size_t text;    /* the writer's dataset of its strings */
 } prepared_column;
 
-/* Adds the datasets that will take the rows: the matrix of `values`, and each column's `text`. */
-status prepared_begin_columns(table_writer *j, prepared_column *list, size_t count, size_t *values);
+/* Adds the datasets that will take the rows: each column's `text`, and the matrix of values. That
+ * either grows, or is reserved as by table_writer_reserve. */
+status prepared_add_texts(table_writer *j, prepared_column *list, size_t count);
+status prepared_add_values(table_writer *j, size_t width, size_t *index);
+status prepared_reserve_values(table_writer *j, size_t rows, size_t width, size_t *offset);
 
 /* Says what the columns are, once their rows are written. */
 status prepared_end_columns(table_writer *j, const prepared_column *list,

@@ -57,6 +57,13 @@ typedef struct {
 /* Whether the caller will ask for single values of this block, as in x[3]. */
 bool table_request_indexes(const table_request *request, const char *name);
 
+/* Whole rows of a text file. An offset of 0 stands for the file's own beginning or end. */
+typedef struct {
+    size_t begin, end;
+    size_t lines_before;  /* if it has a `begin` */
+    bool is_only_counted; /* so that its numbers need no reading */
+} text_stretch;
+
 typedef struct table table;
 
 /* What each format provides. The functions below say what they do. */
@@ -72,6 +79,12 @@ typedef struct {
     /* For a format with dimensions, as in layout.h. Otherwise NULL. */
     status (*describe)(table *t, size_t field, json_t *layout);
     status (*conform)(table *t, size_t field, const column *wanted, range values);
+    /* For text, before any batch. Otherwise NULL. The first gives an offset soon after `byte` at
+     * which a row very likely begins, or 0 if there is none; the table is then spent. The second
+     * leaves out all other rows, and a stretch that ends within a row is refused when it is read.
+     */
+    status (*find_row)(table *t, size_t byte, size_t *offset);
+    status (*confine)(table *t, text_stretch stretch);
 } table_reader;
 
 extern const table_reader csv_reader, hdf5_reader, idx_reader, netcdf_reader;
@@ -96,6 +109,7 @@ struct table {
     size_t first, count; /* the batch */
     size_t until;        /* the caller will stop or seek at this row; 0 if it has not said */
     const size_t *lines; /* [count] where its rows start in a CSV file, or NULL */
+    size_t lines_read;   /* of a CSV file, which may be past the batch */
     double fraction;     /* of the file that has been read */
     size_t empty_rows;   /* of delimiters alone, which were passed over */
     size_t unit_rows;    /* below the header, which were passed over too */

@@ -19,6 +19,7 @@ struct stream {
     const char *path, *encoding;
     FILE *file;
     size_t size;            /* 0 for a pipe */
+    size_t end;             /* the byte at which to stop, or 0 */
     size_t taken, unpacked; /* bytes from the file, and bytes that they have given */
 
     bool is_gzip, member_ended;
@@ -32,6 +33,7 @@ struct stream {
 
 static status read_file(stream *s, void *bytes, size_t most, size_t *count)
 {
+    most = s->end ? size_min(most, s->end - s->taken) : most;
     s->taken += *count = fread(bytes, 1, most, s->file);
     return ferror(s->file) ? REFUSE("cannot read %s: %s", s->path, strerror(errno)) : STATUS_OK;
 }
@@ -155,6 +157,29 @@ static status read_decoded(stream *s, char *bytes, size_t most, size_t *count)
 status stream_read(stream *s, char *bytes, size_t most, size_t *count)
 {
     return s->encoding ? read_decoded(s, bytes, most, count) : read_bytes(s, bytes, most, count);
+}
+
+bool stream_can_seek(const stream *s)
+{
+    return s->size && !s->is_gzip && !s->encoding;
+}
+
+status stream_seek(stream *s, size_t byte)
+{
+    s->taken = byte;
+    return fseeko(s->file, (off_t)byte, SEEK_SET)
+               ? REFUSE("cannot read %s: %s", s->path, strerror(errno))
+               : STATUS_OK;
+}
+
+void stream_end_at(stream *s, size_t byte)
+{
+    s->end = byte;
+}
+
+size_t stream_position(const stream *s)
+{
+    return s->taken;
 }
 
 double stream_fraction(const stream *s)

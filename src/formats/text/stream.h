@@ -18,6 +18,17 @@ status stream_decode(stream *s, const char *encoding, span returned);
 /* Reads up to `most` bytes, at least 4. A count of 0 is the end. */
 status stream_read(stream *s, char *bytes, size_t most, size_t *count);
 
+/* Whether it gives an ordinary file's own bytes, which the next two need. */
+bool stream_can_seek(const stream *s);
+
+/* Once the first 64 KB have been read: goes on from this byte; or ends before it, unless it is 0.
+ */
+status stream_seek(stream *s, size_t byte);
+void stream_end_at(stream *s, size_t byte);
+
+/* The bytes that have been taken from the file. */
+size_t stream_position(const stream *s);
+
 /* How much of the file has been read, from 0 to 1. */
 double stream_fraction(const stream *s);
 

@@ -20,7 +20,7 @@ typedef struct {
 range held_out_rows_begin(row_source *source, const communicator *ranks)
 {
     if (!source->seek)
-        return (range){0, communicator_leads(ranks) ? SIZE_MAX : 0};
+        return (range){0, source->is_divided || communicator_leads(ranks) ? SIZE_MAX : 0};
     range mine = range_part(source->rows, 1, ranks->rank, ranks->size);
     source->seek(source, mine.begin);
     return mine;
@@ -120,8 +120,11 @@ status held_out_rows_load(holdout *h, census *seen, row_source *source, communic
     reading r = {h, seen, source, ranks, .progress = p};
     pool scratch = {0};
     TRY(census_start(seen, source));
-    status s = source->seek || ranks->size == 1 ? read_own_rows(&r) : relay_rows(&r, &scratch);
+    bool reads_own = source->seek || source->is_divided || ranks->size == 1;
+    status s = reads_own ? read_own_rows(&r) : relay_rows(&r, &scratch);
     pool_free(&scratch);
+    if (reads_own) /* a refusal waits, in case a rank with earlier rows has one too */
+        TRY(communicator_agree(ranks, STATUS_OK));
     TRY(s);
     uint64_t sums[] = {r.fingerprint, h->count, h->new_labels};
     TRY(communicator_sum_words(ranks, sums, COUNT_OF(sums)));

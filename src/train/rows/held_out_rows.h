@@ -12,7 +12,8 @@ typedef struct {
 } held_out_totals;
 
 /* The rows that this rank is to read, at the first of which it leaves the source. One that cannot
- * seek is read by the lead alone, and the other ranks need only its name and its schema. */
+ * seek and is not divided is read by the lead alone, and the other ranks need only its name and its
+ * schema. */
 range held_out_rows_begin(row_source *source, const communicator *ranks);
 
 /* Collective. The lead passes on the rows that it alone reads. */
