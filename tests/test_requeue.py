@@ -11,7 +11,7 @@ import pytest
 
 from jobs import (RECIPE, Job, assert_same_run, attempt, contents, fault, job, paused, resume,
                   the_error, write_data, write_table)
-from runs import PAUSED, assert_identical, held_copy, read_arrays, write_hdf5
+from runs import PAUSED, Run, assert_identical, held_copy, read_arrays, write_hdf5
 
 KILL = int(signal.SIGKILL)
 SWEEP = ("--try", "--weight-decay 0.01", "--try", "--weight-decay 0.1")
@@ -61,6 +61,22 @@ def test_fresh_outlasts_a_pause_among_the_trials():
     finished = job("data.h5", *SWEEP, fresh=True, env=slurm(7, 2))
     assert contents("run/old-1") == old and not Path("run/old-2").exists()
     assert_same_run(finished, job("data.h5", *SWEEP, out="unbroken"))
+
+
+@pytest.mark.parametrize("named", ["run", "run/checkpoint.h5"])
+def test_resume_goes_on_with_a_fresh_run_that_paused_among_its_trials(named):
+    old = contents(job(write_data()).folder)
+    job("data.h5", *SWEEP, fresh=True, code=PAUSED, env=on_keeping_trials(signal.SIGUSR1, 0))
+    assert "run/old-1" in resume(named).stdout and contents("run/old-1") == old
+    assert_same_run(Run("run"), job("data.h5", *SWEEP, out="unbroken"))
+    assert "already finished" in resume(named).stdout
+
+
+def test_a_fresh_run_whose_trials_fail_leaves_the_old_one_to_resume():
+    job(write_data())
+    job("data.h5", "--try", "--optimizer sgd --lr 1e30", "--try", "--optimizer sgd --lr 1e31",
+        fresh=True, code=1)
+    assert "already finished" in resume("run").stdout
 
 
 def test_the_winner_of_a_sweep_still_replaces_a_given_option_on_resuming():

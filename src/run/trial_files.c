@@ -50,13 +50,16 @@ status trial_files_recall_request(request *asked, communicator *ranks)
     json_t *memo = NULL;
     TRY(lead_finds_file(ranks, path_in(home, CHECKPOINT_FILE).text, &has_current));
     TRY(lead_finds_file(ranks, path_in(home, PREVIOUS_CHECKPOINT_FILE).text, &has_previous));
-    if (!has_current && !has_previous)
-        TRY(read_memo(ranks, home, &memo));
-    if (!memo)
-        return STATUS_OK;
-    status result = settings_suggest_json(s, json_object_get(memo, "settings"));
+    TRY(read_memo(ranks, home, &memo));
+    bool is_fresh = json_is_true(json_object_get(memo, "fresh"));
+    bool is_recalled = memo && (is_fresh || (!has_current && !has_previous));
+    status result =
+        is_recalled ? settings_suggest_json(s, json_object_get(memo, "settings")) : STATUS_OK;
     json_decref(memo);
-    TRY(result);
+    if (result || !is_recalled)
+        return result;
+    if (is_fresh)
+        TRY(settings_suggest(s, "fresh", "on"));
     TRY(settings_suggest(s, "out", "%s", home));
     return settings_forget(s, "resume");
 }
@@ -66,9 +69,9 @@ static status write_memo(const trial_files *f)
     pool scratch = {0};
     const char *text = NULL;
     TRY(folder_claim(f->folder));
-    json_t *memo =
-        json_pack("{s:s, s:i, s:O, s:O}", "format", trials_format.name, "format_version",
-                  trials_format.version, "settings", f->requested, "results", f->log.memo);
+    json_t *memo = json_pack("{s:s, s:i, s:O, s:b, s:O}", "format", trials_format.name,
+                             "format_version", trials_format.version, "settings", f->requested,
+                             "fresh", f->is_fresh, "results", f->log.memo);
     status s = json_to_text(memo, JSON_EXACT, &scratch, &text);
     if (s == STATUS_OK)
         s = file_write(path_in(f->folder->path, TRIAL_MEMO_FILE).text, text, strlen(text));
@@ -98,6 +101,7 @@ status trial_files_settle(trial_files *f, trainer *t)
 {
     json_t *stored = NULL;
     TRY(read_memo(f->ranks, f->folder->path, &stored));
+    f->is_fresh = t->settings->fresh;
     f->log.memo = json_object();
     f->log.keep = keep;
     f->log.context = f;
@@ -108,6 +112,8 @@ status trial_files_settle(trial_files *f, trainer *t)
     status s = settle(f, t, &scratch);
     pool_free(&scratch);
     json_replace(&f->log.memo, NULL);
+    if (s && s != STATUS_PAUSED && f->is_fresh && f->folder->is_claimed)
+        trial_files_forget(f->folder); /* --resume means the old run again */
     return s;
 }
 

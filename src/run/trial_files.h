@@ -14,10 +14,11 @@ typedef struct {
 
     trial_log log; /* of which the caller sets the held-out sources */
     size_t known;  /* results that earlier jobs left */
+    bool is_fresh; /* any checkpoint in the folder is of a run that this one is to move aside */
 } trial_files;
 
 /* Collective. If --resume names a run that stopped before its first checkpoint, among its trials,
- * turns the request into the one that began that run. */
+ * turns the request into the one that began that run, with its --fresh if it had that. */
 status trial_files_recall_request(request *asked, communicator *ranks);
 
 /* Collective. Runs trials_settle, with the results that the folder has. */
