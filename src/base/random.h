@@ -17,7 +17,8 @@ typedef enum {
     RANDOM_QUANTILES,
     RANDOM_EXAMPLE,
     RANDOM_PLOT,
-    RANDOM_TRIALS
+    RANDOM_TRIALS,
+    RANDOM_IMPORTANCE
 } random_use;
 
 /* The SplitMix64 generator seeded with `key`, at `position`. The result also serves as a key. */

@@ -106,6 +106,23 @@ status holdout_add(holdout *h, const raw_rows *rows, size_t i)
     return STATUS_OK;
 }
 
+void holdout_copy_row(holdout *h, size_t place, const holdout *from, size_t row)
+{
+    for (size_t part = 0; part < HOLDOUT_PARTS; part++) {
+        size_t bytes = holdout_part_bytes(h->model, part);
+        memcpy((char *)h->stores[part].bytes + place * bytes,
+               (const char *)from->stores[part].bytes + row * bytes, bytes);
+    }
+}
+
+double holdout_class_weight(const holdout *h, size_t row)
+{
+    const target_coder *t = &h->model->targets;
+    size_t class =
+        t->task == TASK_CLASSIFICATION ? targets_class(t, holdout_truth(h, row)) : NAME_ABSENT;
+    return class == NAME_ABSENT ? 1 : t->class_weights[class];
+}
+
 status holdout_check_labels(const model *m, const char *name, size_t rows, size_t new_labels)
 {
     if (!rows)
@@ -116,8 +133,8 @@ status holdout_check_labels(const model *m, const char *name, size_t rows, size_
     return STATUS_OK;
 }
 
-status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters,
-                     metrics *m)
+status holdout_predict(holdout *h, range rows, const predictor *p, const float *parameters,
+                       bool with_deviations)
 {
     size_t count = range_length(rows), outputs = model_outputs(h->model);
     size_t width = model_row_layout(h->model, false).stride;
@@ -125,7 +142,7 @@ status holdout_score(holdout *h, range rows, const predictor *p, const float *pa
         return STATUS_OK;
     TRY(RESERVE(h->outputs, h->output_capacity, count * outputs));
     TRY(RESERVE(h->losses, h->loss_capacity, count));
-    if (h->model->bars.exist)
+    if (with_deviations)
         TRY(RESERVE(h->deviations, h->deviation_capacity, count * outputs));
     prediction job = {.count = count,
                       .raw = h->raw ? h->raw + rows.begin * h->model->features.value_count : NULL,
@@ -134,10 +151,16 @@ status holdout_score(holdout *h, range rows, const predictor *p, const float *pa
                       .parameters = parameters,
                       .outputs = h->outputs,
                       .losses = h->losses,
-                      .deviations = h->deviations};
+                      .deviations = with_deviations ? h->deviations : NULL};
     predictor_run(p, &job);
-    if (h->model->member_count)
-        TRY(output_losses(h->model, p->kernels, &job));
+    return h->model->member_count ? output_losses(h->model, p->kernels, &job) : STATUS_OK;
+}
+
+status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters,
+                     metrics *m)
+{
+    size_t count = range_length(rows), outputs = model_outputs(h->model);
+    TRY(holdout_predict(h, rows, p, parameters, h->model->bars.exist));
     for (size_t i = 0, row = rows.begin; i < count; i++, row++) {
         const double *output = h->outputs + i * outputs, *truth = holdout_truth(h, row);
         TRY(metrics_add(m, output, truth, holdout_weight(h, row), h->losses[i]));

@@ -40,6 +40,9 @@ static inline double holdout_weight(const holdout *h, size_t row)
     return holdout_truth(h, row)[h->model->targets.value_count];
 }
 
+/* What a row's class counts for in the loss; 1 if it has none, or one that the model lacks. */
+double holdout_class_weight(const holdout *h, size_t row);
+
 /* What a holdout takes for each of its rows. */
 size_t holdout_row_bytes(const model *m);
 size_t holdout_part_bytes(const model *m, size_t part);
@@ -50,6 +53,9 @@ status encode_labelled_row(const model *m, const raw_rows *rows, size_t i, float
 
 /* Adds row `i` of `rows`, unless its target is missing. */
 status holdout_add(holdout *h, const raw_rows *rows, size_t i);
+
+/* Puts a row of another holdout of the same model in a place that is reserved. */
+void holdout_copy_row(holdout *h, size_t place, const holdout *from, size_t row);
 
 /* Makes room for this many rows in all. */
 status holdout_reserve(holdout *h, size_t rows);
@@ -66,7 +72,12 @@ void holdout_pass_by(const holdout *h, size_t row);
 /* Refuses a source none of whose labelled `rows` can be scored. */
 status holdout_check_labels(const model *m, const char *name, size_t rows, size_t new_labels);
 
-/* Adds some of the rows to the metrics. `parameters` may be NULL for the model's own. */
+/* Finds `outputs` and `losses` for some of the rows, and any `deviations` if asked to.
+ * `parameters` may be NULL for the model's own. */
+status holdout_predict(holdout *h, range rows, const predictor *p, const float *parameters,
+                       bool with_deviations);
+
+/* The same, and adds the rows to the metrics. */
 status holdout_score(holdout *h, range rows, const predictor *p, const float *parameters,
                      metrics *m);
 void holdout_free(holdout *h);

@@ -8,6 +8,7 @@
  * Booleans and dates count as numbers. Within each group the order is the columns'. */
 #pragma once
 
+#include "base/sizes.h"
 #include "model/features/embedding.h"
 #include "model/features/scaling.h"
 #include "model/features/schema.h"
@@ -80,6 +81,11 @@ typedef struct {
 status featuriser_allocate(featuriser *f, pool *memory, const columns *inputs);
 size_t featuriser_knot_count(const featuriser *f);
 status featuriser_prepare(featuriser *f, pool *memory, const schema *s);
+
+enum { MOST_SLOT_RUNS = 3 };
+
+/* Finds the slots that some values of one column decide, and returns how many runs they make. */
+size_t featuriser_slots_of(const featuriser *f, range values, range slots[MOST_SLOT_RUNS]);
 
 /* Whether a raw value is NaN, or a number that stands for that. */
 bool featuriser_is_missing(const featuriser *f, size_t value, double raw);

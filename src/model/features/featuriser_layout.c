@@ -125,6 +125,36 @@ status featuriser_prepare(featuriser *f, pool *memory, const schema *s)
     return prepare_bins(f, memory, knot);
 }
 
+/* A date's cyclic parts have the same place among the slots as among the inputs. */
+static range listed_slots(const featuriser *f, const encodings *list, range values)
+{
+    range slots = {0, 0};
+    for (const encoding *e = list->items; e < list->items + list->count; e++)
+        if (e->value >= values.begin && e->value < values.end) {
+            range own = list == &f->dates ? (range){e->input, e->input + DATE_PARTS}
+                                          : (range){e->slot, e->slot + 1};
+            slots = (range){slots.end ? slots.begin : own.begin, own.end};
+        }
+    return slots;
+}
+
+size_t featuriser_slots_of(const featuriser *f, range values, range slots[MOST_SLOT_RUNS])
+{
+    const encodings *lists[] = {&f->dates, &f->calendars, &f->categories, &f->embedded};
+    size_t count = 0;
+    for (const number_run *r = f->runs; r < f->runs + f->run_count; r++)
+        if (values.begin >= r->value && values.begin < r->value + r->count) {
+            size_t first = r->slot + values.begin - r->value;
+            slots[count++] = (range){first, first + range_length(values)};
+        }
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        range listed = listed_slots(f, lists[i], values);
+        if (listed.end)
+            slots[count++] = listed;
+    }
+    return count;
+}
+
 static status exchange_whole(archive *a, const char *name, double *values, size_t count, double low,
                              double high)
 {
