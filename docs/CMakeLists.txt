@@ -23,6 +23,7 @@ add_man_page(ffnn_train "train a neural network, alone or under MPI" ffnn_train)
 add_man_page(ffnn_prepare "turn CSV or IDX files into an HDF5 dataset" ffnn_prepare)
 add_man_page(ffnn_predict "predict from raw rows with a trained model" ffnn_predict)
 add_man_page(ffnn_eval "score a trained model on labelled rows" ffnn_eval)
+add_man_page(ffnn_info "describe a trained model" ffnn_info)
 
 execute_process(COMMAND ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ffnn_export --version
                 RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)

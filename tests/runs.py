@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
-from support import run
+from support import run, unwrap
 
 PAUSED = 75
 
@@ -66,7 +66,7 @@ class Run:
     """A run folder, with what the trainer printed."""
 
     def __init__(self, folder, stdout="", stderr=""):
-        self.folder, self.stdout, self.stderr = Path(folder), stdout, stderr
+        self.folder, self.stdout, self.stderr = Path(folder), unwrap(stdout), stderr
         self.model, self.checkpoint = self.folder / "model.h5", self.folder / "checkpoint.h5"
 
     @property

@@ -1,6 +1,7 @@
 """Running ffnn's programs from tests."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -33,6 +34,11 @@ def environment(ranks=None, **extra):
     return {**os.environ, **ENVIRONMENT, **leaks, **extra}
 
 
+def unwrap(printed):
+    """What ffnn_train or ffnn_prepare printed, without the breaks that fit it to the console."""
+    return re.sub(r"\n(  | {12})(?=\S)", " ", printed)
+
+
 def run(program, *arguments, code=0, ranks=None, env=None, **options):
     """Runs a program to its end and checks its exit code."""
     if program == "ffnn_export":  # Python, which is built without the sanitizers, loads libffnn
@@ -44,4 +50,7 @@ def run(program, *arguments, code=0, ranks=None, env=None, **options):
     )
     assert "Sanitizer" not in result.stderr and "runtime error" not in result.stderr, result.stderr
     assert result.returncode == code, result.stdout + result.stderr
+    result.screen = result.stdout
+    if program in ("ffnn_train", "ffnn_prepare") and "--help" not in arguments:
+        result.stdout = unwrap(result.stdout)
     return result

@@ -21,7 +21,7 @@ from models import BUILD, SANITIZE, execute
 from support import IS_OPEN_MPI, ROOT
 
 PAGES = sorted(path.relative_to(ROOT) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-WORKED = ("README", "tutorial", "netcdf")
+WORKED = ("README", "tutorial", "netcdf", "inspecting")
 BLOCK = re.compile(r"^(?:<!-- (.*?) -->\n)?```(\w*)\n((?s:.*?))^```$", re.M)
 NUMBER = re.compile(r"-?\d+\.\d+(?:E[-+]\d+)?")
 

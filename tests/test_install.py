@@ -12,7 +12,7 @@ from support import ROOT, run
 
 pytestmark = pytest.mark.skipif(bool(SANITIZE), reason="a sanitized build is not for installing")
 
-PROGRAMS = [f"ffnn_{job}" for job in ("eval", "export", "predict", "prepare", "report", "train")]
+PROGRAMS = [f"ffnn_{job}" for job in "eval export info predict prepare report train".split()]
 
 
 def shell(script):

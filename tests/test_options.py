@@ -12,7 +12,7 @@ from problems import make_problem, train_plainly
 from runs import assert_identical, refusal, train, write_hdf5
 from support import run
 
-PROGRAMS = ["ffnn_train", "ffnn_prepare", "ffnn_predict", "ffnn_eval"]
+PROGRAMS = ["ffnn_train", "ffnn_prepare", "ffnn_predict", "ffnn_eval", "ffnn_info"]
 
 
 @pytest.fixture
@@ -24,9 +24,10 @@ def data():
 def test_help_version_and_a_mistyped_option(program):
     text = run(program, "--help").stdout
     assert text.startswith(f"Usage: {program} ") and f"Examples:\n  {program} " in text
-    assert max(map(len, text.splitlines())) <= 100
+    assert max(map(len, text.splitlines())) <= 80
     assert re.fullmatch(rf"{program} \d+\.\d+\.\d+\n", run(program, "--version").stdout)
-    assert "did you mean --delimiter" in run(program, "--delimeter", ";", code=2).stderr
+    typed, meant = ("--jsom", "--json") if "info" in program else ("--delimeter", "--delimiter")
+    assert f"did you mean {meant}" in run(program, typed, ";", code=2).stderr
 
 
 @pytest.mark.parametrize("arguments", [

@@ -7,14 +7,16 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/cpus.h"
 #include "base/sizes.h"
 #include "cli/terminal.h"
+#include "cli/wrap.h"
 #include "store/file.h"
 #include "store/store.h"
 
-enum { MOST_OPTIONS = 128, FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
+enum { MOST_OPTIONS = 128, FIRST_LONG_CODE = 256, HELP_COLUMN = 26 };
 
 static void print_option(const option *o)
 {
@@ -26,21 +28,30 @@ static void print_option(const option *o)
     for (int i = 0, shown = 0; !o->value && o->choices && o->choices[i]; i++)
         if (option_offers(o, i))
             at += printf("%c%s", shown++ ? '|' : ' ', o->choices[i]);
-    for (const char *word = o->help; *word; word += strspn(word, " ")) {
-        int length = (int)strcspn(word, " ");
-        if (word == o->help ? at >= HELP_COLUMN - 1 : at + length >= HELP_WIDTH) {
-            putchar('\n');
-            at = 0;
-        }
-        at += printf("%*s%.*s", at < HELP_COLUMN ? HELP_COLUMN - at : 1, "", length, word);
-        word += length;
+    if (at >= HELP_COLUMN - 1) {
+        putchar('\n');
+        at = 0;
     }
+    printf("%*s", HELP_COLUMN - at, "");
+    wrap_paragraph(stdout, span_of(o->help), HELP_COLUMN);
     putchar('\n');
+}
+
+static void print_paragraphs(const char *text)
+{
+    while (*text) {
+        span paragraph = {text, strcspn(text, "\n")};
+        putchar('\n');
+        wrap_paragraph(stdout, paragraph, 0);
+        putchar('\n');
+        text += paragraph.length + strspn(text + paragraph.length, "\n");
+    }
 }
 
 static void print_help(const command *c)
 {
-    printf("Usage: %s %s\n\n%s\n", c->name, c->usage, c->about);
+    printf("Usage: %s %s\n", c->name, c->usage);
+    print_paragraphs(c->about);
     for (const option_group *g = c->groups; g->title; g++) {
         printf("\n%s:\n", g->title);
         for (const option *o = g->options; o->name; o++)
@@ -135,10 +146,24 @@ static status refuse_argument(const command *c, const getopt_tables *t, int code
     return option_find(c->groups, name, &group, &o);
 }
 
+/* A message may repeat any argument, or make a path from the current folder. */
+static status keep_arguments_whole(int argc, char **argv)
+{
+    char here[PATH_MAX];
+    if (getcwd(here, sizeof here))
+        TRY(terminal_keep_whole(here));
+    for (int i = 1; i < argc; i++) {
+        const char *equals = argv[i][0] == '-' ? strchr(argv[i], '=') : NULL;
+        TRY(terminal_keep_whole(equals ? equals + 1 : argv[i]));
+    }
+    return STATUS_OK;
+}
+
 status command_parse(const command *c, int argc, char **argv, void *values, arguments *a)
 {
     getopt_tables t;
     build_tables(c, &t);
+    TRY(keep_arguments_whole(argc, argv));
     for (int code; (code = getopt_long(argc, argv, t.letters, t.words, NULL)) != -1;) {
         if (code == '?' || code == ':')
             return refuse_argument(c, &t, code, argv[optind - 1]);

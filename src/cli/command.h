@@ -6,7 +6,8 @@
 #include "base/option.h"
 
 typedef struct {
-    const char *name, *usage, *about, *examples;
+    const char *name, *usage, *examples;
+    const char *about; /* a line for each paragraph */
     const option_group *groups;
 } command;
 

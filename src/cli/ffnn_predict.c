@@ -39,8 +39,8 @@ static const command predict = {
     .name = "ffnn_predict",
     .usage = "MODEL DATA... [options]",
     .about =
-        "Predicts from raw rows, in their order, and in the target's own units or labels.\n"
-        "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5, netCDF or IDX;\n"
+        "Predicts from raw rows, in their order, and in the target's own units or labels. "
+        "MODEL is a model file, a checkpoint or a run folder. DATA is CSV, HDF5, netCDF or IDX; "
         "its columns are matched to the model's by name, and any others are ignored.",
     .examples = "  ffnn_predict ffnn-run new.csv --keep id -o predictions.csv\n"
                 "  ffnn_predict ffnn-run/model.h5 test.h5 -o predictions.h5\n",

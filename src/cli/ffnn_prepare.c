@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/meter.h"
 #include "cli/schema_text.h"
+#include "cli/terminal.h"
 #include "convert/convert.h"
 
 typedef struct {
@@ -21,8 +22,8 @@ static const option output_options[] = {
 static const command prepare = {
     .name = "ffnn_prepare",
     .usage = "INPUT... -o DATA.h5 [options]",
-    .about = "Turns CSV or TSV files (plain or gzip), or IDX images, into one HDF5 dataset, and\n"
-             "prints what each column became. The choice of columns is recorded, so ffnn_train\n"
+    .about = "Turns CSV or TSV files (plain or gzip), or IDX images, into one HDF5 dataset, and "
+             "prints what each column became. The choice of columns is recorded. Training "
              "needs no options to repeat it, and can still change it.",
     .examples = "  ffnn_prepare houses.csv --target price --ignore address -o houses.h5\n"
                 "  ffnn_prepare runs/*.csv.gz --target 'flux_*' --missing -999 -o runs.h5\n"
@@ -63,6 +64,7 @@ static status run(void *values, const arguments *a)
         return REFUSE(
             "-o names the HDF5 dataset to write, and %s looks like an input; end the name in .h5",
             s->output);
+    terminal_wrap_output();
     meter m = meter_start(stderr, isatty(STDERR_FILENO));
     progress p = meter_progress(&m);
     status result = convert_files(&a->operands, &s->data, false, s->output, &p);

@@ -1,16 +1,26 @@
-/* Lists in a summary. */
+/* Users' names, and lists of them, in a summary. */
 #pragma once
 
-#include <stdio.h>
+#include "cli/wrap.h"
 
-enum { LISTING_INDENT = 10 };
+typedef struct {
+    char text[1024];
+} shown_name;
 
-/* A labelled list of items that wraps, and is cut short after a few lines. */
+/* A name on one line, with "..." in place of what is past `most` columns. */
+shown_name name_shown(const char *name, size_t most);
+
+/* Prints that, and pads it to `width` columns. */
+void name_print(FILE *out, const char *name, size_t most, size_t width);
+
+/* Whether two names differ only in a number, as x1 and x20 do. */
+bool names_are_numbered_alike(const char *a, const char *b);
+
+/* A list of items that is cut short after a few lines. With a label, it is a line of a summary. */
 typedef struct {
     FILE *out;
     const char *label;
-    int at, lines;
-    size_t shown, hidden;
+    size_t columns, shown, hidden;
 } listing;
 
 void listing_add(listing *l, const char *name, const char *detail);

@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "cli/listing.h"
 
-enum { MOST_CLASSES_SHOWN = 20, MOST_TARGETS_SHOWN = 50, LONGEST_LABEL = 24 };
+enum { MOST_CLASSES_SHOWN = 20, MOST_TARGETS_SHOWN = 50, LONGEST_LABEL = 24, NUMBER_WIDTH = 4 };
 
 /* Five digits, and near 1 enough to show three of what is lacking. */
 static int digits_for(double value)
@@ -50,20 +51,48 @@ void metrics_print_line(FILE *out, json_t *metrics)
     print_numbers(out, metrics, true);
 }
 
-static void print_confusion(FILE *out, const json_t *labels, const json_t *confusion)
+static size_t widest_cell(const json_t *confusion)
 {
-    size_t classes = json_array_size(labels), width = 0;
-    for (size_t i = 0; i < classes; i++)
-        width = size_max(width, json_string_length(json_array_get(labels, i)));
-    fputs("\nconfusion: a row for each actual class, a column for each predicted one\n", out);
-    for (size_t i = 0; i < classes; i++) {
-        fprintf(out, "  %-*s", (int)size_min(width, LONGEST_LABEL),
-                json_string_value(json_array_get(labels, i)));
-        for (size_t j = 0; j < classes; j++)
-            fprintf(out, " %7.7g",
+    size_t classes = json_array_size(confusion), widest = 0;
+    for (size_t i = 0; i < classes * classes; i++) {
+        const json_t *cell = json_array_get(json_array_get(confusion, i / classes), i % classes);
+        widest = size_max(widest, (size_t)snprintf(NULL, 0, "%.7g", json_number_value(cell)));
+    }
+    return widest;
+}
+
+/* The rows are numbered, since labels are too long to head the columns. */
+static void print_confusion_part(FILE *out, const json_t *labels, const json_t *confusion,
+                                 range columns, size_t label_width)
+{
+    int width = (int)size_max(widest_cell(confusion), 2) + 1;
+    fprintf(out, "%*s", (int)(NUMBER_WIDTH + label_width), "");
+    for (size_t j = columns.begin; j < columns.end; j++)
+        fprintf(out, " %*zu", width, j + 1);
+    fputc('\n', out);
+    for (size_t i = 0; i < json_array_size(labels); i++) {
+        fprintf(out, "%*zu ", NUMBER_WIDTH - 1, i + 1);
+        name_print(out, json_string_value(json_array_get(labels, i)), LONGEST_LABEL, label_width);
+        for (size_t j = columns.begin; j < columns.end; j++)
+            fprintf(out, " %*.7g", width,
                     json_number_value(json_array_get(json_array_get(confusion, i), j)));
         fputc('\n', out);
     }
+}
+
+/* Columns that do not fit go in another table below. */
+static void print_confusion(FILE *out, const json_t *labels, const json_t *confusion)
+{
+    size_t classes = json_array_size(labels), width = 0;
+    for (size_t i = 0; i < classes; i++) {
+        shown_name label = name_shown(json_string_value(json_array_get(labels, i)), LONGEST_LABEL);
+        width = size_max(width, wrap_measure(span_of(label.text)));
+    }
+    size_t fit = (CONSOLE_WIDTH - NUMBER_WIDTH - width) / (size_max(widest_cell(confusion), 2) + 2);
+    fputs("\nconfusion: a row for each actual class, a column for each predicted one\n", out);
+    for (size_t first = 0; first < classes; first += fit)
+        print_confusion_part(out, labels, confusion, (range){first, size_min(first + fit, classes)},
+                             width);
 }
 
 void metrics_print_table(FILE *out, json_t *metrics)
@@ -77,7 +106,7 @@ void metrics_print_table(FILE *out, json_t *metrics)
         return;
     fputc('\n', out);
     for (void *i = json_object_iter(targets); i; i = json_object_iter_next(targets, i)) {
-        fprintf(out, "%s: ", json_object_iter_key(i));
+        fprintf(out, "%s: ", name_shown(json_object_iter_key(i), SIZE_MAX).text);
         metrics_print_line(out, json_object_iter_value(i));
     }
 }

@@ -6,9 +6,10 @@
 #include "base/sizes.h"
 #include "cli/listing.h"
 
-enum { MOST_ARRAYS = 12 };
+/* So many arrays of one shape, or columns with numbered names, are listed as one. */
+enum { MANY_ARRAYS = 3, MANY_COLUMNS = 8, MOST_SHAPES = 12 };
 
-static void list_column(listing *l, const column *c, bool with_kind)
+static void list_column(listing *l, const char *name, const column *c, bool with_kind)
 {
     char detail[64] = "";
     const char *kind = column_kind_names[c->kind];
@@ -19,7 +20,29 @@ static void list_column(listing *l, const column *c, bool with_kind)
         snprintf(detail, sizeof detail, " (%zu %ss)", c->width, with_kind ? kind : "column");
     else if (with_kind)
         snprintf(detail, sizeof detail, " (%s)", c->is_labels ? "labels" : kind);
-    listing_add(l, c->name, detail);
+    listing_add(l, name, detail);
+}
+
+static bool are_alike(const column *a, const column *b)
+{
+    return a->kind == b->kind && a->width == b->width && a->levels.count == b->levels.count &&
+           names_are_numbered_alike(a->name, b->name);
+}
+
+/* Lists the columns of one kind, or with no `kind` all of them. */
+static void list_columns(listing *l, const columns *all, const column_kind *kind)
+{
+    const column *end = all->items + all->count;
+    for (const column *c = all->items, *next = c; c < end; c = next) {
+        for (next = c + 1; next < end && are_alike(c, next);)
+            next++;
+        next = next - c < MANY_COLUMNS ? c + 1 : next;
+        char name[sizeof(shown_name)];
+        snprintf(name, sizeof name, "%s and %td like it", c->name, next - c - 1);
+        if (!kind || c->kind == *kind)
+            list_column(l, next - c > 1 ? name : c->name, c, !kind);
+    }
+    listing_end(l);
 }
 
 static void describe_columns(const schema *s, FILE *out)
@@ -28,17 +51,53 @@ static void describe_columns(const schema *s, FILE *out)
                                          [COLUMN_BOOLEAN] = "booleans",
                                          [COLUMN_DATE] = "dates",
                                          [COLUMN_CATEGORY] = "categories"};
-    for (column_kind kind = 0; kind < COUNT_OF(labels); kind++) {
-        listing l = {.out = out, .label = labels[kind]};
-        for (size_t c = 0; c < s->inputs.count; c++)
-            if (s->inputs.items[c].kind == kind)
-                list_column(&l, &s->inputs.items[c], false);
-        listing_end(&l);
-    }
+    for (column_kind kind = 0; kind < COUNT_OF(labels); kind++)
+        list_columns(&(listing){.out = out, .label = labels[kind]}, &s->inputs, &kind);
     listing l = {.out = out, .label = s->targets.count == 1 ? "target" : "targets"};
-    for (size_t c = 0; c < s->targets.count; c++)
-        list_column(&l, &s->targets.items[c], true);
-    listing_end(&l);
+    list_columns(&l, &s->targets, NULL);
+}
+
+/* An array's line is its name, and then this. */
+static const char *shape_in(const char *line)
+{
+    const char *colon = strrchr(line, ':');
+    return colon ? colon : "";
+}
+
+static size_t count_shaped(const names *lines, const char *shape)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < lines->count; i++)
+        count += strcmp(shape_in(lines->items[i]), shape) == 0;
+    return count;
+}
+
+static bool is_among(const char *shape, const char *const *groups, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (groups[i] && strcmp(groups[i], shape) == 0)
+            return true;
+    return false;
+}
+
+static void describe_arrays(const names *lines, FILE *out)
+{
+    const char *groups[MOST_SHAPES]; /* for each line so far: its shape, if it is for many */
+    size_t shown = 0, told = 0;
+    for (size_t i = 0; told < lines->count && shown < MOST_SHAPES; i++) {
+        const char *line = lines->items[i], *shape = shape_in(line);
+        if (is_among(shape, groups, shown))
+            continue;
+        size_t alike = count_shaped(lines, shape);
+        groups[shown++] = alike >= MANY_ARRAYS ? shape : NULL;
+        fprintf(out, "%*s%.*s", LABEL_WIDTH, "", (int)(strlen(line) - strlen(shape)), line);
+        if (alike >= MANY_ARRAYS)
+            fprintf(out, " and %zu more", alike - 1);
+        fprintf(out, "%s\n", shape);
+        told += alike >= MANY_ARRAYS ? alike : 1;
+    }
+    if (told < lines->count)
+        fprintf(out, "%*sand %zu more arrays\n", LABEL_WIDTH, "", lines->count - told);
 }
 
 static void describe_left_out(const schema_scan *s, FILE *out)
@@ -59,15 +118,12 @@ static void describe_left_out(const schema_scan *s, FILE *out)
 
 void schema_print(const schema_scan *s, FILE *out)
 {
-    for (size_t i = 0; i < size_min(s->arrays.count, MOST_ARRAYS); i++)
-        fprintf(out, "%*s%s\n", LISTING_INDENT, "", s->arrays.items[i]);
-    if (s->arrays.count > MOST_ARRAYS)
-        fprintf(out, "%*sand %zu more arrays\n", LISTING_INDENT, "", s->arrays.count - MOST_ARRAYS);
+    describe_arrays(&s->arrays, out);
     describe_columns(&s->schema, out);
     if (s->weight)
-        fprintf(out, "%*sweight: %s\n", LISTING_INDENT, "", s->weight);
+        fprintf(out, "%*sweight: %s\n", LABEL_WIDTH, "", s->weight);
     describe_left_out(s, out);
     if (s->unit_rows)
-        fprintf(out, "%*sskipped: %zu row%s of units below the header\n", LISTING_INDENT, "",
+        fprintf(out, "%*sskipped: %zu row%s of units below the header\n", LABEL_WIDTH, "",
                 s->unit_rows, s->unit_rows == 1 ? "" : "s");
 }

@@ -192,9 +192,9 @@ static status refuse_stray(const inquiry *q, const suspect *s, const char *place
     return REFUSE(
         "%s: the target '%s' is %s, and nearly all its values lie within %.3g of %.4g. "
         "%s would outweigh them: mend the data, add --missing %s to leave that value out, use "
-        "--loss huber, which withstands strays, or add --not-missing %s if it is real",
+        "--loss huber, which withstands outliers, or add --not-missing %s if it is real",
         place, q->trainer->state->model.targets.labels.items[s->target], value.text, s->edge,
-        s->median, strays > 1 ? "This stray and a few like it" : "This stray", value.text,
+        s->median, strays > 1 ? "This outlier and a few like it" : "This outlier", value.text,
         value.text);
 }
 

@@ -22,5 +22,6 @@ tr -d ' \n' <ffnn-run/summary.json | grep -q '"status":"finished".*"ranks":2,.*"
 printf 'x\n10\n490\n' >new.csv
 [[ $(ffnn_predict ffnn-run new.csv | cut -d, -f1 | xargs) == "prediction left right" ]]
 ffnn_eval ffnn-run data.csv
+ffnn_info ffnn-run
 ffnn_export ffnn-run -o model.onnx
 ffnn_report ffnn-run

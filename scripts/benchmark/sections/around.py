@@ -1,4 +1,4 @@
-"""Everything around the training step: start-up, prediction, conversion and memory."""
+"""Everything around the training step: start-up, prediction, importance, conversion and memory."""
 
 import json
 import math
@@ -57,11 +57,33 @@ def check_agreement(ours: Command, theirs: Command) -> None:
         raise BenchmarkError(f"ffnn_eval and its peer disagree on the log loss: {losses}")
 
 
+def classifier(bench: Bench, data: Path) -> Path:
+    options = [*training.plain_options(CLASSIFIER), "--target", "y", "--epochs", 1]
+    return training.train(bench, data, options).folder / "model.h5"
+
+
+def importance(bench: Bench) -> list[str]:
+    """Both shuffle every input of the same rows as often, and must find the same rises."""
+    rows, shuffles = 50_000, 1
+    data = datasets.labelled_hdf5(bench, rows)
+    model = classifier(bench, data)
+    ours: Command = [bench.program("ffnn_eval"), model, data, "--json", "--importance",
+                     "--split-blocks", "--importance-rows", rows * shuffles]
+    theirs: Command = [sys.executable, "-m", "benchmark.peers.importance", model, data, shuffles]
+    env = launch.environment(bench, len(CPUS))
+    found = {one["name"]: one for one in json.loads(execute(ours))["importance"]["inputs"]}
+    for i, rise in enumerate(json.loads(execute(theirs, env))):
+        if abs(rise - found[f"x[{i}]"]["rise"]) > 6 * found[f"x[{i}]"]["standard_error"]:
+            raise BenchmarkError(f"ffnn_eval and its peer disagree on the importance of x[{i}]")
+    return comparison(f"`ffnn_eval --importance`, {len(found)} inputs of {rows:,} rows",
+                      bench.best_time(lambda: wall_time(ours)),
+                      bench.best_time(lambda: wall_time(theirs, env)), 2)
+
+
 def prediction(bench: Bench, form: str) -> list[list[str]]:
     """`form` is that of the input and of the output."""
     table, suffix = FORMS[form]
-    options = [*training.plain_options(CLASSIFIER), "--target", "y", "--epochs", 1]
-    model = training.train(bench, table(bench, 10_000), options).folder / "model.h5"
+    model = classifier(bench, table(bench, 10_000))
     out = bench.scratch / f"predictions.{suffix}"
 
     def our_time(program: str, *arguments: object) -> float:
@@ -110,7 +132,7 @@ def run(bench: Bench) -> None:
     csv = datasets.labelled_csv(bench, MILLION)
     seconds, memory = conversion(bench, csv)
     report.table(["Whole process", "ffnn, s", "Peer, s", "Times faster (target)"], [
-        start_up(bench), *prediction(bench, "CSV"), *prediction(bench, "HDF5"),
+        start_up(bench), *prediction(bench, "CSV"), *prediction(bench, "HDF5"), importance(bench),
         comparison(f"`ffnn_prepare`, {MILLION:,} x {datasets.CSV_FEATURES + 1} CSV", seconds,
                    peer_time(bench, "prepare", csv, bench.scratch / "converted.h5"), 2)])
 

@@ -47,7 +47,7 @@ static void warn_of_inherited_options(const briefing *b, const observer *to)
     for (size_t i = 0; b->state->origin == ORIGIN_MODEL && i < COUNT_OF(options); i++)
         if (names_find(b->typed, options[i]) != NAME_ABSENT)
             observer_say(to, EVENT_WARNING,
-                         "--%s has no effect: --init-from keeps the model's featuriser",
+                         "--%s has no effect: --init-from keeps the model's scaling of its inputs",
                          options[i]);
 }
 
@@ -193,7 +193,8 @@ static void hint_at_ranks(const briefing *b, const observer *to)
     if (even.batch)
         snprintf(larger, sizeof larger, ", and %zu would need --batch-size %zu", b->ranks,
                  even.batch);
-    observer_say(to, EVENT_NOTE, "hint      fewer ranks would be %s: these steps repay %zu%s",
+    observer_say(to, EVENT_NOTE,
+                 "hint      fewer ranks would be %s: steps of this size have work for %zu%s",
                  even.is_faster ? "faster" : "about as fast", even.ranks, larger);
 }
 

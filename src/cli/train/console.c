@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -46,20 +47,45 @@ static bool record_is_shown(const standing *now)
     return step >= total || step / period % every == 0;
 }
 
+/* The columns of the table of records. With the longest metric and time they fill the console. */
+enum { EPOCH_WIDTH = 17, LOSS_WIDTH = 9 };
+
+static metric shown_metric(const plan *p)
+{
+    return p->settings->monitor == METRIC_LOSS ? p->telling_metric : p->settings->monitor;
+}
+
+static int metric_width(const plan *p)
+{
+    return (int)size_max(strlen("val_") + strlen(metric_names[shown_metric(p)]),
+                         strlen("1.2345e+06 *"));
+}
+
+static void print_heading(const plan *p)
+{
+    printf("%*s %-*s", EPOCH_WIDTH, "", LOSS_WIDTH, "loss");
+    if (p->validation_rows)
+        printf(" %-*s val_%-*s", LOSS_WIDTH, "val_loss", metric_width(p) - (int)strlen("val_"),
+               metric_names[shown_metric(p)]);
+    puts(" samples/s  time left");
+}
+
 static void print_record(const standing *now)
 {
-    const settings *s = now->plan->settings;
+    const plan *p = now->plan;
     const record *r = now->record;
     size_t step = now->state->position.step;
-    metric shown = s->monitor == METRIC_LOSS ? now->plan->telling_metric : s->monitor;
-    printf("epoch %3.6g/%zu  loss %-9.4g", round(100 * plan_epochs(now->plan, step)) / 100,
-           all_epochs(now), r->train_loss);
+    char epoch[64], score[64];
+    snprintf(epoch, sizeof epoch, "epoch %3.6g/%zu", round(100 * plan_epochs(p, step)) / 100,
+             all_epochs(now));
+    snprintf(score, sizeof score, "%-7.5g%s", r->values[shown_metric(p)],
+             now->state->best_step == step ? " *" : "");
+    printf("%-*s %-*.4g", EPOCH_WIDTH, epoch, LOSS_WIDTH, r->train_loss);
     if (now->state->refit_step)
-        printf("  learning from the validation rows too");
-    else if (now->plan->validation_rows)
-        printf("  val_loss %-9.4g  val_%s %-9.5g%c", r->values[METRIC_LOSS], metric_names[shown],
-               r->values[shown], now->state->best_step == step ? '*' : ' ');
-    printf("  %.0f samples/s  %s left\n", state_samples_per_second(now->state),
+        printf(" %-*s", LOSS_WIDTH + 1 + metric_width(p), "learning from all rows");
+    else if (p->validation_rows)
+        printf(" %-*.4g %-*s", LOSS_WIDTH, r->values[METRIC_LOSS], metric_width(p), score);
+    printf(" %9.0f  %s\n", state_samples_per_second(now->state),
            clock_describe(now->seconds_left).text);
 }
 
@@ -104,8 +130,12 @@ static void print_event(console *c, const event *e)
 {
     if (!c->meter.out)
         c->meter = meter_start(stdout, draws_bar(c->settings));
-    if (e->kind != EVENT_WORK && e->kind != EVENT_STEPS)
+    if (e->kind != EVENT_WORK && e->kind != EVENT_STEPS) {
         meter_clear(&c->meter);
+        if (e->kind == EVENT_RECORD && !c->is_in_table)
+            print_heading(e->standing->plan);
+        c->is_in_table = e->kind == EVENT_RECORD;
+    }
     switch (e->kind) {
     case EVENT_NOTE:
         puts(e->text);

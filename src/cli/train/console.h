@@ -8,6 +8,7 @@
 typedef struct {
     const settings *settings;
     meter meter;
+    bool is_in_table; /* the last line was a record, under its heading */
 } console;
 
 observer console_observer(console *c);

@@ -1,5 +1,6 @@
 /* ffnn_train: trains a network, alone or under mpirun or srun. */
 #include "cli/command.h"
+#include "cli/terminal.h"
 #include "cli/train/console.h"
 #include "launch/world.h"
 #include "run/job.h"
@@ -10,9 +11,9 @@ static const command train_command = {
     .name = "ffnn_train",
     .usage = "[DATA...] [options]",
     .about =
-        "Train a feed-forward neural network, alone or under mpirun or srun.\n\n"
-        "DATA is HDF5, read in place, or CSV, converted once into the run folder. Several files\n"
-        "are one table. What is left unset is chosen from the data, and printed. With no\n"
+        "Train a feed-forward neural network, alone or under mpirun or srun.\n"
+        "DATA is HDF5, read in place, or CSV, converted once into the run folder. Several files "
+        "are one table. What is left unset is chosen from the data, and printed. With no "
         "arguments, the settings come from ./ffnn.json, or else a built-in example is trained.\n"
         "Exit codes: 0 finished, 1 failed, 2 bad usage or input, 75 paused with a checkpoint.",
     .examples = "  ffnn_train houses.csv --target price\n"
@@ -29,6 +30,7 @@ int main(int argc, char **argv)
         return command_finish(&train_command, STATUS_OK);
     if (store_start())
         return command_finish(&train_command, STATUS_FAILED);
+    terminal_wrap_output();
     arguments a = {0};
     request asked = {
         .typed = &a.given, .operands = &a.operands, .further = &a.further, .takers = &a.takers};

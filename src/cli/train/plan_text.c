@@ -55,17 +55,18 @@ static void print_features(const briefing *b)
     const featuriser *f = &b->state->model.features;
     printf("features  %zu input%s: %s%s", f->input_count, plural(f->input_count),
            b->inherits_model ? "scaled as in the first model" : scales[b->plan->settings->scale],
-           f->soft_clip ? ", soft clip" : "");
+           f->soft_clip ? ", outliers clipped softly" : "");
     if (f->binned.count)
-        printf(", bins for %zu", f->binned.count);
+        printf(", bins for %zu column%s", f->binned.count, plural(f->binned.count));
     if (f->binned.count && !b->inherits_model)
         printf(" (up to %zu each)", b->plan->settings->bins);
     if (f->indicators.count)
-        printf(", imputing and a missing flag for %zu", f->indicators.count);
+        printf(", missing values filled in and flagged in %zu column%s", f->indicators.count,
+               plural(f->indicators.count));
     if (f->categories.count)
-        printf(", one-hot for %zu", f->categories.count);
+        printf(", one-hot for %zu column%s", f->categories.count, plural(f->categories.count));
     if (f->embedded.count)
-        printf(", embeddings for %zu", f->embedded.count);
+        printf(", embeddings for %zu column%s", f->embedded.count, plural(f->embedded.count));
     putchar('\n');
 }
 
@@ -142,5 +143,5 @@ void plan_print(const briefing *b)
     if (b->resumed)
         printf("resuming  from %s, at step %zu\n", b->resumed, b->state->position.step);
     printf("output    %s/%s\n", b->folder,
-           b->plan->settings->dry_run ? " (a dry run writes nothing)" : "");
+           b->plan->settings->dry_run ? " (a dry run changes nothing there)" : "");
 }

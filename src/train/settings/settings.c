@@ -165,7 +165,8 @@ static const option machine_group[] = {
      .type = OPTION_CHOICE, AT(precision), .choices = precision_names},
     {"isa", NULL, "The instruction set.",
      .type = OPTION_CHOICE, AT(isa), .choices = isa_names, PER_RANK},
-    {"dry-run", NULL, "Print the plan and the memory per rank, and write nothing.",
+    {"dry-run", NULL, "Print the plan and the memory per rank, and stop. It may use temporary "
+     "files, and leaves none.",
      .type = OPTION_FLAG, AT(dry_run)},
     {"quiet", NULL, "Print only warnings and errors.",
      .type = OPTION_FLAG, AT(quiet), PER_RANK},
@@ -180,7 +181,7 @@ static const option run_group[] = {
      .type = OPTION_TEXT, AT(out), .letter = 'o'},
     {"resume", "CHECKPOINT", "Continue with the stored settings and data, and any changes given.",
      .type = OPTION_TEXT, AT(resume)},
-    {"init-from", "MODEL", "Start a new run from a model's weights, featuriser and labels.",
+    {"init-from", "MODEL", "Start a new run from a model's weights, scaling and labels.",
      .type = OPTION_TEXT, AT(init_from), FILES},
     {"fresh", NULL, "Move the folder's old run aside and start again.",
      .type = OPTION_FLAG, AT(fresh)},
