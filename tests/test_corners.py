@@ -87,7 +87,7 @@ def test_the_hint_names_the_ranks_and_the_batch_that_would_pay():
     path = write_classes(rows=2000)
     settings = dict(ranks=2, dry_run=True, hidden="64,64", threads=1)
     printed = train(path, batch_size=8, **settings).stdout
-    batch = printed.split("steps of this size have work for 1, and 2 would need --batch-size ")[1].split()[0]
+    batch = printed.split("have work for 1, and 2 would need --batch-size ")[1].split()[0]
     assert "fewer ranks" not in train(path, batch_size=batch, **settings).stdout
 
 

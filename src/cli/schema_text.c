@@ -33,7 +33,7 @@ static bool are_alike(const column *a, const column *b)
 static void list_columns(listing *l, const columns *all, const column_kind *kind)
 {
     const column *end = all->items + all->count;
-    for (const column *c = all->items, *next = c; c < end; c = next) {
+    for (const column *c = all->items, *next = NULL; c < end; c = next) {
         for (next = c + 1; next < end && are_alike(c, next);)
             next++;
         next = next - c < MANY_COLUMNS ? c + 1 : next;

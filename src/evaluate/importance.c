@@ -15,8 +15,8 @@
 enum {
     FEWEST_ROWS = 1000,
     MOST_ROWS = 100000,
-    MOST_SHUFFLES = 10, /* after which nearly all the error is from having only these rows */
-    SAMPLE_BYTES = 128 << 20,
+    MOST_SHUFFLES = 10,       /* after which nearly all the error is from having only these rows */
+    SAMPLE_BYTES = 64 << 20,  /* and as much again at most, for a copy of one input */
     STRETCH_VALUES = 1 << 20, /* outputs that are held at once */
 };
 

@@ -146,6 +146,29 @@ TEST(networks_train_in_turn_and_on_two_threads_at_once_with_the_same_bits_and_no
     assert_true(chdir("..") == 0 && rmdir(folder) == 0); /* which only an empty folder allows */
 }
 
+TEST(a_model_from_arrays_records_its_settings_and_metrics)
+{
+    attempt *a = regression();
+    const char *options[] = {"{\"epochs\": 2, \"trials\": false}",
+                             "{\"epochs\": 2, \"trials\": false, \"folds\": 2}"};
+    for (size_t i = 0; i < 2; i++) {
+        a->options = options[i];
+        train_alone(a);
+        json_t *all = json_loads(a->result.model.provenance, 0, NULL), *validation = NULL;
+        int epochs = 0, rows = 0, is_finished = 0;
+        assert_int_equal(json_unpack(all, "{s:b, s:i, s:{s:i}, s:{s:o}}", "finished", &is_finished,
+                                     "rows", &rows, "settings", "epochs", &epochs, "metrics",
+                                     "validation", &validation),
+                         0);
+        json_int_t held_out = json_integer_value(json_object_get(validation, "rows"));
+        assert_true(is_finished && epochs == 2 && held_out > 0);
+        assert_int_equal(rows, i ? ROWS : ROWS - held_out);
+        json_decref(all);
+        trained_free(&a->result);
+    }
+    discard(a);
+}
+
 TEST(a_communicator_serves_again_after_a_refusal_a_divergence_and_a_stop)
 {
     attempt *expected = regression(), *a = regression();
@@ -251,6 +274,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_call_leaves_its_caller_and_its_threads_the_cpus_that_they_had),
         cmocka_unit_test(
             networks_train_in_turn_and_on_two_threads_at_once_with_the_same_bits_and_no_file),
+        cmocka_unit_test(a_model_from_arrays_records_its_settings_and_metrics),
         cmocka_unit_test(a_communicator_serves_again_after_a_refusal_a_divergence_and_a_stop),
         cmocka_unit_test(a_call_inside_a_parallel_region_makes_do_with_the_threads_that_it_gets),
         cmocka_unit_test(
