@@ -5,6 +5,13 @@
 
 #include "base/random.h"
 
+place_text row_source_number(const char *name, size_t row)
+{
+    place_text p;
+    snprintf(p.text, sizeof p.text, "%s, data row %zu", name, row + 1);
+    return p;
+}
+
 status raw_rows_blame(const raw_rows *rows, size_t i, status refusal)
 {
     if (refusal == STATUS_OK)
@@ -12,6 +19,14 @@ status raw_rows_blame(const raw_rows *rows, size_t i, status refusal)
     char cause[STATUS_MESSAGE_SIZE];
     snprintf(cause, sizeof cause, "%s", status_message());
     return FAIL_AS(refusal, "%s: %s", rows->source->place(rows, i).text, cause);
+}
+
+place_text row_source_place(row_source *s, size_t row)
+{
+    raw_rows rows;
+    s->seek(s, row);
+    return s->read(s, 1, &rows) || !rows.count ? row_source_number(s->name, row)
+                                               : s->place(&rows, 0);
 }
 
 uint64_t raw_rows_fingerprint(const raw_rows *rows, size_t i)

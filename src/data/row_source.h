@@ -40,5 +40,11 @@ struct row_source {
 /* Puts the place of row `i` before the message of a refusal of it. */
 status raw_rows_blame(const raw_rows *rows, size_t i, status refusal);
 
+/* For a row that cannot be read again, and so is known only by its number. */
+place_text row_source_number(const char *name, size_t row);
+
+/* The place of any row of a source that can seek, which it reads again. */
+place_text row_source_place(row_source *s, size_t row);
+
 /* A hash of row `i` and its position. The sum of these identifies a source's rows. */
 uint64_t raw_rows_fingerprint(const raw_rows *rows, size_t i);

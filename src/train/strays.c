@@ -6,7 +6,6 @@
 #include "train/strays.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "train/setup/fit_targets.h"
 #include "train/setup/ordinary.h"
@@ -198,20 +197,10 @@ static status refuse_stray(const inquiry *q, const suspect *s, const char *place
         value.text);
 }
 
-/* Held-out rows cannot be read again, so one of those is known only by its number. */
-static status locate(const inquiry *q, size_t source, size_t row, place_text *place)
+static place_text locate(const inquiry *q, size_t source, size_t row)
 {
-    row_source *from = q->trainer->problem.rows;
-    raw_rows rows;
-    if (source != TRAINING) {
-        snprintf(place->text, sizeof place->text, "%s, data row %zu", q->censuses[source]->name,
-                 row + 1);
-        return STATUS_OK;
-    }
-    from->seek(from, row);
-    TRY(from->read(from, 1, &rows));
-    *place = from->place(&rows, 0);
-    return STATUS_OK;
+    return source == TRAINING ? row_source_place(q->trainer->problem.rows, row)
+                              : row_source_number(q->censuses[source]->name, row);
 }
 
 static status inquire(inquiry *q, pool *memory, const progress *p)
@@ -229,8 +218,7 @@ static status inquire(inquiry *q, pool *memory, const progress *p)
         double strays = count_strays(&q->bands[i]);
         if (strays == 0)
             continue;
-        place_text place;
-        TRY(locate(q, q->suspects[i].source, (size_t)q->farthest_rows[i], &place));
+        place_text place = locate(q, q->suspects[i].source, (size_t)q->farthest_rows[i]);
         return refuse_stray(q, &q->suspects[i], place.text, strays);
     }
     return STATUS_OK;

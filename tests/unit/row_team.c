@@ -10,19 +10,19 @@ static void rows_are_shared_only_while_no_other_job_wants_the_cores(void **state
 {
     (void)state;
     const schema columns = {.inputs = {.width = 100}};
-    const row_source source = {.schema = &columns};
-    const raw_rows rows = {.source = &source};
+    row_team team;
+    row_team_start(&team, &(row_source){.schema = &columns}, 4);
     static seating s;
     cpus_allowed(&s.share);
     s.roaming = s.share;
     threads_seat(&s);
     s.roams_until = 0;
-    assert_int_equal(row_team_size(&rows, 1000, 4), 4);
-    assert_int_equal(row_team_size(&rows, 10, 4), 1);
+    assert_true(row_team_shares(&team, 1000));
+    assert_false(row_team_shares(&team, 10));
     s.roams_until = INFINITY;
-    assert_int_equal(row_team_size(&rows, 1000, 4), 1);
+    assert_false(row_team_shares(&team, 1000));
     threads_unseat();
-    assert_int_equal(row_team_size(&rows, 1000, 4), 4);
+    assert_true(row_team_shares(&team, 1000));
 }
 
 int main(void)

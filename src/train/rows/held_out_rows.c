@@ -2,7 +2,6 @@
 #include "train/rows/held_out_rows.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 /* The rows of one batch that the lead passes on hold about this many values. */
@@ -91,9 +90,7 @@ static status keep_relayed_rows(reading *r, const raw_rows *rows)
 
 static place_text place_by_number(const raw_rows *rows, size_t i)
 {
-    place_text p;
-    snprintf(p.text, sizeof p.text, "%s, data row %zu", rows->source->name, rows->first + i + 1);
-    return p;
+    return row_source_number(rows->source->name, rows->first + i);
 }
 
 static status relay_rows(reading *r, pool *scratch)

@@ -10,8 +10,8 @@ typedef struct {
     holdout *validation;
     const statistics *statistics;
     range owned, scored; /* this rank's training rows, and its validation rows */
-    size_t threads;
     double weight_scale;
+    row_team team;
 
     size_t trained, validated; /* rows of each kind before the next row */
     range in_room;             /* the shard's rows that its room holds */
@@ -65,7 +65,7 @@ static bool holds(range r, size_t index)
 /* A refusal is of the first bad row, whichever side that is on. */
 static status load_batch(loader *l, const raw_rows *rows)
 {
-    TRY(row_team_run(rows, l->batch, l->threads, find_role, l));
+    TRY(row_team_run(&l->team, rows, l->batch, find_role, l));
     status held = STATUS_OK;
     size_t i = 0;
     for (; i < range_length(l->batch); i++) {
@@ -78,7 +78,7 @@ static status load_batch(loader *l, const raw_rows *rows)
         l->places[i] = l->shard->room + range_length(l->in_room) * l->shard->layout.stride;
         l->in_room.end++;
     }
-    TRY(row_team_run(rows, (range){l->batch.begin, l->batch.begin + i}, l->threads, encode_row, l));
+    TRY(row_team_run(&l->team, rows, (range){l->batch.begin, l->batch.begin + i}, encode_row, l));
     return held;
 }
 
@@ -106,12 +106,12 @@ static status load_rows(loader *l, const raw_rows *rows)
     return STATUS_OK;
 }
 
-static status load_stretch(loader *l, row_source *source, range stretch, const progress *p)
+static status load_stretch(loader *l, range stretch, const progress *p)
 {
-    source->seek(source, stretch.begin);
+    row_team_seek(&l->team, stretch);
     raw_rows rows;
     for (size_t row = stretch.begin; row < stretch.end; row += rows.count) {
-        TRY(source->read(source, stretch.end - row, &rows));
+        TRY(row_team_read(&l->team, &rows));
         TRY(load_rows(l, &rows));
         TRY(progress_report(p, "loading the data",
                             (double)l->in_room.end / (double)size_max(l->shard->rows, 1)));
@@ -125,7 +125,7 @@ static bool overlaps(range r, size_t first, size_t count)
 }
 
 /* Only the segments that hold some of this rank's rows are read. */
-static status load_segments(loader *l, row_source *source, const progress *p)
+static status load_segments(loader *l, const progress *p)
 {
     const statistics *v = l->statistics;
     range stretch = {0};
@@ -140,36 +140,34 @@ static status load_segments(loader *l, row_source *source, const progress *p)
             continue;
         }
         if (range_length(stretch))
-            TRY(load_stretch(l, source, stretch, p));
+            TRY(load_stretch(l, stretch, p));
         stretch.begin = stretch.end = statistics_segment(v, i).end;
         l->trained = trained;
         l->validated = validated;
     }
-    return load_stretch(l, source, stretch, p);
+    return load_stretch(l, stretch, p);
 }
 
-static status load(loader *l, row_source *source, const progress *p, pool *scratch)
+static status load(loader *l, const progress *p, pool *scratch)
 {
     TRY(ALLOCATE(scratch, l->roles, MOST_BATCH_ROWS));
     TRY(ALLOCATE(scratch, l->places, MOST_BATCH_ROWS));
-    TRY(load_segments(l, source, p));
+    TRY(load_segments(l, p));
     if (l->in_room.end != l->shard->rows || l->validated < l->scored.end)
-        return FAIL("%s changed while it was being read", source->name);
+        return FAIL("%s changed while it was being read", l->team.source->name);
     return empty_room(l);
 }
 
 status loader_run(shard *s, holdout *validation, row_source *source, const statistics *v,
                   range scored, size_t threads, const progress *p)
 {
-    loader l = {s,
-                validation,
-                v,
-                s->file.order.owned,
-                scored,
-                threads,
-                .weight_scale = 1 / moments_mean(&v->moments, statistics_weight_index(v))};
+    loader l = {s,      validation,
+                v,      s->file.order.owned,
+                scored, .weight_scale = 1 / moments_mean(&v->moments, statistics_weight_index(v))};
     pool scratch = {0};
-    status result = load(&l, source, p, &scratch);
+    row_team_start(&l.team, source, threads);
+    status result = load(&l, p, &scratch);
+    row_team_free(&l.team);
     pool_free(&scratch);
     return result;
 }

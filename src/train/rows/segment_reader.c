@@ -25,6 +25,7 @@ typedef struct {
     const schema *schema;
     random_choice quantile_choice;
     size_t width, threads, capacity;
+    row_team team;
     seen_rows *seen;
     pool memory;
 
@@ -163,11 +164,11 @@ static void add_own_values(void *context, size_t thread)
 
 static status read_batch(reader *r, const raw_rows *rows)
 {
-    TRY(row_team_run(rows, r->batch, r->threads, examine_row, r));
+    TRY(row_team_run(&r->team, rows, r->batch, examine_row, r));
     r->learnt_count = 0;
     for (size_t i = r->batch.begin; i < r->batch.end; i++)
         TRY(count_row(r, rows, i));
-    if (row_team_size(rows, range_length(r->batch), r->threads) > 1)
+    if (row_team_shares(&r->team, range_length(r->batch)))
         threads_run(r->threads, add_own_values, r);
     else
         add_values(r, (range){0, r->width});
@@ -202,10 +203,11 @@ static status read_all(reader *r, double *segment_moments, row_source *source, r
                        const progress *p)
 {
     TRY(allocate(r, source));
-    source->seek(source, mine.begin);
+    row_team_start(&r->team, source, r->threads);
+    row_team_seek(&r->team, mine);
     raw_rows rows;
     for (size_t row = mine.begin; row < mine.end; row += rows.count) {
-        TRY(source->read(source, mine.end - row, &rows));
+        TRY(row_team_read(&r->team, &rows));
         TRY(read_rows(r, segment_moments, &rows, row));
         TRY(progress_report(p, "reading the data",
                             (double)(row + rows.count - mine.begin) / (double)range_length(mine)));
@@ -231,6 +233,7 @@ status segments_read(statistics *s, double *segment_moments, row_source *source,
     status result = read_all(&r, segment_moments, source, mine, p);
     for (size_t thread = 0; r.seen && thread < threads; thread++)
         census_free(&r.seen[thread].census);
+    row_team_free(&r.team);
     pool_free(&r.memory);
     return result;
 }
