@@ -1,14 +1,16 @@
 """--folds: every row is judged by a network that never saw it, and the model is their average."""
 
+import os
 import signal
+import subprocess
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-from jobs import (RECIPE, Job, assert_same_run, contents, fault, read_record, resume, the_error,
-                  write_data, write_table)
+from jobs import (NOTE_READS, RECIPE, Job, assert_same_run, bytes_read, contents, fault,
+                  read_record, resume, the_error, write_data, write_table)
 from kills import WITH_FOLDS, survive
 from runs import (PAUSED, assert_close, assert_identical, each_case, held_copy, read_arrays,
                   refusal, train, write_csv, write_hdf5)
@@ -122,6 +124,33 @@ def test_a_large_tables_networks_take_turns_on_all_the_ranks():
     assert spread.summary["seconds"]["allreduce"] > 0
     assert_close(*(out_of_fold(done) | {"labels": 0} for done in (spread, alone)), 1e-3)
     assert len(out_of_fold(spread)["row"]) == 100001
+
+
+def test_the_next_job_takes_the_statistics_of_the_fold_under_way_from_the_cache():
+    x, y = noisy_line(100001)
+    write_hdf5("large.h5", x=np.tile(x, 4), y=y)
+    settings = LARGE | dict(shuffle_block=1, shuffle_window=2, checkpoint_every=1, trials="off")
+    train("large.h5", stop_after=30, code=PAUSED, **settings)
+    with Job("large.h5", wrapper=NOTE_READS, stop_after=31, **settings) as started:
+        assert "member 2/2" in started.finish(PAUSED).stdout
+    assert bytes_read() < Path("large.h5").stat().st_size
+
+
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_piped_test_rows_are_checked_first_and_scored_last(ranks):
+    def piped(path, **more):
+        with subprocess.Popen(["cp", path, "pipe"]):
+            return train("table.csv", test_data="pipe", ranks=ranks, **settings, **more)
+
+    os.mkfifo("pipe")
+    settings = FOLDS | dict(target="answer")
+    from_file = train(write_table(), test_data=write_table("test.csv", seed=1), out="file",
+                      **settings)
+    assert piped("test.csv").summary["test"]["loss"] == pytest.approx(
+        from_file.summary["test"]["loss"], rel=1e-6)
+    Path("bad.csv").write_text(Path("test.csv").read_text() + "big,red,no\n")
+    assert "pipe, line 402" in the_error(piped("bad.csv", out="bad", code=2))
+    assert not Path("bad/checkpoint.h5").exists()
 
 
 @each_case(dict(), dict(ranks=2), dict(split="last", loss="gaussian"), dict(large=True, ranks=2))

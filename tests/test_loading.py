@@ -9,7 +9,8 @@ import h5py
 import numpy as np
 import pytest
 
-from jobs import ENDLESS, Job, assert_same_run, job, paused, read_record, the_error
+from jobs import (ENDLESS, NOTE_READS, Job, assert_same_run, attempt, bytes_read, job, paused,
+                  read_record, the_error)
 from runs import PAUSED, assert_identical, flags, read_arrays, write_csv, write_hdf5
 from support import command, environment
 
@@ -109,6 +110,30 @@ def test_ranks_rank_their_scores_together():
                          precision="fp32").summary["validation"] for ranks in (None, 3))
     for name in "auc", "average_precision":
         assert shared[name] == alone[name]
+
+
+@pytest.mark.parametrize("split", ["last", "last:day", "group:day"])
+def test_splitting_and_looking_for_strays_read_no_other_inputs(split):
+    x = np.random.default_rng(0).random((20000, 100), "f4")
+    y = x[:, 0] + 1e3 * (np.arange(20000) % 50 == 0)
+    y[77] = 1.2345e9
+    write_hdf5("data.h5", x=x, y=y, day=np.arange(20000) // 20)
+    refused = attempt("data.h5", wrapper=NOTE_READS, codes=[2], features="x", target="y",
+                      split=split, label_smoothing=None)
+    assert "row 78" in the_error(refused) and "outweigh" in refused.stderr
+    assert bytes_read() < 1.9 * os.path.getsize("data.h5")  # the glimpse and the statistics
+
+
+def test_trials_can_use_validation_rows_from_a_pipe():
+    words = [write_text("data.csv", 0), *TRIES, "--validation-data"]
+    settings = dict(validation=None, label_smoothing=None, weight="weight", trials=None, lr=None,
+                    epochs=1, target="y")
+    os.mkfifo("pipe")
+    with subprocess.Popen(["cp", write_text("valid.csv", 1), "pipe"]):
+        piped = job(*words, "pipe", out="piped", **settings)
+    from_file = job(*words, "valid.csv", **settings)
+    assert scores(piped) == scores(from_file)
+    assert piped.summary["validation"] == from_file.summary["validation"]
 
 
 def test_ranks_together_read_the_files_about_twice():

@@ -144,6 +144,12 @@ void option_clear(const option *o, void *field)
         free(*(char **)field);
         *(char **)field = NULL;
     }
+    static const size_t sizes[OPTION_CUSTOM + 1] = {[OPTION_FLAG] = sizeof(bool),
+                                                    [OPTION_SWITCH] = sizeof(bool),
+                                                    [OPTION_COUNT] = sizeof(size_t),
+                                                    [OPTION_REAL] = sizeof(double),
+                                                    [OPTION_CHOICE] = sizeof(int)};
+    memset(field, 0, sizes[o->type]);
 }
 
 void options_free(const option_group *groups, void *values)

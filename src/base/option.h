@@ -72,7 +72,7 @@ status option_parse(const option *o, const char *text, void *field);
 status option_find(const option_group *groups, const char *name, const option_group **group,
                    const option **found);
 
-/* Frees a text or a list, and leaves it unset. */
+/* Frees a text or a list, and zeroes any field but a custom one. */
 void option_clear(const option *o, void *field);
 void options_free(const option_group *groups, void *values);
 

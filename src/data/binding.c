@@ -80,6 +80,23 @@ status binding_by_position(table *t, const columns *wanted, size_t first_field, 
     return STATUS_OK;
 }
 
+/* In netCDF the fields in use decide what a row is, so there they stay in use. */
+void binding_narrow(binding *b, table *t, range values)
+{
+    size_t kept = 0;
+    for (const field_link *l = b->links; l < b->links + b->count; l++)
+        if (l->offset < values.end && l->offset + t->fields[l->field].width > values.begin)
+            b->links[kept++] = *l;
+        else if (t->format == FORMAT_HDF5)
+            t->fields[l->field].in_use = false;
+    b->count = kept;
+    kept = 0;
+    for (size_t i = 0; i < t->used_count; i++)
+        if (t->fields[t->used[i]].in_use)
+            t->used[kept++] = t->used[i];
+    t->used_count = kept;
+}
+
 void binding_convert(const binding *b, const table *t, double *rows)
 {
     for (const field_link *l = b->links; l < b->links + b->count; l++) {

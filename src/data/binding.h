@@ -27,5 +27,8 @@ status binding_by_name(table *t, const columns *wanted, const names *renamed, co
 /* Takes the columns' values from consecutive fields. */
 status binding_by_position(table *t, const columns *wanted, size_t first_field, binding *b);
 
+/* Drops the links that give none of these values of a row. */
+void binding_narrow(binding *b, table *t, range values);
+
 /* Takes decoded rows, [count][b->wanted->width], into the columns' units. */
 void binding_convert(const binding *b, const table *t, double *rows);

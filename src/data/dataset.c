@@ -170,21 +170,12 @@ status dataset_count_rows(dataset *d)
     return STATUS_OK;
 }
 
-/* After a change of columns. The next read opens the first file anew. */
-static void start_again(dataset *d)
-{
-    table_close(d->table);
-    d->table = NULL;
-    d->file = d->start = d->next_row = 0;
-    dataset_describe_source(d);
-}
-
 void dataset_keep_to(dataset *d, const text_share *share)
 {
     if (!share->is_divided)
         return;
     d->share = *share;
-    start_again(d);
+    dataset_start_again(d);
     d->file = share->files.begin;
     d->next_row = share->rows.begin;
 }
@@ -204,7 +195,7 @@ status dataset_use_key(dataset *d, const char *name, bool is_ordered)
         TRY(pool_format(&d->memory, &d->key.name, "%s", name));
     if (name && !d->keys)
         TRY(ALLOCATE(&d->memory, d->keys, d->capacity));
-    start_again(d);
+    dataset_start_again(d);
     return STATUS_OK;
 }
 
@@ -218,7 +209,7 @@ bool dataset_insists_on(const dataset *d, const char *name)
 
 status dataset_leave_out(dataset *d, size_t input, const char *reason)
 {
-    start_again(d);
+    dataset_start_again(d);
     TRY(names_add(&d->scan.left_out, d->scan.schema.inputs.items[input].name));
     TRY(names_add(&d->scan.reasons, reason));
     columns_remove(&d->scan.schema.inputs, input);

@@ -113,6 +113,8 @@ static status open_file(dataset *d)
 {
     TRY(open_as_in_training(d));
     table *t = d->table;
+    if (d->needed_inputs)
+        binding_narrow(&d->inputs.binding, t, *d->needed_inputs);
     if (d->with_targets)
         TRY(bind_weight(d));
     TRY(bind_kept(d));
@@ -245,6 +247,25 @@ static void seek_row(row_source *s, size_t row)
     move_to_file(d, file, row);
 }
 
+static void close_file(dataset *d)
+{
+    table_close(d->table);
+    d->table = NULL;
+}
+
+static void narrow(row_source *s, const range *inputs)
+{
+    ((dataset *)s)->needed_inputs = inputs;
+    close_file((dataset *)s);
+}
+
+void dataset_start_again(dataset *d)
+{
+    close_file(d);
+    d->file = d->start = d->next_row = 0;
+    dataset_describe_source(d);
+}
+
 void dataset_describe_source(dataset *d)
 {
     const names *files = d->options.origin ? d->options.origin : &d->paths;
@@ -258,7 +279,8 @@ void dataset_describe_source(dataset *d)
                              d->scan.file_rows ? seek_row : NULL,
                              place_row,
                              .key_name = d->key.name,
-                             .is_divided = d->share.is_divided};
+                             .is_divided = d->share.is_divided,
+                             .narrow = narrow};
     for (size_t file = 0; d->scan.file_rows && file < d->paths.count; file++)
         d->source.rows += d->scan.file_rows[file];
 }

@@ -23,11 +23,12 @@ struct dataset {
     bool is_scanned, with_targets;
     names kept_patterns, kept, expected;
 
-    size_t file;      /* the one that is being read */
-    table *table;     /* that file, or NULL until it is opened */
-    size_t start;     /* the row at which to start once it is */
-    bool has_sought;  /* so that a read asks for all the rows that its caller will want */
-    text_share share; /* of the files, if it `is_divided` */
+    size_t file;                /* the one that is being read */
+    table *table;               /* that file, or NULL until it is opened */
+    size_t start;               /* the row at which to start once it is */
+    bool has_sought;            /* so that a read asks for all the rows that its caller will want */
+    const range *needed_inputs; /* or NULL for all */
+    text_share share;           /* of the files, if it `is_divided` */
     size_t *kept_fields;
     missing_marks marks;
 
@@ -44,3 +45,6 @@ struct dataset {
 
 /* Makes the dataset's source agree with its columns and its counts of rows. */
 void dataset_describe_source(dataset *d);
+
+/* After a change of columns. The next read opens the first file anew. */
+void dataset_start_again(dataset *d);

@@ -12,6 +12,11 @@ place_text row_source_number(const char *name, size_t row)
     return p;
 }
 
+place_text raw_rows_number(const raw_rows *rows, size_t i)
+{
+    return row_source_number(rows->source->name, rows->first + i);
+}
+
 status raw_rows_blame(const raw_rows *rows, size_t i, status refusal)
 {
     if (refusal == STATUS_OK)

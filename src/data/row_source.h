@@ -35,6 +35,10 @@ struct row_source {
     const char *key_name; /* of the column that gives the rows' keys, or NULL */
     bool keys_are_folds;  /* each row's key is its fold, which was found before */
     bool is_divided;      /* it cannot seek, but gives each rank rows of its own */
+
+    /* Until it is called with NULL, reads need give only these of the inputs, and a seek must come
+     * first. NULL for a source that would gain nothing. */
+    void (*narrow)(row_source *s, const range *inputs);
 };
 
 /* Puts the place of row `i` before the message of a refusal of it. */
@@ -42,6 +46,7 @@ status raw_rows_blame(const raw_rows *rows, size_t i, status refusal);
 
 /* For a row that cannot be read again, and so is known only by its number. */
 place_text row_source_number(const char *name, size_t row);
+place_text raw_rows_number(const raw_rows *rows, size_t i);
 
 /* The place of any row of a source that can seek, which it reads again. */
 place_text row_source_place(row_source *s, size_t row);

@@ -81,7 +81,9 @@ static status train_folds(trainer *t, fold_run *f, fold_results *made)
         TRY(progress_report(t->at.progress, "training",
                             (double)roster_steps(r) / (double)roster_planned_steps(r)));
     }
-    return fold_results_make(made, f, t->problem.test, NULL);
+    TRY(fold_results_make(made, f, t->problem.test, NULL));
+    mixture_take_over(&made->mixture, f->roster, &made->model);
+    return STATUS_OK;
 }
 
 static status run_phases(trainer *t, fold_run *f, trained *result)

@@ -55,21 +55,29 @@ static bool has_stream(const names *paths)
     return false;
 }
 
+static const names *paths_of(const settings *s, held_out_kind kind)
+{
+    return kind == HELD_VALIDATION ? &s->validation_data : &s->test_data;
+}
+
 /* Files that state their rows have them counted, so that too many are refused before any is read.
  * The lead alone opens text that cannot be divided. */
-static status open_held_out(const data_files *d, held_out_kind kind, const settings *s,
-                            const train_state *state, dataset **opened)
+static status open_held_out(data_files *d, held_out_kind kind, const settings *s,
+                            const train_state *state)
 {
-    const names *paths = kind == HELD_VALIDATION ? &s->validation_data : &s->test_data;
+    const names *paths = paths_of(s, kind);
+    dataset **opened = &d->held_out[kind];
     const row_source *rows = dataset_source(d->rows);
     const schema *columns = state->origin == ORIGIN_NOTHING ? rows->schema : &state->model.schema;
     const data_options options = run_reading(s, state);
     if (!paths->count)
         return STATUS_OK;
-    bool leads = communicator_leads(d->ranks), is_text = has_stream(paths);
-    if (leads && !is_text)
+    bool leads = communicator_leads(d->ranks), is_text = false;
+    d->is_piped[kind] = has_stream(paths);
+    if (leads)
         TRY(convert_is_needed(paths, &is_text));
     TRY(communicator_broadcast(d->ranks, &is_text, sizeof is_text));
+    TRY(communicator_broadcast(d->ranks, &d->is_piped[kind], sizeof *d->is_piped));
     if (is_text && !leads && !d->shares[kind].is_divided)
         return dataset_open_unread(paths, columns, opened);
     TRY(dataset_open_as(paths, &options, columns, rows->weight_name, opened));
@@ -83,13 +91,11 @@ static status open_held_out(const data_files *d, held_out_kind kind, const setti
 static status open_and_divide(data_files *d, held_out_kind kind, const settings *s,
                               const train_state *state, const progress *p)
 {
-    dataset **opened = kind == HELD_VALIDATION ? &d->validation : &d->test;
     text_share *share = &d->shares[kind];
-    TRY(text_share_weigh(share, kind == HELD_VALIDATION ? &s->validation_data : &s->test_data,
-                         &d->team));
-    TRY(open_held_out(d, kind, s, state, opened));
-    return share->is_divided && !dataset_source(*opened)->seek
-               ? dataset_divide(*opened, share, &d->team, p)
+    TRY(text_share_weigh(share, paths_of(s, kind), &d->team));
+    TRY(open_held_out(d, kind, s, state));
+    return share->is_divided && !dataset_source(d->held_out[kind])->seek
+               ? dataset_divide(d->held_out[kind], share, &d->team, p)
                : STATUS_OK;
 }
 
@@ -134,37 +140,45 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
     return communicator_agree(place->ranks, open_and_divide(d, HELD_TEST, s, &c->state, p));
 }
 
-bool data_files_can_rewind(const settings *s)
+void data_files_record_pipes(data_files *d, const char *folder)
 {
-    return !has_stream(&s->validation_data);
+    for (held_out_kind kind = 0; kind < HELD_KINDS; kind++)
+        if (d->is_piped[kind] && !d->recordings[kind].original)
+            recording_start(&d->recordings[kind], dataset_source(d->held_out[kind]), folder);
 }
 
 status data_files_rewind(data_files *d, const settings *s, const train_state *state)
 {
-    dataset_close(d->validation);
-    d->validation = NULL;
-    return open_held_out(d, HELD_VALIDATION, s, state, &d->validation);
+    for (held_out_kind kind = 0; kind < HELD_KINDS; kind++) {
+        recording_rewind(&d->recordings[kind]);
+        if (d->recordings[kind].original || !d->held_out[kind])
+            continue;
+        dataset_close(d->held_out[kind]);
+        d->held_out[kind] = NULL;
+        TRY(open_held_out(d, kind, s, state));
+    }
+    return STATUS_OK;
 }
 
-status data_files_open_twin(const data_files *d, const settings *s, const train_state *state,
-                            data_files *twin)
+static row_source *held_out_source(data_files *d, held_out_kind kind)
 {
-    if (!has_stream(&s->validation_data))
-        TRY(open_held_out(d, HELD_VALIDATION, s, state, &twin->validation));
-    return has_stream(&s->test_data) ? STATUS_OK
-                                     : open_held_out(d, HELD_TEST, s, state, &twin->test);
+    recording *r = &d->recordings[kind];
+    return r->original ? &r->source : dataset_source(d->held_out[kind]);
 }
 
-problem data_files_problem(const data_files *d)
+problem data_files_problem(data_files *d)
 {
-    return (problem){dataset_source(d->rows), dataset_source(d->validation),
-                     dataset_source(d->test), .needs_checks = true, .stamp = d->stamp};
+    return (problem){dataset_source(d->rows), held_out_source(d, HELD_VALIDATION),
+                     held_out_source(d, HELD_TEST), .needs_checks = true, .stamp = d->stamp};
 }
 
 void data_files_close(data_files *d)
 {
+    for (held_out_kind kind = 0; kind < HELD_KINDS; kind++) {
+        recording_free(&d->recordings[kind]);
+        dataset_close(d->held_out[kind]);
+        d->held_out[kind] = NULL;
+    }
     dataset_close(d->rows);
-    dataset_close(d->validation);
-    dataset_close(d->test);
-    d->rows = d->validation = d->test = NULL;
+    d->rows = NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/dataset.h"
+#include "data/recording.h"
 #include "run/request.h"
 #include "run/resume.h"
 
@@ -11,7 +12,9 @@ typedef enum { HELD_VALIDATION, HELD_TEST, HELD_KINDS } held_out_kind;
 typedef struct {
     communicator *ranks;
     scan_team team; /* of those */
-    dataset *rows, *validation, *test;
+    dataset *rows, *held_out[HELD_KINDS];
+    bool is_piped[HELD_KINDS];
+    recording recordings[HELD_KINDS];
     text_share shares[HELD_KINDS]; /* this rank's, where held-out files are text */
     uint64_t stamp;                /* of the files that `rows` reads */
     /* A dataset that this job made, and that no checkpoint names yet. Closing does not remove it.
@@ -23,14 +26,13 @@ typedef struct {
 status data_files_open(data_files *d, const request *asked, const resumption *place, checkpoint *c,
                        const progress *p);
 
-/* Collective. Opens the validation files anew, after they were read. A pipe's rows would be gone.
- */
-bool data_files_can_rewind(const settings *s);
+/* Before the held-out rows are first read, if they will be again: keeps those that come from pipes,
+ * in or above `folder`. */
+void data_files_record_pipes(data_files *d, const char *folder);
+
+/* Collective, after that. Makes the held-out rows start again. */
 status data_files_rewind(data_files *d, const settings *s, const train_state *state);
 
-/* Collective. Opens the held-out files of `d` again, all but pipes, in a zeroed `twin`. */
-status data_files_open_twin(const data_files *d, const settings *s, const train_state *state,
-                            data_files *twin);
-
-problem data_files_problem(const data_files *d);
+/* Its sources are valid until a rewind. */
+problem data_files_problem(data_files *d);
 void data_files_close(data_files *d);

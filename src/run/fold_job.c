@@ -146,7 +146,7 @@ static status publish(job *j, fold_results *made, uint64_t fingerprint, json_t *
 static status make_results(job *j, fold_results *made, out_of_fold *o, json_t **sample)
 {
     const verdict_watcher watcher = out_of_fold_watcher(o);
-    TRY(fold_results_make(made, &j->folds, dataset_source(j->data.test), &watcher));
+    TRY(fold_results_make(made, &j->folds, data_files_problem(&j->data).test, &watcher));
     TRY(out_of_fold_finish(o, sample));
     TRY(take_stock(j, &made->mixture));
     return communicator_leads(j->ranks) ? publish(j, made, o->fingerprint, *sample) : STATUS_OK;
@@ -215,7 +215,7 @@ status fold_job_work(job *j)
         TRY(parameters_allocate(&planned->network, &planned->memory, &planned->parameters));
     TRY(fold_run_start(&j->folds, &j->trainer));
     j->trainer.problem.test = NULL;
-    data_files_close(&j->twin);
+    TRY(data_files_rewind(&j->data, &j->asked->settings, &j->checkpoint.state));
     TRY(take_stock(j, NULL));
     TRY(job_take_folder(j));
     TRY(job_open_run(j));

@@ -159,7 +159,6 @@ static status work(job *j)
 static void job_free(job *j, bool is_done)
 {
     data_files_close(&j->data);
-    data_files_close(&j->twin);
     if (j->data.new_conversion[0] && (!j->ranks->stop || j->asked->settings.dry_run))
         unlink(j->data.new_conversion);
     outputs_free(&j->outputs);

@@ -92,18 +92,10 @@ static status run_trials(job *j)
 {
     trainer *t = &j->trainer;
     double start = clock_seconds();
-    bool can_rewind = data_files_can_rewind(t->settings);
     trial_files files = {&j->folder, j->ranks, .requested = j->checkpoint.log.requested};
-    if (!can_rewind)
-        t->problem.validation = NULL;
-    data_files twin = {0};
-    status s = data_files_open_twin(&j->data, t->settings, t->state, &twin);
     files.log.roster = &j->checkpoint.roster;
-    files.log.validation = dataset_source(twin.validation);
-    files.log.test = dataset_source(twin.test);
-    if (s == STATUS_OK)
-        s = trial_files_settle(&files, t);
-    data_files_close(&twin);
+    files.log.checks_held_out = true;
+    status s = trial_files_settle(&files, t);
     j->checkpoint.log.trials = files.log.table;
     j->untried = files.log.untried;
     j->untried_bytes = files.log.untried_bytes;
@@ -112,19 +104,9 @@ static status run_trials(job *j)
         return FAIL("the time limit leaves no time for one trial: give the job more time, or add "
                     "--trials off");
     TRY(s);
-    if (can_rewind)
-        TRY(data_files_rewind(&j->data, t->settings, t->state));
+    TRY(data_files_rewind(&j->data, t->settings, t->state));
     t->problem = data_files_problem(&j->data);
     return STATUS_OK;
-}
-
-/* The test rows are scored only at the end, so it is their twin that is checked now. */
-static status plan_folds(job *j)
-{
-    trainer *t = &j->trainer;
-    TRY(data_files_open_twin(&j->data, t->settings, t->state, &j->twin));
-    t->problem.test = dataset_source(j->twin.test);
-    return fold_run_plan(&j->folds, t);
 }
 
 static status read_and_plan(job *j)
@@ -135,14 +117,20 @@ static status read_and_plan(job *j)
     TRY(data_files_open(&j->data, j->asked, r, &j->checkpoint, &(progress){show_loading, j}));
     t->problem = data_files_problem(&j->data);
     t->draws_for_trials = true;
+    const roster *trainees = &j->checkpoint.roster;
+    if (trainees->count) /* the cache has the statistics of the fold that is under way */
+        t->problem.fold = roster_next(trainees) % trainees->folds;
     TRY(trainer_read(t));
     if (has_changed(j, &log->data_fingerprint, t->statistics.fingerprint))
         return resume_refuse(r, "the data differs from the data that it was trained on");
     if (r->from && !schema_fits(&t->state->model.schema, t->problem.rows->schema))
         return REFUSE("%s is damaged: its model's columns are not its data's", r->from);
+    if (trials_are_wanted(t) || t->settings->folds)
+        data_files_record_pipes(&j->data, j->folder.cache);
+    t->problem = data_files_problem(&j->data);
     if (trials_are_wanted(t))
         TRY(run_trials(j));
-    TRY(t->settings->folds ? plan_folds(j) : trainer_plan(t));
+    TRY(t->settings->folds ? fold_run_plan(&j->folds, t) : trainer_plan(t));
     bool validates_anew =
         has_changed(j, &log->validation_fingerprint, t->validation.totals.fingerprint);
     if (validates_anew && (t->problem.validation || !t->settings->resume))

@@ -22,7 +22,6 @@ typedef struct {
     resumption resumption;
     checkpoint checkpoint;
     data_files data;
-    data_files twin; /* with folds, the test rows that the plan checked and still refers to */
     trainer trainer;
     fold_run folds;
     outputs outputs;

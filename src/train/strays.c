@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#include "train/rows/own_rows.h"
 #include "train/setup/fit_targets.h"
 #include "train/setup/ordinary.h"
 
@@ -152,21 +153,11 @@ static void count_held_out_rows(const inquiry *q, size_t source, const holdout *
     }
 }
 
-static status count_training_rows(const inquiry *q, const progress *p)
+static status count_training_row(void *context, const raw_rows *rows, size_t i)
 {
-    row_source *from = q->trainer->problem.rows;
-    const communicator *ranks = q->trainer->at.ranks;
-    range mine = range_part(from->rows, 1, ranks->rank, ranks->size);
-    from->seek(from, mine.begin);
-    for (size_t row = mine.begin; row < mine.end;) {
-        raw_rows rows;
-        TRY(from->read(from, mine.end - row, &rows));
-        for (size_t i = 0; i < rows.count; i++, row++)
-            if (!rows.weights || rows.weights[i] != 0)
-                count_row(q, TRAINING, rows.targets + i * from->schema->targets.width, row);
-        TRY(progress_report(p, "checking the targets",
-                            (double)(row - mine.begin) / (double)range_length(mine)));
-    }
+    if (!rows->weights || rows->weights[i] != 0)
+        count_row(context, TRAINING, rows->targets + i * rows->source->schema->targets.width,
+                  rows->first + i);
     return STATUS_OK;
 }
 
@@ -209,7 +200,8 @@ static status inquire(inquiry *q, pool *memory, const progress *p)
     TRY(find_suspects(q, memory));
     if (q->count == 0)
         return STATUS_OK;
-    TRY(count_training_rows(q, p));
+    TRY(own_rows_visit(&(own_rows){q->trainer->problem.rows, ranks, p, "checking the targets",
+                                   count_training_row, q, .inputs = &(range){0}}));
     count_held_out_rows(q, VALIDATION, &q->trainer->validation.mine);
     count_held_out_rows(q, TEST, &q->trainer->test.mine);
     TRY(communicator_sum(ranks, (double *)q->bands, q->count * sizeof(bands) / sizeof(double)));

@@ -1,17 +1,19 @@
 /* Several trainers' work on one rank. */
 #include "train/workshop.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 
 enum { MOST_UNITS_SIDE_BY_SIDE = 2048 };
 
-bool workshop_has_room_for(const hidden_layers *hidden)
+size_t workshop_room_for(const hidden_layers *hidden, double bytes, double spare)
 {
     size_t units = 0;
     for (size_t i = 0; i < hidden->count; i++)
         units += hidden->widths[i];
-    return units <= MOST_UNITS_SIDE_BY_SIDE;
+    double others = fmin(fmax(spare, 0) / fmax(bytes, 1), UINT32_MAX);
+    return units <= MOST_UNITS_SIDE_BY_SIDE ? 1 + (size_t)others : 1;
 }
 
 static void note_failure(workshop *w, status failure)
@@ -56,9 +58,9 @@ static void take_tasks(void *context, size_t thread)
     }
 }
 
-status workshop_run(workshop *w, size_t threads, bool takes_turns)
+status workshop_run(workshop *w, size_t threads, size_t room)
 {
-    size_t wanted = takes_turns ? 1 : size_min(threads, w->count);
+    size_t wanted = size_min(size_min(threads, room), w->count);
     w->stops = w->at->ranks->stop != STOP_NONE;
     w->locale = uselocale(NULL);
     w->busy_threads = w->side_by_side = wanted > 1 ? threads_available(wanted) : 1;

@@ -25,11 +25,13 @@ struct workshop {
     locale_t locale;
 };
 
-/* Whether a network is small enough for every thread to have one of its own. */
-bool workshop_has_room_for(const hidden_layers *hidden);
+/* How many networks like this one may train side by side, on one thread each. One of them takes
+ * `bytes`, and leaves the rank `spare` bytes more. */
+size_t workshop_room_for(const hidden_layers *hidden, double bytes, double spare);
 
-/* It ends in no collective, though it checks in with the other ranks. */
-status workshop_run(workshop *w, size_t threads, bool takes_turns);
+/* With room for one task at a time, that has all the threads. It ends in no collective, though it
+ * checks in with the other ranks. */
+status workshop_run(workshop *w, size_t threads, size_t room);
 
 /* Where a task's trainer works: on the rank `alone`, with the task's share of the threads. */
 workplace workshop_place(const workshop *w, communicator *alone);

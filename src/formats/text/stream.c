@@ -13,6 +13,9 @@
 
 enum { BUFFER_BYTES = 64 << 10, LONGEST_READ = 1 << 30, GZIP_WINDOW = 16 + MAX_WBITS };
 
+/* Many streams are opened only for their signature. */
+enum { FIRST_BYTES = 4096 };
+
 static const unsigned char GZIP_SIGNATURE[] = {0x1f, 0x8b};
 
 struct stream {
@@ -38,10 +41,10 @@ static status read_file(stream *s, void *bytes, size_t most, size_t *count)
     return ferror(s->file) ? REFUSE("cannot read %s: %s", s->path, strerror(errno)) : STATUS_OK;
 }
 
-static status read_ahead(stream *s)
+static status read_ahead(stream *s, size_t most)
 {
     size_t count = 0;
-    TRY(read_file(s, s->ahead, sizeof s->ahead, &count));
+    TRY(read_file(s, s->ahead, most, &count));
     s->zip.next_in = s->ahead;
     s->zip.avail_in = (unsigned)count;
     return STATUS_OK;
@@ -57,7 +60,7 @@ status stream_open(const char *path, const char *encoding, stream **opened)
     if (stat(path, &about) || !(s->file = fopen(path, "re")))
         return REFUSE("cannot read %s: %s", path, strerror(errno));
     s->size = S_ISREG(about.st_mode) ? (size_t)about.st_size : 0;
-    TRY(read_ahead(s));
+    TRY(read_ahead(s, FIRST_BYTES));
     s->is_gzip = memcmp(s->ahead, GZIP_SIGNATURE, sizeof GZIP_SIGNATURE) == 0;
     if (s->is_gzip && inflateInit2(&s->zip, GZIP_WINDOW) != Z_OK)
         return FAIL("out of memory");
@@ -105,7 +108,7 @@ static status read_gzip(stream *s, char *bytes, size_t most, size_t *count)
     s->zip.avail_out = (unsigned)size_min(most, LONGEST_READ);
     while (s->zip.avail_out) {
         if (!s->zip.avail_in)
-            TRY(read_ahead(s));
+            TRY(read_ahead(s, sizeof s->ahead));
         if (!s->zip.avail_in && !s->member_ended)
             return refuse_gzip(s, "cut short");
         if (!s->zip.avail_in)

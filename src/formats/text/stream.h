@@ -21,7 +21,7 @@ status stream_read(stream *s, char *bytes, size_t most, size_t *count);
 /* Whether it gives an ordinary file's own bytes, which the next two need. */
 bool stream_can_seek(const stream *s);
 
-/* Once the first 64 KB have been read: goes on from this byte; or ends before it, unless it is 0.
+/* Once the first 4 KB have been read: goes on from this byte; or ends before it, unless it is 0.
  */
 status stream_seek(stream *s, size_t byte);
 void stream_end_at(stream *s, size_t byte);

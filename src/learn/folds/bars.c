@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "evaluate/coverage.h"
-#include "learn/folds/mixing.h"
 
 /* What the networks' spread counts for, beside the noise. More would widen the bars of clean data
  * past the errors of its average. */
@@ -61,17 +60,14 @@ static void blank_unlearnable(const findings *f, const fold_table *table, size_t
             f->errors[row * f->targets + j] = 0;
 }
 
-status bars_find_residuals(fold_table *residuals, const roster *r, const fold_table *table,
-                           const workplace *at, size_t threads)
+status bars_find_residuals(fold_table *residuals, const mixture *m, const roster *r,
+                           const fold_table *table, const workplace *at, size_t threads)
 {
-    mixture m;
     model judged = {0};
     findings f = {0};
     fold_table made = *table;
     made.memory = (pool){0};
-    status s = mixing_choose(&m, r, table, at, threads);
-    if (s == STATUS_OK)
-        s = mixture_assemble(&m, r, true, &judged);
+    status s = mixture_assemble(m, r, true, &judged);
     if (s == STATUS_OK)
         s = find_errors(&f, &judged, r->folds, table, at, threads, &made.memory);
     for (size_t j = 0; s == STATUS_OK && j < f.targets; j++)

@@ -11,8 +11,8 @@ static inline bool bars_suit(const settings *s)
 
 /* Makes a table for the noise to learn from: `table`'s rows, with the mixture's errors as their
  * targets. It borrows the rest from `table`. */
-status bars_find_residuals(fold_table *residuals, const roster *r, const fold_table *table,
-                           const workplace *at, size_t threads);
+status bars_find_residuals(fold_table *residuals, const mixture *m, const roster *r,
+                           const fold_table *table, const workplace *at, size_t threads);
 
 /* Gives error bars to the same mixture as it was judged, and as it is in the end. */
 status bars_fit(model *judged, model *final, size_t folds, const fold_table *table,

@@ -32,17 +32,16 @@ static status enrol_usual(roster *r, trainer *t)
 
 static size_t side_by_side(const fold_run *f, size_t trainees)
 {
-    bool takes_turns =
-        !workshop_has_room_for(&f->first.hidden) || f->threads > THREADS_WORTH_TURNS * trainees;
+    bool takes_turns = f->threads > THREADS_WORTH_TURNS * trainees;
     return takes_turns ? 1 : size_min(size_min(f->threads, trainees), f->most_at_once);
 }
 
-/* A network that has finished keeps two sets of parameters, and has a third in the model. */
+/* A network that has finished keeps two sets of parameters. */
 static double networks_to_come(const roster *r, const network *each)
 {
     size_t sets = 0;
     for (const trainee *t = r->trainees; t < r->trainees + r->count; t++)
-        sets += t->stage == STAGE_WAITING ? 3 : 1;
+        sets += t->stage == STAGE_WAITING ? 2 : 0;
     return (double)(sets * each->parameter_count * sizeof(float));
 }
 
@@ -69,7 +68,7 @@ static status plan_memory(fold_run *f, trainer *t)
         return REFUSE("this run's folds need %.0f MB on a rank, and --memory allows %.0f MB: raise "
                       "that, or train a single network",
                       ceil((f->given->memory - spare) / 1e6) + 1, f->given->memory / 1e6);
-    f->most_at_once = 1 + (size_t)(fmax(spare, 0) / fmax(each, 1));
+    f->most_at_once = workshop_room_for(&f->first.hidden, each, spare);
     size_t trainees = f->is_small ? r->count : r->learns_noise * r->folds;
     size_t at_once = size_max(side_by_side(f, divide_up(trainees, f->at->ranks->size)), 1);
     t->plan.rank_bytes = fmax(need + (double)(at_once - 1) * each, training + networks);
@@ -106,6 +105,15 @@ status fold_run_take_table(fold_run *f)
 {
     return f->table.schema ? STATUS_OK
                            : fold_table_take(&f->table, f->rows, f->outputs, &f->split, f->at);
+}
+
+status fold_run_mix(fold_run *f)
+{
+    if (!f->is_mixed)
+        TRY(mixing_choose(&f->mixture, f->roster, &f->table, f->at, f->threads));
+    f->is_mixed = true;
+    mixing_share_noise(&f->mixture, f->roster);
+    return STATUS_OK;
 }
 
 void fold_run_drop_tables(fold_run *f)
@@ -183,8 +191,7 @@ static status work_shift(shift *h, pool *scratch)
     communicator *ranks = f->at->ranks;
     workshop w = {f->at, "training the networks", run_errand, h,
                   .count = (h->count + ranks->size - 1 - ranks->rank) / ranks->size};
-    size_t at_once = side_by_side(f, w.count);
-    TRY(workshop_run(&w, f->threads, at_once <= 1));
+    TRY(workshop_run(&w, f->threads, side_by_side(f, w.count)));
     uint64_t *was_taken = NULL;
     TRY(ALLOCATE(scratch, was_taken, h->count));
     for (size_t task = 0; task < size_min(w.taken, w.count); task++)
@@ -241,7 +248,8 @@ status fold_run_advance(fold_run *f, size_t limit, double seconds)
     size_t steps = limit == SIZE_MAX ? limit : limit - roster_steps(r);
     if (next >= noise && !f->residuals.schema) {
         TRY(fold_run_take_table(f));
-        TRY(bars_find_residuals(&f->residuals, r, &f->table, f->at, f->threads));
+        TRY(fold_run_mix(f));
+        TRY(bars_find_residuals(&f->residuals, &f->mixture, r, &f->table, f->at, f->threads));
     }
     if (next >= noise)
         TRY(advance_apart(f, &f->residuals, (range){noise, r->count}, steps, seconds));

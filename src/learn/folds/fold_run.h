@@ -8,7 +8,7 @@
  * same bits on any number of ranks. On a large one they take turns, each over all the ranks. */
 #pragma once
 
-#include "learn/folds/table.h"
+#include "learn/folds/jury.h"
 #include "learn/folds/turn.h"
 
 /* Zeroed but for its roster, it is ready to plan. It must not move. */
@@ -22,12 +22,14 @@ typedef struct {
     const workplace *at;
     split split;
     size_t outputs, threads, held_out_bytes;
-    size_t most_at_once; /* trainees that a rank has the memory for */
+    size_t most_at_once; /* trainees that a rank has room for */
     bool is_small;
 
     fold_table table;     /* taken when it is first needed */
     fold_table residuals; /* its rows, with the errors out of fold as targets; likewise */
-    turn turn;            /* on a large table, the trainee that is under way */
+    mixture mixture;      /* likewise, once it `is_mixed` */
+    bool is_mixed;
+    turn turn; /* on a large table, the trainee that is under way */
 } fold_run;
 
 /* In place of trainer_plan. It plans the first trainee in `t`, which checks all that a plan checks,
@@ -49,5 +51,9 @@ status fold_run_check(fold_run *f);
 
 /* Makes sure of `table`. */
 status fold_run_take_table(fold_run *f);
+
+/* Makes sure of `mixture`, once the recipes are over and there is any table that mixing needs. */
+status fold_run_mix(fold_run *f);
+
 void fold_run_drop_tables(fold_run *f);
 void fold_run_free(fold_run *f);

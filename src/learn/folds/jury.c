@@ -12,16 +12,19 @@ typedef struct juror {
     size_t delivered;
 } juror;
 
-static status copy_network(const trainee *t, bool as_judged, model *copy)
+static status borrow_network(const trainee *t, bool as_judged, model *view)
 {
-    pool scratch = {0};
-    byte_buffer image;
-    status s =
-        model_save_image(&t->state.model, as_judged ? t->state.best : NULL, &scratch, &image);
-    if (s == STATUS_OK)
-        s = model_load_image(copy, &image, "a fold's network");
-    pool_free(&scratch);
-    return s;
+    *view = t->state.model;
+    view->memory = (pool){0};
+    view->borrows_columns = true;
+    view->parameters = as_judged && t->state.best ? t->state.best : view->parameters;
+    view->training = (names){0};
+    return names_add_all(&view->training, &t->state.model.training);
+}
+
+static bool has_use_for(const mixture *m, size_t recipe)
+{
+    return m->shares[recipe] > 0 || m->noise_shares[recipe] > 0;
 }
 
 static status assemble(const mixture *m, const roster *r, bool as_judged, model *whole,
@@ -34,8 +37,8 @@ static status assemble(const mixture *m, const roster *r, bool as_judged, model 
     for (size_t i = 0; i < r->count; i++) {
         shares[count] = m->shares[i / r->folds] / (double)r->folds;
         noise_shares[count] = m->noise_shares[i / r->folds] / (double)r->folds;
-        if (shares[count] > 0 || noise_shares[count] > 0)
-            TRY(copy_network(&r->trainees[i], as_judged, &members[count++]));
+        if (has_use_for(m, i / r->folds))
+            TRY(borrow_network(&r->trainees[i], as_judged, &members[count++]));
     }
     return ensemble_make(whole, members, shares, noise_shares, count);
 }
@@ -51,6 +54,15 @@ status mixture_assemble(const mixture *m, const roster *r, bool as_judged, model
         model_free(&members[i]);
     pool_free(&scratch);
     return s;
+}
+
+void mixture_take_over(const mixture *m, roster *r, model *whole)
+{
+    for (size_t i = 0, count = 0; i < r->count; i++)
+        if (has_use_for(m, i / r->folds)) {
+            whole->members[count++].memory = r->trainees[i].state.model.memory;
+            r->trainees[i].state.model.memory = (pool){0};
+        }
 }
 
 status jury_start(jury *j, const model *whole, size_t folds, const kernels *k, size_t threads)

@@ -9,9 +9,13 @@ typedef struct {
     double shares[MOST_RECIPES + 1], noise_shares[MOST_RECIPES + 1];
 } mixture;
 
-/* Makes an empty model from copies of the finished networks that a mixture has a use for. They are
- * in the roster's order, and have their final parameters or those that validation judged. */
+/* Makes an empty model from the finished networks that a mixture has a use for, which it borrows.
+ * They are in the roster's order, and have their final parameters or those that validation judged.
+ */
 status mixture_assemble(const mixture *m, const roster *r, bool as_judged, model *whole);
+
+/* Lets such a model of final parameters outlive the roster, which can then only be freed. */
+void mixture_take_over(const mixture *m, roster *r, model *whole);
 
 typedef struct {
     size_t number, fold; /* the row's */

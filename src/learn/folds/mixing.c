@@ -121,7 +121,7 @@ static status hold_ballot(mixture *m, const roster *r, ballot *b, pool *scratch)
     return STATUS_OK;
 }
 
-static void share_noise(mixture *m, const roster *r)
+void mixing_share_noise(mixture *m, const roster *r)
 {
     for (size_t recipe = 0; recipe < r->recipes; recipe++)
         if (model_learns_noise(&roster_trainee(r, recipe, 0)->state.model))
@@ -142,6 +142,5 @@ status mixing_choose(mixture *m, const roster *r, const fold_table *table, const
     status s = mixing_is_needed(r) ? hold_ballot(m, r, &b, &scratch) : STATUS_OK;
     holdout_free(&b.rows);
     pool_free(&scratch);
-    share_noise(m, r);
     return s;
 }

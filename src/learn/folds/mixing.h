@@ -6,6 +6,9 @@
 /* Whether there is anything to choose, which needs a table. */
 bool mixing_is_needed(const roster *r);
 
-/* Every recipe that predicts the targets must be over. The noise gets its share once it is too. */
+/* Every recipe that predicts the targets must be over. */
 status mixing_choose(mixture *m, const roster *r, const fold_table *table, const workplace *at,
                      size_t threads);
+
+/* The networks that learn only the noise get their share once they are over too. */
+void mixing_share_noise(mixture *m, const roster *r);

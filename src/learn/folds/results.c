@@ -83,7 +83,8 @@ status fold_results_make(fold_results *made, fold_run *f, row_source *test,
     bool has_bars = bars_suit(&f->first);
     if (has_bars || mixing_is_needed(r))
         TRY(fold_run_take_table(f));
-    TRY(mixing_choose(&made->mixture, r, &f->table, f->at, f->threads));
+    TRY(fold_run_mix(f));
+    made->mixture = f->mixture;
     TRY(mixture_assemble(&made->mixture, r, true, &made->judged));
     TRY(mixture_assemble(&made->mixture, r, false, &made->model));
     if (has_bars)

@@ -4,12 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "train/rows/own_rows.h"
+
 enum { MOST_ROWS = 100000, MOST_VALUES = 10000000, FEWEST_WIDE_ROWS = 1000 };
 
 typedef enum { PART_INPUTS, PART_TARGETS, PART_WEIGHTS, PART_FOLDS, PARTS } part;
 
 /* This rank's rows. */
 typedef struct {
+    const split *split;
     size_t widths[PARTS], capacities[PARTS], rows;
     double *values[PARTS];
 } drawing;
@@ -36,8 +39,12 @@ bool fold_table_holds_all(const row_source *source, size_t outputs)
     return source->rows <= most_rows(source, outputs);
 }
 
-static status add_row(drawing *d, const raw_rows *rows, size_t i, size_t fold)
+static status add_row(void *context, const raw_rows *rows, size_t i)
 {
+    drawing *d = context;
+    if (split_role(d->split, rows, i) == ROW_UNLABELLED)
+        return STATUS_OK;
+    size_t fold = split_fold(d->split, rows, i);
     const double *from[PARTS] = {
         rows->inputs + i * d->widths[PART_INPUTS], rows->targets + i * d->widths[PART_TARGETS],
         &(double){rows->weights ? rows->weights[i] : 1}, &(double){(double)fold}};
@@ -49,32 +56,16 @@ static status add_row(drawing *d, const raw_rows *rows, size_t i, size_t fold)
     return STATUS_OK;
 }
 
-static status draw(drawing *d, row_source *source, size_t most, const split *s, const workplace *at)
-{
-    random_choice drawn = {random_key(0, RANDOM_TRIALS), size_min(source->rows, most),
-                           source->rows};
-    range mine = range_part(source->rows, 1, at->ranks->rank, at->ranks->size);
-    source->seek(source, mine.begin);
-    for (size_t row = mine.begin, run = 0; row < mine.end;) {
-        raw_rows rows;
-        TRY(source->read(source, mine.end - row, &rows));
-        for (size_t i = 0; i < rows.count; i++, row++)
-            if (random_chooses(&drawn, row, &run) && split_role(s, &rows, i) != ROW_UNLABELLED)
-                TRY(add_row(d, &rows, i, split_fold(s, &rows, i)));
-        TRY(communicator_check_loading(at->ranks));
-        TRY(progress_report(at->progress, "reading the folds",
-                            (double)(row - mine.begin) / (double)range_length(mine)));
-    }
-    return STATUS_OK;
-}
-
 status fold_table_take(fold_table *t, row_source *source, size_t outputs, const split *s,
                        const workplace *at)
 {
     *t = (fold_table){.schema = source->schema, .weight_name = source->weight_name};
-    drawing d = {.widths = {t->schema->inputs.width, t->schema->targets.width, 1, 1}};
+    drawing d = {s, .widths = {t->schema->inputs.width, t->schema->targets.width, 1, 1}};
     double **joined[PARTS] = {&t->inputs, &t->targets, &t->weights, &t->folds};
-    status result = draw(&d, source, most_rows(source, outputs), s, at);
+    random_choice drawn = {random_key(0, RANDOM_TRIALS),
+                           size_min(source->rows, most_rows(source, outputs)), source->rows};
+    status result = own_rows_visit(&(own_rows){source, at->ranks, at->progress, "reading the folds",
+                                               add_row, &d, .drawn = &drawn});
     for (part p = 0; p < PARTS; p++) {
         byte_buffer all = {0};
         if (result == STATUS_OK)

@@ -72,7 +72,6 @@ status candidate_settle_trial(const candidate_basis *b, candidate c, double stre
     if (settings_has(b->given, "epochs") && !tries_epochs)
         s->epochs = size_min(s->epochs, b->given->epochs);
     s->validation = 0;
-    s->folds = 0;
     TRY(settings_forget(s, "folds"));
     /* A plateau counts records, and those of BFGS are few as they are. */
     if (s->schedule != SCHEDULE_PLATEAU && s->optimiser != OPTIMISER_BFGS)

@@ -100,14 +100,14 @@ static status share_results(communicator *ranks, pool *scratch, trial **pending,
     return STATUS_OK;
 }
 
-/* Lowers `*threads` to the number of trials that --memory has room for at once. */
-static status fit_in_memory(const round_part *part, size_t *threads)
+/* What the largest trial takes, and what --memory has to spare beside it. */
+static status fit_in_memory(const round_part *part, double *bytes, double *spare)
 {
     const trial_round *r = part->round;
     round_part measuring = *part;
     measuring.only_measures = true;
     measuring.shop.context = &measuring;
-    TRY(workshop_run(&measuring.shop, r->threads, true));
+    TRY(workshop_run(&measuring.shop, r->threads, 1));
     double largest = 1, held = cpus_memory_held();
     for (size_t i = 0; i < part->shop.count; i++)
         largest = fmax(largest, MARGIN * part->queue[i]->bytes);
@@ -115,7 +115,8 @@ static status fit_in_memory(const round_part *part, size_t *threads)
         return REFUSE("the trials need %.0f MB on a rank, and --memory allows %.0f MB: raise that, "
                       "or add --trials off",
                       ceil((held + largest) / 1e6), r->memory / 1e6);
-    *threads = (size_t)fmin((double)*threads, (r->memory - held) / largest);
+    *bytes = largest;
+    *spare = r->memory - held - largest;
     return STATUS_OK;
 }
 
@@ -124,7 +125,6 @@ static status run_pending(round_part *part, trial *trials, size_t count, pool *s
     const trial_round *r = part->round;
     communicator *ranks = r->at->ranks;
     part->shop = (workshop){r->at, r->activity, run_trial, .context = part};
-    bool takes_turns = false;
     trial **pending = NULL;
     size_t pending_count = 0;
     TRY(ALLOCATE(scratch, pending, count));
@@ -132,15 +132,15 @@ static status run_pending(round_part *part, trial *trials, size_t count, pool *s
     for (size_t i = 0; i < count; i++)
         if (trials[i].outcome == TRIAL_PENDING)
             pending[pending_count++] = &trials[i];
-    for (size_t i = ranks->rank; i < pending_count; i += ranks->size) {
+    for (size_t i = ranks->rank; i < pending_count; i += ranks->size)
         part->queue[part->shop.count++] = pending[i];
-        takes_turns |= !workshop_has_room_for(&pending[i]->settings->hidden);
-    }
-    size_t at_once = r->threads;
+    double bytes = 0, spare = INFINITY;
     if (r->memory > 0)
-        TRY(fit_in_memory(part, &at_once));
-    takes_turns |= at_once == 1;
-    TRY(workshop_run(&part->shop, takes_turns ? r->threads : at_once, takes_turns));
+        TRY(fit_in_memory(part, &bytes, &spare));
+    size_t room = SIZE_MAX;
+    for (size_t i = 0; i < part->shop.count; i++)
+        room = size_min(room, workshop_room_for(&part->queue[i]->settings->hidden, bytes, spare));
+    TRY(workshop_run(&part->shop, r->threads, room));
     return part->only_measures ? STATUS_OK : share_results(ranks, scratch, pending, pending_count);
 }
 

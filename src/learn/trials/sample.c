@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "train/rows/own_rows.h"
+
+#define ACTIVITY "drawing rows for trials"
+
 enum {
     ENOUGH_HELD = 400,         /* fewer would pick noise, so several folds are used, */
     HELD_IN_FOLDS = 600,       /* as many as hold this many rows */
@@ -17,13 +21,8 @@ _Static_assert((int)DRAW_TRAINS == SAMPLE_FOLDS, "a row that only trains is in n
 typedef struct {
     trainer *trainer;
     draw rows;
+    validation_reader reader;
 } drawing;
-
-static status report(const drawing *d, double fraction)
-{
-    TRY(communicator_check_loading(d->trainer->at.ranks));
-    return progress_report(d->trainer->at.progress, "drawing rows for trials", fraction);
-}
 
 /* The rows that are learnt before any validate. */
 static size_t training_rows(const statistics *v)
@@ -31,23 +30,20 @@ static size_t training_rows(const statistics *v)
     return v->rows[ROW_TRAINS] - (v->split.refits ? v->rows[ROW_VALIDATES] : 0);
 }
 
+static status offer_row(void *context, const raw_rows *rows, size_t i)
+{
+    drawing *d = context;
+    const split *s = &d->trainer->statistics.split;
+    return draw_offer(&d->rows, s, rows, i, split_role(s, rows, i));
+}
+
 /* Each rank draws from its own part of the table, unless it did so with the statistics. */
 static status draw_own_rows(drawing *d)
 {
-    const communicator *ranks = d->trainer->at.ranks;
-    const split *s = &d->trainer->statistics.split;
-    row_source *source = d->trainer->problem.rows;
-    range mine = range_part(source->rows, 1, ranks->rank, ranks->size);
-    d->rows = draw_begin(source->schema);
-    source->seek(source, mine.begin);
-    for (size_t row = mine.begin; row < mine.end;) {
-        raw_rows rows;
-        TRY(source->read(source, mine.end - row, &rows));
-        for (size_t i = 0; i < rows.count; i++, row++)
-            TRY(draw_offer(&d->rows, s, &rows, i, split_role(s, &rows, i)));
-        TRY(report(d, (double)(row - mine.begin) / (double)range_length(mine)));
-    }
-    return STATUS_OK;
+    const trainer *t = d->trainer;
+    d->rows = draw_begin(t->problem.rows->schema);
+    return own_rows_visit(&(own_rows){t->problem.rows, t->at.ranks, t->at.progress, ACTIVITY,
+                                      offer_row, .context = d});
 }
 
 /* A label that training never saw would add the same large loss to every score. */
@@ -58,24 +54,58 @@ static bool tells_apart(const drawing *d, const raw_rows *rows, size_t i)
            !(target->levels.count && rows->targets[i * d->rows.targets] == CATEGORY_UNKNOWN);
 }
 
+/* The validation source, which has rows drawn from it by whoever reads it. */
+typedef struct {
+    row_source source, *original;
+    drawing *drawing;
+    size_t first, most; /* the first of its entries, and how many it may have */
+    double share;
+} tapped_source;
+
+static status read_tapped(row_source *source, size_t most, raw_rows *rows)
+{
+    tapped_source *t = (tapped_source *)source;
+    drawing *d = t->drawing;
+    TRY(t->original->read(t->original, most, rows));
+    for (size_t i = 0; i < rows->count; i++) {
+        if (draw_takes(rows->first + i, t->share) && tells_apart(d, rows, i))
+            TRY(draw_add(&d->rows, &d->trainer->statistics.split, rows, i, true));
+        if (d->rows.count - t->first > t->most)
+            draw_thin(&d->rows, t->first, 0, t->share /= 2);
+    }
+    return STATUS_OK;
+}
+
+static void seek_tapped(row_source *source, size_t row)
+{
+    row_source *original = ((tapped_source *)source)->original;
+    original->seek(original, row);
+}
+
+static status read_through(void *context, row_source *source)
+{
+    const workplace *at = context;
+    size_t left = range_length(held_out_rows_begin(source, at->ranks));
+    for (raw_rows rows = {.count = 1}; left && rows.count; left -= rows.count) {
+        TRY(source->read(source, left, &rows));
+        TRY(communicator_check_loading(at->ranks));
+        TRY(progress_report(at->progress, ACTIVITY, 1));
+    }
+    return STATUS_OK;
+}
+
 /* A validation source may not know its length, so the share is halved whenever it has given too
  * many: by each rank as it reads its part, and then by all together. */
 static status draw_validation_source(drawing *d, row_source *source)
 {
     communicator *ranks = d->trainer->at.ranks;
     size_t first = d->rows.count, most = d->rows.most_rows / 2;
-    size_t left = range_length(held_out_rows_begin(source, ranks));
-    double share = 1;
-    for (raw_rows rows = {.count = 1}; left && rows.count; left -= rows.count) {
-        TRY(source->read(source, left, &rows));
-        for (size_t i = 0; i < rows.count; i++) {
-            if (draw_takes(rows.first + i, share) && tells_apart(d, &rows, i))
-                TRY(draw_add(&d->rows, &d->trainer->statistics.split, &rows, i, true));
-            if (d->rows.count - first > most)
-                draw_thin(&d->rows, first, 0, share /= 2);
-        }
-        TRY(report(d, 1));
-    }
+    tapped_source tapped = {*source, source, d, first, most, .share = 1};
+    tapped.source.read = read_tapped;
+    tapped.source.seek = source->seek ? seek_tapped : NULL;
+    tapped.source.narrow = NULL;
+    TRY(d->reader.read(d->reader.context, &tapped.source));
+    double share = tapped.share;
     TRY(communicator_least(ranks, &share, 1));
     for (uint64_t count = UINT64_MAX; count > most; share /= 2) {
         draw_thin(&d->rows, first, 0, share);
@@ -213,9 +243,10 @@ static status make_sample(trial_sample *s, drawing *d)
     return is_new && has_numbered_classes ? fix_classes(s, &t->statistics.classes) : STATUS_OK;
 }
 
-status sample_take(trial_sample *s, trainer *t)
+status sample_take(trial_sample *s, trainer *t, const validation_reader *reader)
 {
-    drawing d = {t, t->statistics.drawn};
+    drawing d = {t, t->statistics.drawn,
+                 reader ? *reader : (validation_reader){read_through, &t->at}};
     t->statistics.drawn = (draw){0};
     status result = make_sample(s, &d);
     draw_free(&d.rows);

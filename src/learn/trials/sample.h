@@ -18,8 +18,15 @@ typedef struct {
     uint64_t fingerprint;
 } trial_sample;
 
-/* Collective, after trainer_read, once the task is known. It reads the trainer's sources. */
-status sample_take(trial_sample *s, trainer *t);
+/* Collective. Reads all the validation rows, as held_out_rows_begin has ranks do. */
+typedef struct {
+    status (*read)(void *context, row_source *validation);
+    void *context;
+} validation_reader;
+
+/* Collective, after trainer_read, once the task is known. It reads the trainer's sources. A caller
+ * that wants the validation rows too can give a `reader`, so that one reading serves both. */
+status sample_take(trial_sample *s, trainer *t, const validation_reader *reader);
 
 /* The rows of one fold, or all the others. */
 typedef struct {

@@ -264,19 +264,27 @@ static status measure(contest *c, size_t *all)
     return STATUS_OK;
 }
 
-/* Plans a real run, for all that it would refuse in the held-out rows. */
-static status check_held_out(const contest *c, candidate one)
+static size_t find_usual(const contest *c)
 {
+    size_t usual = 0;
+    for (size_t i = 0; !c->trainer->settings->tries.count && i < c->count; i++)
+        usual = c->candidates[i].recipe == usual_recipe ? i : usual;
+    return usual;
+}
+
+/* Plans a real run, for all that it would refuse in the held-out rows. */
+static status check_held_out(void *context, row_source *validation)
+{
+    const contest *c = context;
     const trainer *real = c->trainer;
     settings s;
     train_state state = {.origin = real->state->origin,
                          .has_later_rules = real->state->has_later_rules};
     trainer t = {real->problem, real->at, &s, &state, .statistics = real->statistics};
-    t.problem.validation = c->log->validation;
-    t.problem.test = c->log->test;
-    status result = candidate_settle(&c->basis, one, 1, &s);
-    if (result == STATUS_OK && c->round.start)
-        result = model_load_image(&state.model, c->round.start, "the starting model");
+    t.problem.validation = validation;
+    status result = candidate_settle(&c->basis, c->candidates[find_usual(c)], 1, &s);
+    if (result == STATUS_OK && state.origin == ORIGIN_MODEL)
+        result = model_load_image(&state.model, &c->log->start, "the starting model");
     if (result == STATUS_OK)
         result = trainer_plan(&t);
     t.statistics = (statistics){0}; /* they were only lent */
@@ -333,17 +341,15 @@ static status compete(contest *c)
         .memory = t->settings->memory,
         .threads = t->settings->threads ? t->settings->threads : t->at.machine.threads};
     TRY(describe_entrants(c, &c->round.judge));
-    size_t chosen[MOST_CANDIDATES], usual = 0, held = 0;
-    for (size_t i = 0; i < c->count; i++) {
+    size_t chosen[MOST_CANDIDATES], usual = find_usual(c), held = 0;
+    for (size_t i = 0; i < c->count; i++)
         chosen[i] = i;
-        usual = !is_own_sweep && c->candidates[i].recipe == usual_recipe ? i : usual;
-    }
     for (size_t fold = 0; fold < c->sample.fold_count; fold++)
         held += range_length(c->sample.folds[fold]);
     if (t->settings->dry_run)
         return measure(c, chosen);
-    if (c->log->validation || c->log->test)
-        TRY(check_held_out(c, c->candidates[usual]));
+    if (c->log->checks_held_out && t->problem.test && !t->problem.validation)
+        TRY(check_held_out(c, NULL)); /* with validation rows, that was done for the sample */
     if (c->log->keep)
         TRY(c->log->keep(c->log->context));
     TRY(hold_round(c, 0, chosen, c->count));
@@ -366,8 +372,10 @@ static status settle(contest *c)
     bool is_dry = c->trainer->settings->dry_run;
     TRY(list_candidates(c));
     c->log->untried = is_dry ? c->count : 0;
+    const validation_reader check = {check_held_out, c};
     if (c->count > 1 && trainer_runs_trials(c->trainer))
-        TRY(sample_take(&c->sample, c->trainer));
+        TRY(sample_take(&c->sample, c->trainer,
+                        c->log->checks_held_out && !is_dry ? &check : NULL));
     draw_free(&c->trainer->statistics.drawn);
     if (c->sample.fold_count)
         TRY(compete(c));

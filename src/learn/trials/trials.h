@@ -13,10 +13,9 @@ typedef struct {
     /* Collective. Called before the first trial, and whenever the memo has grown; or NULL. */
     status (*keep)(void *context);
     void *context;
-    /* The held-out sources, opened once more so that they are checked before any trial; or NULL. */
-    row_source *validation, *test;
-    byte_buffer start; /* for a run that starts from a model: that model's file */
-    roster *roster;    /* under --folds, it gets the winner, or the recipes of --preset best */
+    bool checks_held_out; /* before any trial, which reads the test source too */
+    byte_buffer start;    /* for a run that starts from a model: that model's file */
+    roster *roster;       /* under --folds, it gets the winner, or the recipes of --preset best */
 
     json_t *table;  /* a flat object for each candidate; NULL if there was nothing to choose */
     size_t untried; /* a dry run's candidates, */

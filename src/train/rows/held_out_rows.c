@@ -88,17 +88,12 @@ static status keep_relayed_rows(reading *r, const raw_rows *rows)
     return s;
 }
 
-static place_text place_by_number(const raw_rows *rows, size_t i)
-{
-    return row_source_number(rows->source->name, rows->first + i);
-}
-
 static status relay_rows(reading *r, pool *scratch)
 {
     size_t width = r->source->schema->inputs.width + r->source->schema->targets.width + 1;
     size_t most = divide_up(RELAYED_VALUES, width);
     row_source unread = *r->source;
-    unread.place = place_by_number;
+    unread.place = raw_rows_number;
     double *room = NULL;
     TRY(ALLOCATE(scratch, room, most * width));
     for (;;) {

@@ -78,8 +78,7 @@ uint64_t split_content(const raw_rows *rows, size_t i)
     return hash_words(hash, words, count);
 }
 
-/* The row's value in the column that --split names, or else its number. */
-static double named_value(const split *s, const raw_rows *rows, size_t i)
+double split_named_value(const split *s, const raw_rows *rows, size_t i)
 {
     if (rows->keys)
         return rows->keys[i] + 0.0;
@@ -93,7 +92,7 @@ static uint64_t identity(const split *s, const raw_rows *rows, size_t i)
 {
     if (s->kind == SPLIT_RANDOM || s->kind == SPLIT_LAST)
         return rows->first + i;
-    double group = s->kind == SPLIT_GROUP ? named_value(s, rows, i) : NAN;
+    double group = s->kind == SPLIT_GROUP ? split_named_value(s, rows, i) : NAN;
     return isnan(group) ? split_content(rows, i) : hash_words(0, &group, 1);
 }
 
@@ -101,7 +100,7 @@ double split_place(const split *s, const raw_rows *rows, size_t i)
 {
     if (s->kind != SPLIT_LAST)
         return random_unit(s->validating.key, identity(s, rows, i));
-    double time = named_value(s, rows, i);
+    double time = split_named_value(s, rows, i);
     return isnan(time) ? INFINITY : -time;
 }
 

@@ -38,6 +38,9 @@ bool split_has_label(const split *s, const raw_rows *rows, size_t i);
 /* Gives the number of folds for a row that is in none, as the earliest of ordered rows are. */
 size_t split_fold(const split *s, const raw_rows *rows, size_t i);
 
+/* The row's value in the column that --split names, or else its number. */
+double split_named_value(const split *s, const raw_rows *rows, size_t i);
+
 /* Rows are held out from the lowest place up. */
 double split_place(const split *s, const raw_rows *rows, size_t i);
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "train/rows/moments.h"
+#include "train/rows/own_rows.h"
 
 /* Rows whose places are ranked; and the values in a table so large that its contents' hashes are
  * surely even. */
@@ -14,23 +15,38 @@ typedef struct {
     size_t count;
 } places;
 
-/* The places of this rank's part of some rows, which are drawn from all over the table. */
-static status read_places(const split *s, row_source *source, range mine, const progress *p,
-                          places *found)
+typedef struct {
+    const split *split;
+    places found;
+    bool lacks_group; /* in some row, whose place then follows from all its inputs */
+} survey;
+
+static status note_place(void *context, const raw_rows *rows, size_t i)
 {
+    survey *v = context;
+    if (split_role(v->split, rows, i) == ROW_UNLABELLED)
+        return STATUS_OK;
+    v->found.items[v->found.count++] = split_place(v->split, rows, i);
+    v->lacks_group |= v->split->kind == SPLIT_GROUP && isnan(split_named_value(v->split, rows, i));
+    return STATUS_OK;
+}
+
+/* The places of this rank's part of some rows, which are drawn from all over the table. */
+static status read_places(survey *v, row_source *source, communicator *ranks, const progress *p)
+{
+    size_t input = v->split->input;
+    range named = source->key_name || input == NAME_ABSENT ? (range){0} : (range){input, input + 1};
     random_choice drawn = {random_key(0, RANDOM_SPLIT), size_min(source->rows, MOST_PLACES),
                            source->rows};
-    source->seek(source, mine.begin);
-    for (size_t row = mine.begin, run = 0; row < mine.end;) {
-        raw_rows rows;
-        TRY(source->read(source, mine.end - row, &rows));
-        for (size_t i = 0; i < rows.count; i++, row++)
-            if (random_chooses(&drawn, row, &run) && split_role(s, &rows, i) != ROW_UNLABELLED)
-                found->items[found->count++] = split_place(s, &rows, i);
-        TRY(progress_report(p, "splitting the rows",
-                            (double)(row - mine.begin) / (double)range_length(mine)));
-    }
-    return STATUS_OK;
+    own_rows pass = {
+        source,     ranks, p,      "splitting the rows",
+        note_place, v,     &drawn, .inputs = v->split->kind == SPLIT_CONTENT ? NULL : &named};
+    TRY(own_rows_visit(&pass));
+    if (!v->lacks_group)
+        return STATUS_OK;
+    v->found.count = 0;
+    pass.inputs = NULL;
+    return own_rows_visit(&pass);
 }
 
 /* The place that holds out nearest to the share and leaves some rows, or else -infinity. */
@@ -88,12 +104,12 @@ static status find_bound(split *s, row_source *source, communicator *ranks, cons
                          pool *scratch)
 {
     range mine = range_part(source->rows, 1, ranks->rank, ranks->size);
-    places found = {0};
+    survey v = {.split = s};
     byte_buffer joined;
     double *spare = NULL;
-    TRY(ALLOCATE(scratch, found.items, size_min(range_length(mine), MOST_PLACES) + 1));
-    TRY(read_places(s, source, mine, p, &found));
-    TRY(communicator_join(ranks, scratch, found.items, found.count, sizeof(double), &joined));
+    TRY(ALLOCATE(scratch, v.found.items, size_min(range_length(mine), MOST_PLACES) + 1));
+    TRY(read_places(&v, source, ranks, p));
+    TRY(communicator_join(ranks, scratch, v.found.items, v.found.count, sizeof(double), &joined));
     places all = {(double *)(void *)joined.bytes, joined.size / sizeof(double)};
     if (!s->folds && s->kind != SPLIT_LAST && is_near_enough(s, all))
         return STATUS_OK;
