@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 project(ffnn VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Feed-forward neural network trainer for multi-core CPUs and clusters")
 
+option(FFNN_MPI "Build ffnn_train (needs MPI)" ON)
 option(FFNN_CSV "Read CSV files (needs libcsv)" ON)
 option(FFNN_NETCDF "Read and write netCDF files (needs netCDF-C)" ON)
 option(FFNN_TESTS "Build the unit tests (needs cmocka)" OFF)

@@ -118,7 +118,7 @@ def test_each_loss_finds_its_statistic(loss, statistic):
     assert run.predict(path)["prediction"].flat[0] == pytest.approx(statistic(y), rel=0.01)
 
 
-@pytest.mark.parametrize("weight, words", [([0, 0], "more than 0"), ([3, -1], "class 1 add up"),
+@pytest.mark.parametrize("weight, words", [([0, 0], "more than zero"), ([3, -1], "class 1 add up"),
                                            ([1, np.nan], "row 2")])
 def test_weights_that_make_no_sense_are_refused(weight, words):
     path = write_hdf5("data.h5", x=np.arange(20.0), y=[0, 1] * 10, weight=weight * 10)

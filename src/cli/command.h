@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "base/option.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     const char *name, *usage, *examples;
     const char *about; /* a line for each paragraph */
     const option_group *groups;
+    FILE *notes; /* takes the bare text of its notes, a line each; NULL to print them */
 } command;
 
 typedef struct {

@@ -3,11 +3,18 @@
 
 #include <stdio.h>
 
+static FILE *begin_note(const command *c)
+{
+    if (c->notes)
+        return c->notes;
+    fprintf(stderr, "%s: note: ", c->name);
+    return stderr;
+}
+
 void note_count(const command *c, size_t count, const char *thing, const char *what)
 {
     if (count)
-        fprintf(stderr, "%s: note: %zu %s%s %s\n", c->name, count, thing,
-                count == 1 ? " was" : "s were", what);
+        fprintf(begin_note(c), "%zu %s%s %s\n", count, thing, count == 1 ? " was" : "s were", what);
 }
 
 void note_reading(const command *c, const dataset *d, size_t imputed)
@@ -21,20 +28,20 @@ void note_reading(const command *c, const dataset *d, size_t imputed)
                "missing or out of range where training had none such, and imputed");
 }
 
-static void print_outside(const range_watch *w, size_t value)
+static void print_outside(FILE *out, const range_watch *w, size_t value)
 {
     const featuriser *f = &w->model->features;
     const column *c = w->model->schema.inputs.items;
     size_t index = value;
     for (; index >= c->width; c++)
         index -= c->width;
-    fputs(c->name, stderr);
+    fputs(c->name, out);
     if (c->width > 1)
-        fprintf(stderr, "[%zu]", index);
+        fprintf(out, "[%zu]", index);
     if (c->kind == COLUMN_DATE)
-        fprintf(stderr, " in %zu", w->counts[value]);
+        fprintf(out, " in %zu", w->counts[value]);
     else
-        fprintf(stderr, " (%.6g to %.6g) in %zu", f->least[value], f->greatest[value],
+        fprintf(out, " (%.6g to %.6g) in %zu", f->least[value], f->greatest[value],
                 w->counts[value]);
 }
 
@@ -42,30 +49,29 @@ void note_ranges(const command *c, const range_watch *w)
 {
     enum { MOST_NAMED = 8 };
     if (!w->model->features.has_ranges)
-        fprintf(stderr,
-                "%s: note: this model is from ffnn 0.1.0, which kept no range of its inputs, so "
-                "rows far outside it go unnoticed\n",
-                c->name);
+        fprintf(begin_note(c),
+                "this model is from ffnn 0.1.0, which kept no range of its inputs, so "
+                "rows far outside it go unnoticed\n");
     if (w->rows == 0)
         return;
-    fprintf(stderr, "%s: note: %zu %s far outside the training range, where the model only guesses",
-            c->name, w->rows, w->rows == 1 ? "row was" : "rows were");
+    FILE *out = begin_note(c);
+    fprintf(out, "%zu %s far outside the training range, where the model only guesses", w->rows,
+            w->rows == 1 ? "row was" : "rows were");
     size_t found = 0;
     for (size_t value = 0; value < w->model->features.value_count; value++)
         if (w->counts[value] && found++ < MOST_NAMED) {
-            fputs(found == 1 ? ": " : ", ", stderr);
-            print_outside(w, value);
+            fputs(found == 1 ? ": " : ", ", out);
+            print_outside(out, w, value);
         }
     if (found > MOST_NAMED)
-        fprintf(stderr, " and %zu more inputs", found - MOST_NAMED);
-    fputc('\n', stderr);
+        fprintf(out, " and %zu more inputs", found - MOST_NAMED);
+    fputc('\n', out);
 }
 
 void note_error_bars(const command *c, const model *m)
 {
     if (m->bars.exist && !m->bars.are_scaled)
-        fprintf(stderr,
-                "%s: note: the error bars were not scaled on held-out rows, and may be far too "
-                "narrow: train to the end, with validation rows\n",
-                c->name);
+        fprintf(begin_note(c),
+                "the error bars were not scaled on held-out rows, and may be far too "
+                "narrow: train to the end, with validation rows\n");
 }

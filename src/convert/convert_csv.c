@@ -76,18 +76,12 @@ static status begin_output(converter *c)
     return prepared_add_values(c->writer, c->column_names.count, &c->matrix);
 }
 
-static span text_at(void *context, size_t row)
-{
-    const batch_field *from = context;
-    return from->index == NAME_ABSENT ? span_of("") : table_text(from->table, from->index, row);
-}
-
 static status write_texts(converter *c, size_t column, batch_field *from)
 {
     size_t rows = c->table->count;
-    return c->spool
-               ? spool_add_texts(c->spool, column, text_at, from, rows)
-               : table_writer_append_texts(c->writer, c->stored[column].text, text_at, from, rows);
+    return c->spool ? spool_add_texts(c->spool, column, batch_field_text, from, rows)
+                    : table_writer_append_texts(c->writer, c->stored[column].text, batch_field_text,
+                                                from, rows);
 }
 
 static status convert_batch(converter *c)
@@ -118,7 +112,7 @@ static status convert_batch(converter *c)
 static void watch_for_totals(converter *c)
 {
     static const char *const words[] = {"total", "totals", "grand total", "sum"};
-    for (size_t row = 0; row < c->table->count; row++) {
+    for (size_t row = 0; c->table->lines && row < c->table->count; row++) {
         span first = table_text(c->table, 0, row);
         c->last_total = 0;
         for (size_t i = 0; first.length && !is_digit(*first.start) && i < COUNT_OF(words); i++)
@@ -161,7 +155,7 @@ static void meet_style(text_style *kept, const table *t)
 static status open_file(converter *c, size_t file)
 {
     const names *paths = c->job->paths;
-    if (c->passes && file_is_stream(paths->items[file]))
+    if (c->passes && !c->job->request.options->frame && file_is_stream(paths->items[file]))
         return REFUSE("%s has a column that needs a second reading, which a pipe does not allow; "
                       "save it as a file first",
                       paths->items[file]);

@@ -9,6 +9,12 @@
 
 enum { GUESSED_FROM_ROWS = 256, DIGITS_IN_A_DOUBLE = 15, SECONDS_IN_A_DAY = 86400 };
 
+span batch_field_text(void *context, size_t row)
+{
+    const batch_field *from = context;
+    return from->index == NAME_ABSENT ? span_of("") : table_text(from->table, from->index, row);
+}
+
 static bool is_used(const csv_column *column)
 {
     return column->use.role > ROLE_IGNORED;

@@ -41,6 +41,9 @@ typedef struct {
     const missing_marks *marks;
 } batch_field;
 
+/* For table_writer_append_texts. A field that is NAME_ABSENT is empty. */
+span batch_field_text(void *context, size_t row);
+
 /* Chooses the storage that the first batch suggests. */
 void csv_column_guess(csv_column *column, batch_field from);
 

@@ -8,21 +8,23 @@
 #include "learn/provenance.h"
 #include "learn/trials/trials.h"
 
-static status run_trials(trainer *t, roster *r, json_t **table)
+static status run_trials(trainer *t, roster *r, const train_extras *extras, json_t **table)
 {
     if (t->problem.validation && !t->problem.validation->seek)
         return REFUSE("trials need validation rows that can be read twice");
-    trial_log log = {.memo = json_object(), .roster = r};
+    trial_log log = {.memo = json_object(), .start = extras->start, .roster = r};
     status s = trials_settle(t, &log);
     json_decref(log.memo);
     *table = log.table;
     return s;
 }
 
-static status train_one(trainer *t)
+static status train_one(trainer *t, const train_extras *extras)
 {
     const train_state *state = t->state;
     TRY(trainer_plan(t));
+    if (extras->tell_plan)
+        extras->tell_plan(extras->context, t, NULL);
     TRY(trainer_load(t));
     while (!trainer_is_over(t) && !t->at.ranks->stop) {
         TRY(trainer_advance(t, SIZE_MAX));
@@ -43,7 +45,7 @@ static status deliver_one(const trainer *t, trained *result)
     train_state *state = t->state;
     model *m = &state->model;
     json_t *stored = settings_to_json(&result->settings);
-    status s = provenance_note_network(t, stored, false);
+    status s = provenance_note_network(t, stored, t->state->origin == ORIGIN_MODEL);
     json_decref(stored);
     memmove(m->parameters, state_best_parameters(state),
             m->network.parameter_count * sizeof *m->parameters);
@@ -57,7 +59,7 @@ static status deliver_one(const trainer *t, trained *result)
 static status deliver_folds(const trainer *t, fold_results *made, trained *result)
 {
     json_t *stored = settings_to_json(&result->settings);
-    status s = provenance_note_folds(made, t, stored, false);
+    status s = provenance_note_folds(made, t, stored, t->state->origin == ORIGIN_MODEL);
     json_decref(stored);
     result->model = made->model;
     made->model = (model){0};
@@ -66,12 +68,14 @@ static status deliver_folds(const trainer *t, fold_results *made, trained *resul
     return s;
 }
 
-static status train_folds(trainer *t, fold_run *f, fold_results *made)
+static status train_folds(trainer *t, fold_run *f, const train_extras *extras, fold_results *made)
 {
     const roster *r = f->roster;
     if (t->problem.test && !t->problem.test->seek)
         return REFUSE("folds need test rows that can be read twice");
     TRY(fold_run_plan(f, t));
+    if (extras->tell_plan)
+        extras->tell_plan(extras->context, t, f);
     TRY(fold_run_start(f, t));
     while (roster_next(r) < r->count) {
         if (t->at.ranks->stop)
@@ -86,18 +90,22 @@ static status train_folds(trainer *t, fold_run *f, fold_results *made)
     return STATUS_OK;
 }
 
-static status run_phases(trainer *t, fold_run *f, trained *result)
+static status run_phases(trainer *t, fold_run *f, const train_extras *extras, trained *result)
 {
+    if (extras->start.bytes) {
+        t->state->origin = ORIGIN_MODEL;
+        TRY(model_load_image(&t->state->model, &extras->start, "the starting model"));
+    }
     TRY(machine_inspect(&t->at.machine, t->at.ranks, t->settings->isa));
     TRY(trainer_read(t));
     if (trials_are_wanted(t))
-        TRY(run_trials(t, f->roster, &result->trials));
+        TRY(run_trials(t, f->roster, extras, &result->trials));
     if (!t->settings->folds) {
-        TRY(train_one(t));
+        TRY(train_one(t, extras));
         return deliver_one(t, result);
     }
     fold_results made = {0};
-    status s = train_folds(t, f, &made);
+    status s = train_folds(t, f, extras, &made);
     if (s == STATUS_OK)
         s = deliver_folds(t, &made, result);
     fold_results_free(&made);
@@ -107,16 +115,23 @@ static status run_phases(trainer *t, fold_run *f, trained *result)
 status train_model(const problem *data, const settings *given, communicator *ranks,
                    const progress *shown, trained *result)
 {
+    return train_model_with(data, given, ranks, &(train_extras){.shown = shown}, result);
+}
+
+status train_model_with(const problem *data, const settings *given, communicator *ranks,
+                        const train_extras *extras, trained *result)
+{
     /* Defaults pass through text, which must not follow the caller's decimal mark. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);
     *result = (trained){0};
     ranks->stop = STOP_NONE;
     train_state state = {0};
-    trainer t = {*data, .at = {ranks, .progress = shown}, &result->settings, &state};
+    trainer t = {*data, .at = {ranks, .progress = extras->shown}, &result->settings, &state,
+                 .draws_for_trials = true};
     roster trainees = {0};
     fold_run folds = {.roster = &trainees};
     status s = settings_copy(&result->settings, given);
-    s = communicator_finish(ranks, s ? s : run_phases(&t, &folds, result));
+    s = communicator_finish(ranks, s ? s : run_phases(&t, &folds, extras, result));
     fold_run_free(&folds);
     roster_free(&trainees);
     trainer_free(&t);

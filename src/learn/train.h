@@ -1,8 +1,7 @@
 /* Training as one call: rows and settings in, a model out. */
 #pragma once
 
-#include "train/problem.h"
-#include "train/settings/settings.h"
+#include "learn/folds/fold_run.h"
 
 /* A zeroed result is empty. */
 typedef struct {
@@ -18,5 +17,17 @@ typedef struct {
  * `shown` may be NULL. */
 status train_model(const problem *data, const settings *given, communicator *ranks,
                    const progress *shown, trained *result);
+
+/* Zeroed, it asks for nothing more. */
+typedef struct {
+    const progress *shown;
+    /* Called once the plan is made, before the first step. `folds` is NULL for a single network. */
+    void (*tell_plan)(void *context, const trainer *t, const fold_run *folds);
+    void *context;
+    byte_buffer start; /* the file of a model to start from, which the settings already suit */
+} train_extras;
+
+status train_model_with(const problem *data, const settings *given, communicator *ranks,
+                        const train_extras *extras, trained *result);
 
 void trained_free(trained *result);

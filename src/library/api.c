@@ -1,29 +1,15 @@
 /* The public API: its handle, its names, and the checks of its arguments. */
 #include "ffnn/ffnn.h"
 
-#include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
 #include "library/call.h"
+#include "library/handle.h"
 #include "library/info.h"
 #include "library/outline.h"
 #include "store/json.h"
-
-struct ffnn_model {
-    model model;
-    row_predictor by_row;
-    names input_names;
-};
-
-static status load(ffnn_model *loaded, const char *path)
-{
-    TRY(model_load(&loaded->model, path));
-    TRY(columns_name_values(&loaded->model.schema.inputs, &loaded->input_names));
-    return row_predictor_start(&loaded->by_row, &loaded->model, kernels_best(),
-                               &loaded->model.memory);
-}
 
 ffnn_status ffnn_model_load(const char *path, ffnn_model **model)
 {
@@ -34,11 +20,7 @@ ffnn_status ffnn_model_load(const char *path, ffnn_model **model)
     ffnn_model *loaded = calloc(1, sizeof *loaded);
     if (!loaded)
         return (ffnn_status)FAIL("out of memory");
-    fenv_t callers; /* the whole environment, as HDF5 starts by probing long double */
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
-    status s = load(loaded, path);
-    fesetenv(&callers);
+    status s = handle_load(loaded, NULL, path);
     if (s)
         ffnn_model_free(loaded);
     else

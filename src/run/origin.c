@@ -29,9 +29,20 @@ bool origin_is(const run_log *log, const char *model_path, const char *own_model
     return same;
 }
 
-static status load_model(checkpoint *c, const char *model_path, communicator *ranks, pool *scratch)
+status origin_inherit(settings *s, const model *m, const char *name)
 {
-    const char *path = NULL;
+    if (m->member_count)
+        return REFUSE("--init-from needs a single network, and %s has %zu: start from a model that "
+                      "was trained without --folds or --preset best",
+                      name, m->member_count);
+    TRY(inherit_network(s, m));
+    TRY(inherit_recorded(s, m));
+    return inherit_columns(s, m);
+}
+
+static status load_model(checkpoint *c, settings *s, communicator *ranks, pool *scratch)
+{
+    const char *model_path = s->init_from, *path = NULL;
     byte_buffer image;
     TRY(model_locate(scratch, model_path, &path));
     TRY(lead_reads_file(ranks, scratch, path, &image));
@@ -39,11 +50,7 @@ static status load_model(checkpoint *c, const char *model_path, communicator *ra
     TRY(pool_format(&c->log.memory, &c->log.init_from, "%s", model_path));
     c->state.origin = ORIGIN_MODEL;
     TRY(model_load_image(&c->state.model, &image, path));
-    if (c->state.model.member_count)
-        return REFUSE("--init-from needs a single network, and %s has %zu: start from a model that "
-                      "was trained without --folds or --preset best",
-                      path, c->state.model.member_count);
-    return STATUS_OK;
+    return origin_inherit(s, &c->state.model, path);
 }
 
 status origin_begin_run(checkpoint *c, settings *s, communicator *ranks)
@@ -57,10 +64,7 @@ status origin_begin_run(checkpoint *c, settings *s, communicator *ranks)
     if (!s->init_from)
         return STATUS_OK;
     pool scratch = {0};
-    status result = load_model(c, s->init_from, ranks, &scratch);
+    status result = load_model(c, s, ranks, &scratch);
     pool_free(&scratch);
-    TRY(result);
-    TRY(inherit_network(s, &c->state.model));
-    TRY(inherit_recorded(s, &c->state.model));
-    return inherit_columns(s, &c->state.model);
+    return result;
 }

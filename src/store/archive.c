@@ -15,6 +15,7 @@
 #include "base/number.h"
 #include "base/sizes.h"
 #include "store/container.h"
+#include "store/store.h"
 
 struct archive {
     container container;
@@ -340,6 +341,19 @@ status archive_write(const char *path, const stamp *stamped, status (*write)(arc
 }
 
 static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is rarely safe */
+
+status store_borrow(status (*work)(void *context), void *context)
+{
+    status s = STATUS_OK;
+    pthread_mutex_lock(&one_at_a_time);
+    H5E_BEGIN_TRY
+    {
+        s = work(context);
+    }
+    H5E_END_TRY;
+    pthread_mutex_unlock(&one_at_a_time);
+    return s;
+}
 
 status archive_write_image(const stamp *stamped, status (*write)(archive *, void *), void *context,
                            pool *memory, byte_buffer *image)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Each unsigned type follows its signed one, and each pair is twice as wide as the one before. */
 typedef enum {
@@ -29,6 +30,13 @@ static inline bool element_is_integer(element_type type)
 static inline element_type element_unsigned(element_type type)
 {
     return type | 1;
+}
+
+/* The bytes of a number. */
+static inline size_t element_bytes(element_type type)
+{
+    return element_is_integer(type) ? (size_t)1 << (type / 2)
+                                    : (size_t)2 << (type - ELEMENT_FLOAT16);
 }
 
 static inline bool element_is_text(element_type type)

@@ -239,7 +239,7 @@ status plan_check_rows(const statistics *v)
 {
     size_t train_rows = v->rows[ROW_TRAINS];
     if (train_rows == 0 && v->weightless_rows)
-        return REFUSE("the training rows' weights must add up to more than 0");
+        return REFUSE("the training rows' weights must add up to more than zero");
     if (train_rows == 0)
         return REFUSE("no row is left to train on: of %zu, %zu have no target and %zu are held out",
                       v->row_count, (size_t)v->rows[ROW_UNLABELLED],

@@ -17,7 +17,7 @@ static const schema x_and_y = {
     .inputs = {(column[]){{"x", COLUMN_NUMBER, .width = INPUTS}}, 1, .width = INPUTS},
     .targets = {(column[]){{"y", COLUMN_NUMBER, .width = OUTPUTS}}, 1, .width = OUTPUTS}};
 
-static const char *const recipes[MEMBERS] = {
+static const char *const member_options[MEMBERS] = {
     "{\"hidden\": \"8\", \"loss\": \"gaussian\", \"epochs\": 3, \"trials\": \"off\"}",
     "{\"hidden\": \"20,9\", \"loss\": \"huber\", \"bins\": 0, \"epochs\": 3, \"trials\": \"off\"}",
     "{\"hidden\": \"12\", \"layer-norm\": true, \"epochs\": 3, \"trials\": \"off\"}",
@@ -37,7 +37,7 @@ static model train_member(size_t i)
         x[row][1] = i == 2 && row % 10 == 0 ? NAN : x[row][1];
     }
     settings given = {0};
-    json_t *options = json_loads(recipes[i], 0, NULL);
+    json_t *options = json_loads(member_options[i], 0, NULL);
     communicator alone = communicator_alone((stop_source){0});
     array_source rows;
     trained result = {0};

@@ -169,10 +169,10 @@ static status read_columns(reading *r, const variable *values)
     return STATUS_OK;
 }
 
-static status read_images(const reading *r)
+static status read_arrays(const reading *r)
 {
     table *t = &r->table->table;
-    const variable *x = find(r, "x"), *y = find(r, "y");
+    const variable *x = find(r, "x"), *y = find(r, "y"), *weight = find(r, "weight");
     if (!x)
         return refuse_damaged(r, "values");
     t->is_arrays = true;
@@ -181,7 +181,7 @@ static status read_images(const reading *r)
         TRY(hdf5_table_add_variable(r->table, y, "y"));
         t->fields[1].is_labels = y->width == 1 && element_is_integer(y->type);
     }
-    return STATUS_OK;
+    return weight ? hdf5_table_add_variable(r->table, weight, "weight") : STATUS_OK;
 }
 
 static status read_all(reading *r)
@@ -191,7 +191,7 @@ static status read_all(reading *r)
         TRY(names_add(&r->paths, c->variables[i].path));
     TRY(read_choices(r, &r->table->table.recorded));
     const variable *values = find(r, "values");
-    return values ? read_columns(r, values) : read_images(r);
+    return values ? read_columns(r, values) : read_arrays(r);
 }
 
 status prepared_read(hdf5_table *h)

@@ -15,6 +15,10 @@
         (text), sizeof(text) - 1 \
     }
 
+/* The file's path and the dataset's follow it. */
+static const char WITH_PREPARE[] = "make a dataset of it with:\n"
+                                   "  python3 -c 'import ffnn, sys; ffnn.prepare(*sys.argv[1:])'";
+
 static const struct {
     span signature;
     const char *what, *fix;
@@ -24,12 +28,12 @@ static const struct {
     {BYTES("\x89HDF"), "HDF5 inside gzip or a pipe", "give the file itself, unpacked with gunzip",
      NULL},
     {BYTES("\x0e\x03\x13\x01"), "HDF4", "convert it with h4toh5", NULL},
-    {BYTES("\x93NUMPY"), "a NumPy array", WITH_H5PY, NULL},
-    {BYTES("PK\x03\x04"), "a NumPy .npz archive", WITH_H5PY, ".npy"},
+    {BYTES("\x93NUMPY"), "a NumPy array", WITH_PREPARE, NULL},
+    {BYTES("PK\x03\x04"), "a NumPy .npz archive", WITH_PREPARE, ".npy"},
     {BYTES("PK\x03\x04"), "a zip archive or a workbook", "unpack it, or save the sheet as CSV",
      NULL},
     {BYTES("\xd0\xcf\x11\xe0"), "an Excel workbook", "save the sheet as CSV", NULL},
-    {BYTES("PAR1\x15"), "Parquet", WITH_PANDAS("parquet"), NULL},
+    {BYTES("PAR1\x15"), "Parquet", WITH_PREPARE, NULL},
     {BYTES("ARROW1\0"), "Feather (Arrow)", WITH_PANDAS("feather"), NULL},
     {BYTES("FEA1\0"), "Feather", WITH_PANDAS("feather"), NULL},
     {BYTES("\x80\x04\x95"), "a Python pickle", WITH_PANDAS("pickle"), NULL},
@@ -63,8 +67,24 @@ static const struct {
     {"^<(\\?xml|!doctype|html)", "XML or a web page", "save or download the table as CSV"},
 };
 
+/* As one word that a shell takes literally. `room` needs four bytes for each of the text's. */
+static const char *quote_for_shell(const char *text, char *room)
+{
+    char *end = stpcpy(room, "'");
+    for (; *text; text++)
+        end = stpcpy(end, *text == '\'' ? "'\\''" : (char[]){*text, '\0'});
+    stpcpy(end, "'");
+    return room;
+}
+
+/* A line that was cut short would leave its quote open, so a very long path is not spelled out. */
 static status refuse(const char *path, const char *what, const char *fix)
 {
+    enum { LONGEST_QUOTED = 700 };
+    char room[4 * LONGEST_QUOTED + 3];
+    if (fix == WITH_PREPARE)
+        return REFUSE("%s is %s, which ffnn does not read; %s %s data.h5", path, what, fix,
+                      strlen(path) > LONGEST_QUOTED ? "FILE" : quote_for_shell(path, room));
     return REFUSE("%s is %s, which ffnn does not read; %s", path, what, fix);
 }
 

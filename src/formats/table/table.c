@@ -63,7 +63,8 @@ static status tell_netcdf_4(const char *path, const data_options *options, file_
 
 static status choose_reader(const char *path, file_format format, const table_reader **reader)
 {
-    static const table_reader *const readers[FORMAT_NETCDF + 1] = {
+    static const table_reader *const readers[] = {
+        [FORMAT_FRAME] = &frame_reader,
         [FORMAT_HDF5] = &hdf5_reader,
         [FORMAT_IDX] = &idx_reader,
 #if FFNN_CSV
@@ -87,9 +88,10 @@ static status choose_reader(const char *path, file_format format, const table_re
 status table_open(const char *path, const table_request *request, table **opened)
 {
     *opened = NULL;
-    file_format format = FORMAT_CSV;
+    file_format format = FORMAT_FRAME;
     const table_reader *reader = NULL;
-    TRY(table_format(path, &format));
+    if (!request->options->frame)
+        TRY(table_format(path, &format));
     TRY(tell_netcdf_4(path, request->options, &format));
     TRY(choose_reader(path, format, &reader));
     table *t = calloc(1, reader->size);

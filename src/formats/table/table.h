@@ -10,7 +10,7 @@
 /* A column with no name gets this and its position from 0, as in pandas. */
 #define UNNAMED "Unnamed: "
 
-typedef enum { FORMAT_HDF5, FORMAT_CSV, FORMAT_IDX, FORMAT_NETCDF } file_format;
+typedef enum { FORMAT_HDF5, FORMAT_CSV, FORMAT_IDX, FORMAT_NETCDF, FORMAT_FRAME } file_format;
 
 /* Whether ranks can read their own rows of it, with no conversion first. */
 static inline bool format_is_read_in_place(file_format format)
@@ -87,7 +87,7 @@ typedef struct {
     status (*confine)(table *t, text_stretch stretch);
 } table_reader;
 
-extern const table_reader csv_reader, hdf5_reader, idx_reader, netcdf_reader;
+extern const table_reader csv_reader, frame_reader, hdf5_reader, idx_reader, netcdf_reader;
 
 struct table {
     const table_reader *reader;

@@ -33,6 +33,7 @@ typedef struct {
     text_style usual;    /* that of the training files, which settles what a file leaves open */
     char *labels;        /* the IDX file of labels that goes with IDX images */
     const names *origin; /* what the file was converted from, for messages; borrowed, or NULL */
+    struct frame *frame; /* read in place of any file (formats/frame); borrowed, or NULL */
     names row_dims;
     const schema *wanted; /* the columns that will be read, once they are known; borrowed */
     reading_rules rules;

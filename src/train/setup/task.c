@@ -212,7 +212,7 @@ status task_set_objective(model *m, const settings *s, const statistics *v)
             return REFUSE("--loss poisson is for counts, and the target %s goes down to %g",
                           m->targets.labels.items[i], v->least[v->input_count + i]);
     if (moments_mean(&v->moments, statistics_weight_index(v)) <= 0)
-        return REFUSE("the training rows' weights must add up to more than 0");
+        return REFUSE("the training rows' weights must add up to more than zero");
     return s->task == TASK_CLASSIFICATION ? weigh_classes(&m->targets, s, v)
                                           : fit_target_weights(m, s, v);
 }

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ffnn import tools
 from ffnn.tools import files
 from ffnn.tools.command import Command, Option
 from ffnn.tools.errors import Refusal
@@ -18,9 +17,9 @@ def run(operands: list[str], given: dict[str, str]) -> None:
     chosen = given.get("type", "auto")
     if chosen not in TYPES:
         raise Refusal(f"--type is one of {', '.join(TYPES)}, not '{chosen}'")
-    source, output = model.locate(Path(operands[0])), Path(given["output"])
+    source, output = files.locate_model(Path(operands[0])), Path(given["output"])
     files.check_output(output, [source, *(source.with_name(name) for name in files.RUN_FILES)])
-    loaded = model.load(tools.library, source)
+    loaded = model.load(source)
     delicate = convert.needing_float64(loaded)
     if chosen == "auto":
         chosen = "float64" if delicate else "float32"

@@ -10,6 +10,7 @@ from typing import Any, Optional
 import numpy as np
 from numpy.typing import NDArray
 
+from ffnn import native
 from ffnn.tools.errors import Failure, Refusal
 
 Array = NDArray[Any]
@@ -100,8 +101,8 @@ class Model:
 class Loaded:
     """A model inside the library."""
 
-    def __init__(self, library: Path, path: Path) -> None:
-        self.library, self.handle = ctypes.CDLL(str(library)), ctypes.c_void_p()
+    def __init__(self, path: Path) -> None:
+        self.library, self.handle = native.library, ctypes.c_void_p()
         self.library.ffnn_last_error.restype = ctypes.c_char_p
         self.check(self.library.ffnn_model_load(os.fsencode(path), ctypes.byref(self.handle)))
 
@@ -180,12 +181,8 @@ def error_bars_of(outline: Json) -> ErrorBars:
         bars["remote_limit"], np.array([v.get("range", [0, 0]) for v in outline["inputs"]]))
 
 
-def locate(path: Path) -> Path:
-    return path / "model.h5" if path.is_dir() else path
-
-
-def load(library: Path, path: Path) -> Model:
-    loaded = Loaded(library, path)
+def load(path: Path) -> Model:
+    loaded = Loaded(path)
     try:
         outline = loaded.outline()
         networks = [network_of(one, outline, loaded) for one in outline.get("members", [outline])]

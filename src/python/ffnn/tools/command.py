@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from ffnn.tools import packages, terminal
 from ffnn.tools.errors import Failure, Refusal
+from ffnn.version import VERSION
 
 HELP_COLUMN = 28
 HELP_WIDTH = 100
@@ -73,26 +74,26 @@ class Command:
                 raise Refusal(f"{typed} needs a value before {value}")
         return operands, {{**names, **letters}[typed]: value for typed, value in pairs}
 
-    def answer(self, version: str) -> None:
+    def answer(self) -> None:
         operands, given = self.parse(sys.argv[1:])
         if "help" in given:
             print(self.help())
         elif "version" in given:
-            print(self.name, version)
+            print(self.name, VERSION)
         elif not operands:
             raise Refusal(f"name what to read, as in: {self.examples[0]}")
         else:
             packages.require(self.packages)
             self.run(operands, given)
 
-    def main(self, version: str) -> int:
+    def main(self) -> int:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) == signal.SIG_DFL:  # leaving by an exception removes drafts
                 signal.signal(number, lambda received, _: sys.exit(128 + received))
         terminal.protect()
         try:
-            self.answer(version)
+            self.answer()
         except (Failure, OSError) as error:
             print(f"{self.name}: error: {error}", file=sys.stderr)
             return error.code if isinstance(error, Failure) else Failure.code

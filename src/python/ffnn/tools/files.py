@@ -10,6 +10,10 @@ FORMAT_VERSION = 1  # of a run's JSON files
 RUN_FILES = ("summary.json", "settings.json", "metrics.csv", "sample.json")
 
 
+def locate_model(path: Path) -> Path:
+    return path / "model.h5" if path.is_dir() else path
+
+
 def read(path: Path) -> bytes:
     try:
         return path.read_bytes()
@@ -38,7 +42,7 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
             raise Refusal(f"the output {path} would replace an HDF5 file; name another file")
 
 
-def write(path: Path, content: bytes) -> None:
+def replace(path: Path, content: bytes) -> None:
     """The file is either as it was or complete. Through a link, what it points to is replaced."""
     target = path.resolve()
     draft = target.with_name(f"{target.name}.ffnn-draft-{os.getpid()}")
@@ -49,8 +53,13 @@ def write(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
-    except OSError as error:
-        raise Failure(f"cannot write {path}: {error.strerror}") from error
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def write(path: Path, content: bytes) -> None:
+    try:
+        replace(path, content)
+    except OSError as error:
+        raise Failure(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,69 @@
+/* Loading a model for Python, and its quick way for a few rows. */
+#include "python/binding/bound_model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "evaluate/range_watch.h"
+#include "predict/predictor.h"
+#include "python/binding/call.h"
+
+typedef struct {
+    byte_buffer image;
+    const char *name;
+    bound_model *model;
+    range_watch ranges;
+} loading;
+
+static status load(void *context)
+{
+    loading *l = context;
+    bound_model *b = l->model = calloc(1, sizeof *b);
+    if (!b)
+        return FAIL("out of memory");
+    TRY(handle_load(&b->handle, &l->image, l->name));
+    model *m = &b->handle.model;
+    size_t inputs = m->features.value_count;
+    TRY(range_watch_start(&l->ranges, m));
+    TRY(ALLOCATE(&m->memory, b->low, inputs));
+    TRY(ALLOCATE(&m->memory, b->high, inputs));
+    memcpy(b->low, l->ranges.low, inputs * sizeof *b->low);
+    memcpy(b->high, l->ranges.high, inputs * sizeof *b->high);
+    return STATUS_OK;
+}
+
+/* From a file's bytes. `*loaded` is NULL after a failure. */
+FFNN_API status ffnn_python_load(call *c, char *bytes, size_t size, const char *name,
+                                 bound_model **loaded)
+{
+    loading l = {{bytes, size}, .name = name};
+    status s = call_run(c, load, &l);
+    range_watch_free(&l.ranges);
+    if (s)
+        ffnn_model_free((ffnn_model *)l.model);
+    *loaded = s ? NULL : l.model;
+    return s;
+}
+
+/* The most rows that are a moment's work, for which the library starts no thread. */
+FFNN_API size_t ffnn_python_few_rows(const bound_model *b)
+{
+    enum { MOST_ROWS = 4096 };
+    size_t rows = 1;
+    while (rows < MOST_ROWS && predictor_useful_threads(&b->handle.model, 2, 2 * rows) == 1)
+        rows *= 2;
+    return rows;
+}
+
+/* Predicts a few raw rows. Returns false, for the caller to go the long way, if there is anything
+ * to say about them. */
+FFNN_API bool ffnn_python_predict_few(const bound_model *b, const double *rows, size_t count,
+                                      double *out)
+{
+    size_t inputs = b->handle.model.features.value_count;
+    bool is_outside = false;
+    for (const double *row = rows; row < rows + count * inputs; row += inputs)
+        for (size_t i = 0; i < inputs; i++)
+            is_outside |= (row[i] < b->low[i]) | (row[i] > b->high[i]);
+    return !is_outside && ffnn_model_predict(&b->handle, rows, count, out) == FFNN_OK;
+}
