@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
 
 install_build_packages libcmocka-dev libsimde-dev gfortran g++ pkg-config python3-pytest \
     python3-pytest-xdist python3-numpy python3-h5py python3-pandas python3-netcdf4 python3-tables \
-    python3-xarray python3-onnx python3-matplotlib help2man dpkg-dev file
+    python3-xarray python3-onnx python3-matplotlib python3-sklearn help2man dpkg-dev file
 
 # test_build FOLDER [CMAKE_OPTION...]
 test_build() {

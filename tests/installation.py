@@ -17,4 +17,5 @@ def prefix():
 def variables():
     (package,) = prefix().glob("**/ffnn.pc")
     return {"PATH": f"{prefix()}/bin:{os.environ['PATH']}", "CMAKE_PREFIX_PATH": str(prefix()),
-            "PKG_CONFIG_PATH": str(package.parent), "OMPI_MCA_rmaps_base_oversubscribe": "1"}
+            "PKG_CONFIG_PATH": str(package.parent), "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PYTHONPATH": f"{prefix()}/lib/python3/dist-packages", "PYTHONDONTWRITEBYTECODE": "1"}

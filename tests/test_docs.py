@@ -55,6 +55,15 @@ def test_the_commands_work(page):
         assert_printed(shown, output)
 
 
+@pytest.mark.skipif(bool(SANITIZE), reason="the page imports an ordinary build")
+def test_the_python_page_works():
+    blocks = BLOCK.findall((ROOT / "docs/python.md").read_text())
+    Path("page.py").write_text("".join(text for _, kind, text in blocks if kind == "python"))
+    output = execute(sys.executable, "-W", "error::UserWarning", "page.py", env=variables())
+    for shown in [text for comment, _, text in blocks if comment == "prints"]:
+        assert_printed(shown, output)
+
+
 @pytest.mark.parametrize("page", PAGES, ids=str)
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!\w+:|#)([^)#]+)", BLOCK.sub("", (ROOT / page).read_text()))

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,10 @@ def test_it_trains_resumes_predicts_exports_and_reports():
     before = sorted(prefix().rglob("*"))
     execute(ROOT / "tests/install/use.sh", env=variables())
     assert sorted(prefix().rglob("*")) == before
+
+
+def test_python_trains_and_predicts():
+    execute(sys.executable, ROOT / "tests/install/use.py", prefix(), env=variables())
 
 
 def test_nothing_points_back_to_the_checkout_or_the_first_prefix():
@@ -76,6 +81,8 @@ def test_a_man_page_has_every_option(program):
 def test_the_debian_package_has_the_programs_and_their_dependencies():
     execute("cpack", "--config", BUILD / "CPackConfig.cmake")
     (package,) = Path().glob("ffnn_*.deb")
-    assert re.findall(r"\./usr/bin/(\w+)", execute("dpkg-deb", "--contents", package)) == PROGRAMS
+    contents = execute("dpkg-deb", "--contents", package)
+    assert re.findall(r"\./usr/bin/(\w+)", contents) == PROGRAMS
+    assert "./usr/lib/python3/dist-packages/ffnn/libffnn_python.so" in contents
     needs = execute("dpkg-deb", "--field", package, "Depends")
     assert all(name in needs for name in ("openmpi-bin", "libopenmpi", "libhdf5", "libjansson"))

@@ -10,15 +10,17 @@ if dpkg-query -W -f '${db:Status-Status}' ffnn 2>/dev/null | grep -q '^installed
     exit 2
 fi
 install_build_packages git gfortran help2man dpkg-dev file python3-h5py python3-matplotlib \
-    python3-onnx
+    python3-onnx python3-sklearn
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 chmod a+rx "$work" # apt reads the package as another user
 
+export PYTHONDONTWRITEBYTECODE=1 # which purging the package would leave behind
 use() (
     cd "$(mktemp -d -p "$work")"
     [[ $(command -v ffnn_train) == "$1/bin/ffnn_train" ]]
     "$root/tests/install/use.sh"
+    "$PYTHON" "$root/tests/install/use.py" "$1"
     cmake -S "$1/share/doc/ffnn/docs/examples" -B examples --log-level=WARNING
     cmake --build examples
     examples/predict_c ffnn-run 490 | grep 'right [01]'
@@ -31,7 +33,7 @@ cmake --build "$work/clone/build" --parallel "$(nproc)" --target install
 cpack --config "$work/clone/build/CPackConfig.cmake" -B "$work"
 rm -rf "$work/clone" "$work/_CPack_Packages"
 
-PATH=$work/prefix/bin:$PATH use "$work/prefix"
+PYTHONPATH=$work/prefix/lib/python3/dist-packages PATH=$work/prefix/bin:$PATH use "$work/prefix"
 rm -rf "$work/prefix"
 
 trap 'apt_get purge -y ffnn; rm -rf "$work"' EXIT

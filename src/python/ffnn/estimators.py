@@ -52,7 +52,7 @@ class Estimator(BaseEstimator):
 
     def __init__(self, **options: Any) -> None:
         keywords.check_known(options, PARAMETERS, type(self).__name__)
-        vars(self).update({**dict.fromkeys(PARAMETERS), **options})
+        self.__dict__.update({**dict.fromkeys(PARAMETERS), **options})
 
     # scikit-learn, help() and editors find the parameters here.
     setattr(__init__, "__signature__", inspect.Signature([
@@ -67,10 +67,10 @@ class Estimator(BaseEstimator):
 
     @transform.setter
     def transform(self, value: Any) -> None:
-        vars(self)["transform"] = value
+        self.__dict__["transform"] = value
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: vars(self)[name] for name in self._get_param_names()}
+        return {name: self.__dict__[name] for name in self._get_param_names()}
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -85,7 +85,7 @@ class Estimator(BaseEstimator):
         return hasattr(self, "model_")
 
     def _options(self) -> dict[str, Any]:
-        given = {keyword: vars(self)[keyword] for keyword in PARAMETERS}
+        given = {keyword: self.__dict__[keyword] for keyword in PARAMETERS}
         if given["random_state"] is not None and \
                 not isinstance(given["random_state"], numbers.Integral):
             given["random_state"] = check_random_state(given["random_state"]).randint(2 ** 31)
@@ -124,7 +124,7 @@ class Estimator(BaseEstimator):
         self._inputs = inputs
         self._keeps_columns = model.input_names == (
             inputs.names or frames.elements(training.BLOCK, inputs.width))
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if all(isinstance(label, str) for label in frames.names_of(X) or [None]):
             self.feature_names_in_ = np.array(inputs.names, object)
         return self

@@ -17,11 +17,9 @@ def names_of(data: Any) -> Optional[list[Any]]:
     """The labels of a table's columns, or None if the data has none."""
     if isinstance(data, np.ndarray):
         return list(data.dtype.names) if data.dtype.names else None
-    if isinstance(data, Mapping) and not hasattr(data, "toarray"):
-        return list(data)
     if library_of(data) and hasattr(data, "columns"):
         return list(data.schema.names if library_of(data) == "pyarrow" else data.columns)
-    return None
+    return list(data) if isinstance(data, Mapping) and not hasattr(data, "toarray") else None
 
 
 def by_name(data: Any) -> Named:

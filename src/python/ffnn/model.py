@@ -17,7 +17,7 @@ from ffnn.tools import files
 
 FilePath = Union[str, "os.PathLike[str]"]
 DOUBLE = np.dtype(float)
-first_double = ctypes.c_double.from_buffer  # a third of the cost of an array's .ctypes
+first_double: Any = ctypes.c_double.from_buffer  # a third of the cost of an array's .ctypes
 
 
 def load(path: FilePath) -> "Model":

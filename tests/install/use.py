@@ -1,0 +1,17 @@
+"""Trains and predicts with the package that is installed under the folder given."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import ffnn
+
+package = Path(ffnn.__file__).parent
+assert Path(sys.argv[1]) in package.parents and (package / "py.typed").exists(), package
+x = np.arange(500.0)
+ffnn.Classifier(trials=False, hidden=[16]).fit({"x": x}, np.where(x > 250, "right", "left")).save(
+    "model.h5")
+assert ffnn.load("model.h5").predict({"x": [10, 490]}).tolist() == ["left", "right"]
+ffnn.prepare({"x": x}, "data.h5")
+print("ffnn", ffnn.__version__, "works in", package)
