@@ -46,6 +46,7 @@ add_unit_test(unit/formation.c train)
 add_unit_test(unit/ensemble.c learn)
 add_unit_test(unit/random.c base)
 add_unit_test(unit/row_team.c train)
+add_unit_test(unit/scratch.c store)
 add_unit_test(unit/topology.c cluster)
 add_unit_test(unit/train.c learn)
 # On a busy machine, threads are sure to be pinned only if they may not roam.

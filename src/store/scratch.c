@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +58,41 @@ bool scratch_move(int file, bool writes, size_t offset, struct iovec *pieces, si
             return false;
         done = moved > 0 ? (size_t)moved : 0;
     }
+}
+
+bool scratch_is_cached(int file, size_t offset, size_t size)
+{
+    enum { PAGES_AT_ONCE = 4096 };
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), length = size + offset % page;
+    char *mapped = mmap(NULL, length, PROT_READ, MAP_SHARED, file, (off_t)(offset / page * page));
+    if (mapped == MAP_FAILED)
+        return true;
+    unsigned char found[PAGES_AT_ONCE], all = 1;
+    for (size_t at = 0, part = 0; all && at < length; at += part) {
+        part = size_min(length - at, PAGES_AT_ONCE * page);
+        if (mincore(mapped + at, part, found))
+            break;
+        for (size_t i = 0; i < divide_up(part, page); i++)
+            all &= found[i];
+    }
+    munmap(mapped, length);
+    return all;
+}
+
+/* A direct read is of whole blocks, to an aligned address. So the middle is read to a place near
+ * its own and moved, and the two ends are read as usual. */
+bool scratch_read_past_cache(int file, int direct, size_t offset, void *bytes, size_t size)
+{
+    enum { BLOCK = 4096 };
+    char *to = bytes, *aligned = to + -(uintptr_t)to % BLOCK;
+    size_t head = -offset % BLOCK, middle = size > BLOCK ? (size / BLOCK - 1) * BLOCK : 0;
+    if (!middle || !scratch_move_one(direct, false, offset + head, aligned, middle))
+        return scratch_move_one(file, false, offset, bytes, size);
+    if (aligned != to + head)
+        memmove(to + head, aligned, middle);
+    size_t done = head + middle;
+    return scratch_move_one(file, false, offset, to, head) &&
+           scratch_move_one(file, false, offset + done, to + done, size - done);
 }
 
 static status cannot_spill(const char *folder)

@@ -23,6 +23,13 @@ static inline bool scratch_move_one(int file, bool writes, size_t offset, void *
     return scratch_move(file, writes, offset, &(struct iovec){bytes, size}, 1);
 }
 
+/* Whether the system's cache holds all of some bytes of a file, or cannot say. */
+bool scratch_is_cached(int file, size_t offset, size_t size);
+
+/* Reads most of the bytes through `direct`, which is the same file opened with O_DIRECT. That takes
+ * far less of a CPU than filling the system's cache. */
+bool scratch_read_past_cache(int file, int direct, size_t offset, void *bytes, size_t size);
+
 /* A growing array, on the heap or in a mapped file that has no name. Zeroed, it is empty. */
 typedef struct {
     void *bytes;

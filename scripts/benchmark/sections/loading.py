@@ -79,13 +79,14 @@ def measure(bench: Bench, data: Path, more: Command, layout: Layout) -> Outcome:
 @contextlib.contextmanager
 def evicting(folder: Path) -> Iterator[None]:
     """Keeps a run's cache out of the system's, as it would be on a machine that is truly small."""
-    is_over = threading.Event()
+    is_over, has_evicted = threading.Event(), threading.Event()
 
     def evict() -> None:
         while not is_over.wait(0.2):
-            for path in folder.glob("cache/*.bin"):
+            for path in folder.glob("cache/rows-*.ffnn"):
                 with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
                     os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                    has_evicted.set()
 
     thread = threading.Thread(target=evict)
     thread.start()
@@ -94,6 +95,8 @@ def evicting(folder: Path) -> Iterator[None]:
     finally:
         is_over.set()
         thread.join()
+    if not has_evicted.is_set():
+        raise BenchmarkError(f"the run in {folder} had no cache file to evict")
 
 
 def across_a_kill(bench: Bench, data: Path) -> tuple[Outcome, float]:
@@ -143,12 +146,12 @@ def streaming(bench: Bench) -> None:
                   "Speed of the whole run"], rows)
 
 
-def bytes_read(bench: Bench, rank_counts: tuple[int, ...] = (1, 8, MANY_RANKS)) -> None:
+def bytes_read(bench: Bench) -> None:
     files = [table(bench, "mixed.h5", MIXED_ROWS, MIXED_COLUMNS, True),
              table(bench, "mixed-validation.h5", MIXED_ROWS // 10, MIXED_COLUMNS, True)]
     size = sum(path.stat().st_size for path in files)
     rows = []
-    for ranks in rank_counts:
+    for ranks in 1, MANY_RANKS:
         log = bench.empty_folder("reads") / "bytes"
         train(bench, files[0], ["--features", "x,town", "--target", "y", "--validation-data",
                                 files[1], *SHORT_TRIALS],

@@ -89,6 +89,11 @@ static bool read_head(row_file *f, uint64_t source_key)
            f->header.check == checksum(f);
 }
 
+static void open_direct(row_file *f)
+{
+    f->direct = open(f->path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+}
+
 bool row_file_open(row_file *f, uint64_t source_key)
 {
     row_file_close(f);
@@ -96,6 +101,8 @@ bool row_file_open(row_file *f, uint64_t source_key)
     f->is_open = f->descriptor >= 0;
     if (f->is_open && !read_head(f, source_key))
         row_file_close(f);
+    if (f->is_open)
+        open_direct(f);
     return f->is_open;
 }
 
@@ -142,7 +149,10 @@ status row_file_commit(row_file *f)
     f->header.check = checksum(f);
     if (!move_head(f, true) || fsync(f->descriptor))
         return cannot_write(f);
-    return atomic_file_commit(&f->draft);
+    TRY(atomic_file_commit(&f->draft));
+    open_direct(f);
+    f->is_new = true;
+    return STATUS_OK;
 }
 
 /* Where a stratum's row is, if it is number `at` once the stratum is rotated. */
@@ -261,11 +271,16 @@ bool row_file_was_intact(const row_file *f, bool has_read_slabs)
     return true;
 }
 
+/* A slab that has passed through the system's cache, and is gone from it, would not stay this time.
+ */
 bool row_file_read_slab(const row_file *f, size_t slab, float *values)
 {
     size_t offset = offset_of(f, f->order.strata.begin, slab * f->order.block);
     size_t size = batch_order_slab_rows(&f->order) * f->stride * sizeof *values;
-    if (!scratch_move_one(f->descriptor, false, offset, values, size))
+    bool has_passed = f->is_new || f->sums[slab] == 0;
+    bool is_direct = f->direct > 0 && has_passed && !scratch_is_cached(f->descriptor, offset, size);
+    if (!(is_direct ? scratch_read_past_cache(f->descriptor, f->direct, offset, values, size)
+                    : scratch_move_one(f->descriptor, false, offset, values, size)))
         return false;
     if (f->sums[slab])
         account(&f->sums[slab], false, offset, values, size);
@@ -285,7 +300,10 @@ void row_file_close(row_file *f)
 {
     if (f->is_open)
         close(f->descriptor);
-    f->is_open = false;
+    if (f->direct > 0)
+        close(f->direct);
+    f->direct = 0;
+    f->is_open = f->is_new = false;
     atomic_file_abandon(&f->draft);
 }
 

@@ -31,6 +31,8 @@ typedef struct {
     atomic_file draft;
     bool is_open;
     int descriptor;
+    int direct;  /* the same file with O_DIRECT, or 0 or less for none */
+    bool is_new; /* this process wrote it */
 } row_file;
 
 status row_file_name(row_file *f, const char *folder, size_t rank);
