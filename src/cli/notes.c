@@ -22,8 +22,12 @@ void note_reading(const command *c, const dataset *d, size_t imputed)
     note_count(c, dataset_empty_count(d), "row", "empty in every cell, and skipped");
     note_count(c, dataset_unit_row_count(d), "row",
                "taken for units below the header, and skipped");
-    note_count(c, dataset_unknown_count(d), "value",
-               "a category unseen in training, and encoded as unknown");
+    note_values(c, dataset_unknown_count(d), imputed);
+}
+
+void note_values(const command *c, size_t unknown, size_t imputed)
+{
+    note_count(c, unknown, "value", "a category unseen in training, and encoded as unknown");
     note_count(c, imputed, "value",
                "missing or out of range where training had none such, and imputed");
 }

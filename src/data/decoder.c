@@ -143,7 +143,10 @@ static status decode_stored(const part *p)
     for (size_t row = 0; may_be_marked && row < p->table->count; row++)
         missing_marks_apply(p->decoder->marks, f->type == ELEMENT_FLOAT32,
                             p->values + row * p->stride, f->width);
-    for (size_t row = 0; !element_is_integer(f->type) && row < p->table->count; row++) {
+    bool is_finite =
+        element_is_integer(f->type) ||
+        (p->stride == f->width && !has_infinity(p->values, p->table->count * f->width));
+    for (size_t row = 0; !is_finite && row < p->table->count; row++) {
         const double *values = p->values + row * p->stride;
         if (f->width == 1 ? isinf(*values) : has_infinity(values, f->width))
             return refuse_infinity(p, row);

@@ -51,9 +51,9 @@ void range_watch_add(range_watch *w, const double *raw, size_t rows)
     const size_t width = w->model->features.value_count;
     const double *low = w->low, *high = w->high;
     for (size_t row = 0; row < rows; row++, raw += width) {
-        int64_t suspect = 0; /* as wide as a double, so that the loop vectorises */
+        double suspect = 0; /* of the values' own type, so that the loop vectorises */
         for (size_t value = 0; value < width; value++)
-            suspect |= (raw[value] < low[value]) | (raw[value] > high[value]);
+            suspect = (raw[value] < low[value]) | (raw[value] > high[value]) ? 1 : suspect;
         w->rows += suspect && count_values(w, raw);
     }
 }

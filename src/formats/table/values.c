@@ -58,7 +58,9 @@ widen(element_type type, stored_rows rows, size_t width, double *restrict to, si
 
 void values_widen(element_type type, stored_rows rows, size_t width, double *to, size_t stride)
 {
-    if (width == 1) /* compiled apart, with no inner loop */
+    if (stride == width && rows.stride == width * element_bytes(type)) /* as one long row */
+        widen(type, (stored_rows){rows.first, 0, 1}, rows.count * width, to, 0);
+    else if (width == 1) /* compiled apart, with no inner loop */
         widen(type, rows, 1, to, stride);
     else
         widen(type, rows, width, to, stride);

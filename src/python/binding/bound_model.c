@@ -1,12 +1,17 @@
 /* Loading a model for Python, and its quick way for a few rows. */
-#include "python/binding/bound_model.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #include "evaluate/range_watch.h"
+#include "library/handle.h"
 #include "predict/predictor.h"
 #include "python/binding/call.h"
+
+/* The public API takes it too, and ffnn_model_free frees it. */
+typedef struct {
+    ffnn_model handle;
+    double *low, *high; /* as in `range_watch` */
+} bound_model;
 
 typedef struct {
     byte_buffer image;

@@ -140,7 +140,7 @@ class Estimator(BaseEstimator):
 
     def _run(self, X: Any, with_deviations: bool = False) -> tuple[Array, Optional[Array]]:
         model = self._model()
-        if type(X) is np.ndarray and X.ndim == 2 and self._keeps_columns and not with_deviations:
+        if self._keeps_columns and len(getattr(X, "shape", ())) == 2 and not with_deviations:
             outputs = model._run_few(X)
             if outputs is not None:
                 return outputs, None

@@ -17,8 +17,10 @@ def names_of(data: Any) -> Optional[list[Any]]:
     """The labels of a table's columns, or None if the data has none."""
     if isinstance(data, np.ndarray):
         return list(data.dtype.names) if data.dtype.names else None
-    if library_of(data) and hasattr(data, "columns"):
-        return list(data.schema.names if library_of(data) == "pyarrow" else data.columns)
+    library = library_of(data)
+    if library and hasattr(data, "columns"):
+        labels = data.schema.names if library == "pyarrow" else data.columns
+        return labels.tolist() if library == "pandas" else labels
     return list(data) if isinstance(data, Mapping) and not hasattr(data, "toarray") else None
 
 

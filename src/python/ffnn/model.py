@@ -121,18 +121,22 @@ class Model:
         return outputs.astype(int)
 
     def _run(self, X: Any, with_deviations: bool) -> tuple[Array, Optional[Array]]:
-        if type(X) is np.ndarray and not with_deviations:
-            outputs = self._run_few(X)
-            if outputs is not None:
-                return outputs, None
+        outputs = None if with_deviations else self._run_few(X)
+        if outputs is not None:
+            return outputs, None
         frame, is_lone = self._frame(X)
         outputs, deviations = self._run_frame(frame, with_deviations)
         if is_lone:
             return outputs[0], deviations if deviations is None else deviations[0]
         return outputs, deviations
 
-    def _run_few(self, X: Array) -> Optional[Array]:
+    def _run_few(self, X: Any) -> Optional[Array]:
         """The quick way, for a few rows of plain numbers about which there is nothing to say."""
+        if type(X) is not np.ndarray:
+            if not (self._takes_numbers and type(X).__name__ == "DataFrame" and len(X) <= self._few
+                    and frames.names_of(X) == self.input_names):
+                return None
+            X = X.to_numpy()
         shape = X.shape
         count = shape[0] if len(shape) == 2 else 1
         if not (self._takes_numbers and 0 < len(shape) < 3 and 0 < count <= self._few
