@@ -21,6 +21,6 @@ export FFNN_BIN
 # every_test PYTHON PYTEST_ARGUMENT...: fails if a test fails, or is skipped for lack of a package.
 every_test() {
     local output
-    output=$(PATH=$(dirname "$1"):$PATH "$1" -m pytest -q -rsf "${@:2}" | tee >(cat >&2)) &&
+    output=$("$1" -m pytest -q -rsf "${@:2}" | tee >(cat >&2)) &&
         [[ $output != *SKIPPED* ]]
 }

@@ -186,9 +186,15 @@ def test_a_classifier_is_that_of_the_command_line(target):
         warnings.simplefilter("always")
         fitted = ffnn.Classifier(**QUICK).fit(X, y)
     assert_same_model(fitted)
-    assert len(heard) == said.count("warning")
+    assert len(heard) == said.count("warning") + (target == "metal")  # whose Zinc is zinc
     expected = predicted("ffnn-run", "table.csv").iloc[:, 0].tolist()
     assert ffnn.load("ffnn-run").predict(X).tolist() == expected
+
+
+def test_labels_that_are_one_class_are_warned_of():
+    with pytest.warns(ffnn.DataWarning, match=r"other spellings .*: \['cat'\]"):
+        fitted = ffnn.Classifier(**QUICK).fit(arrays()[0], ["cat", "Cat", "dog"] * 100)
+    assert fitted.classes_.tolist() == ["Cat", "dog"]
 
 
 def test_several_columns_of_labels():
@@ -207,7 +213,7 @@ def test_several_columns_of_labels():
     (dict(plain=["01/02/2020", "03/04/2020"] * 150, written=1), ValueError,
      "ambiguous; add date_order='dmy' if the day comes first, or date_order='mdy'"),
     (dict(plain=[-999] * 30 + list(np.linspace(0, 1, 270))), ValueError, "missing=-999"),
-    (dict(plain=[[1]] * 300), TypeError, "in the column 'plain'"),
+    (dict(plain=[[1]] * 300), ValueError, "in X, 'plain' holds lists .* with ignore"),
     (dict(plain=1j), ValueError, "Complex"),
 ], ids=["infinite", "stray", "date", "marker", "list", "complex"])
 def test_a_bad_column_is_refused_by_name(change, error, message):

@@ -127,3 +127,6 @@ def test_threads_add_up_their_counts_and_name_the_first_bad_row(model):
     X[4095:, 2] = np.inf
     with pytest.raises(ValueError, match=r"\(index 4095\), column 'x\[2\]'"):
         shared.predict(X)
+    shared.threads = -1
+    with pytest.raises(ValueError, match="threads takes a whole number"):
+        shared.predict(X)

@@ -20,7 +20,7 @@ def small_parts(monkeypatch):
 
 def test_a_frames_dataset_gives_the_frames_model():
     X, y = table()
-    X = X.astype({"count": "category"})
+    X = X.astype({"count": "category"}).assign(took=[[1]] * 300)
     weights = 1 + np.arange(300) % 3
     ffnn.prepare(X, "data.h5", y, weights, ignore="took")
     train("data.h5", **QUICK)
@@ -31,16 +31,20 @@ def test_parquet_is_read_in_parts_and_again_if_a_late_row_needs_it():
     pytest.importorskip("pyarrow")
     X, y = table(700)
     X["late"] = ["1"] * 300 + ["one", "two"] * 200
-    X.assign(price=y).set_index(np.arange(700)[::-1] ** 2).to_parquet("t.pq", row_group_size=90)
-    ffnn.prepare(Path("t.pq"), "data.h5", target="price")
+    stored = X.assign(price=y, tags=[[1]] * 700).set_index(np.arange(700)[::-1] ** 2)
+    stored.to_parquet("t.pq", row_group_size=90)
+    ffnn.prepare(Path("t.pq"), "data.h5", target="price", ignore="tags")
     train("data.h5", **QUICK)
     assert_same_model(ffnn.Regressor(**QUICK).fit(X, y))
 
 
 def test_a_fault_in_a_later_part_is_raised_and_leaves_no_file():
-    pytest.importorskip("pyarrow")
-    pd.DataFrame({"a": [None] * 900 + [[1]], "b": 1.5}).to_parquet("t.pq")
-    with pytest.raises(TypeError, match="column 'a'"):
+    parquet = pytest.importorskip("pyarrow.parquet")
+    pd.DataFrame({"a": np.arange(3000) / 7}).to_parquet("t.pq", row_group_size=1000)
+    with open("t.pq", "r+b") as file:
+        file.seek(parquet.read_metadata("t.pq").row_group(2).column(0).data_page_offset)
+        file.write(bytes(20))
+    with pytest.raises(OSError, match="page header"):
         ffnn.prepare("t.pq", "data.h5")
     assert [path.name for path in Path().iterdir()] == ["t.pq"]
 

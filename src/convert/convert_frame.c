@@ -134,6 +134,18 @@ static status write_arrays(const conversion *job, table *t, table_writer *j)
     return table_writer_commit(j);
 }
 
+/* A dataset keeps every column. One that cannot be read and plays no part is kept as missing. */
+static status convert_table(const conversion *job, table *t)
+{
+    frame *f = job->request.options->frame;
+    column_roles chosen;
+    TRY(column_roles_choose(t, job->request.options, false, &chosen));
+    for (frame_column *c = f->columns; c < f->columns + f->count; c++)
+        if (c->obstacle && chosen.fields[names_find(&t->names, c->name)].role <= ROLE_IGNORED)
+            c->obstacle = NULL;
+    return convert_csv(job);
+}
+
 status convert_frame(data_options *options, const char *output, const progress *p)
 {
     frame *f = options->frame;
@@ -143,13 +155,12 @@ status convert_frame(data_options *options, const char *output, const progress *
         return REFUSE("%s has no rows", f->name);
     TRY(declare_categories(options));
     f->gives_cells = !f->is_arrays;
-    if (f->gives_cells)
-        return convert_csv(&job);
     table *t = NULL;
     table_writer *j = NULL;
     TRY(table_open(f->name, &job.request, &t));
-    status s = table_writer_create(output, &dataset_format, &j);
-    if (s == STATUS_OK)
+    status s =
+        f->is_arrays ? table_writer_create(output, &dataset_format, &j) : convert_table(&job, t);
+    if (s == STATUS_OK && f->is_arrays)
         s = write_arrays(&job, t, j);
     table_writer_close(j);
     table_close(t);

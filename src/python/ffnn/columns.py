@@ -23,6 +23,7 @@ class Column:
     values: Array  # [rows] or [rows, width]. For text, int64 indices of `texts`, or -1 for missing
     texts: Optional[list[str]] = None
     is_categorical: bool = False
+    obstacle: Optional[bytes] = None  # why it cannot be read, for C to say if it is used
 
     @property
     def width(self) -> int:
@@ -34,9 +35,9 @@ class Column:
         if not values.dtype.isnative or min(values.strides) < 0:
             values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
         made = native.Column(
-            encode([name])[:-1], None, self.kind, native.ELEMENTS.index(values.dtype.str[1:]),
-            values.ctypes.data, self.width, values.strides[0],
-            values.strides[1] if self.width > 1 else values.itemsize)
+            encode([name])[:-1], self.obstacle, self.kind,
+            native.ELEMENTS.index(values.dtype.str[1:]), values.ctypes.data, self.width,
+            values.strides[0], values.strides[1] if self.width > 1 else values.itemsize)
         kept += values, made
         if self.texts is not None:
             made.texts = texts = encode(self.texts)
@@ -157,6 +158,8 @@ def from_integers(values: Array, exactly: Any) -> Column:
 def from_arrow(values: Any) -> Column:
     arrow, dtype = sys.modules["pyarrow"], values.type
     types = arrow.types
+    if types.is_nested(dtype):
+        raise TypeError(f"unhashable type: '{dtype}'")
     if isinstance(values, arrow.ChunkedArray):
         values = values.combine_chunks()
     if types.is_string(dtype) or types.is_large_string(dtype):

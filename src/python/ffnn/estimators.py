@@ -10,6 +10,7 @@ from typing import Any, Optional, TypeVar
 import numpy as np
 
 from ffnn import frames, keywords, training
+from ffnn.calls import warn
 from ffnn.columns import Array, array_of, is_missing, library_of
 from ffnn.frames import Frame
 from ffnn.model import FilePath, Model
@@ -233,8 +234,12 @@ class Classifier(ClassifierMixin, Estimator):
             self._label_type = np.asarray(y).dtype
             return
         labels = different_labels(y)
-        outputs, firsts = np.unique(model._outputs_of(labels), return_index=True)
+        found = model._outputs_of(labels)
+        outputs, firsts = np.unique(found, return_index=True)
         outputs, firsts = outputs[outputs >= 0], firsts[outputs >= 0]
+        merged = np.delete(labels, [*firsts, *np.flatnonzero(found < 0)]).tolist()
+        if merged:
+            warn(f"these labels are other spellings of a class, and are predicted as it: {merged}")
         if len(outputs) < len(model.classes):  # it began from a model that has other classes too
             self.classes_ = model.classes
             return

@@ -10,6 +10,7 @@ from ffnn import native
 from ffnn.columns import Array, Column, array_of, column_of, library_of
 from ffnn.native import Kind
 
+UNREADABLE = b"holds lists or the like, and not single values; leave it out with --ignore"
 Named = list[tuple[str, Any]]  # each column as the user has it; one of numbers may be a block
 
 
@@ -85,6 +86,8 @@ def read(name: str, data: Any) -> Column:
     try:
         column = data if isinstance(data, Column) else column_of(data)
     except TypeError as error:
+        if library_of(data):
+            return Column(Kind.TEXT, np.full(len(data), -1), [], obstacle=UNREADABLE)
         raise TypeError(f"in the column {name!r}, each argument must be a string, a number, a date "
                         f"or missing ({error})") from error
     if column.values.ndim not in (1, 2) or (column.kind == Kind.DATES and column.width > 1):
@@ -119,5 +122,8 @@ class Frame:
         columns, rows = read_all(named)
         self.kept: list[Any] = []
         for i, ((name, _), column) in enumerate(zip(named, columns)):
-            self.columns[i] = column.struct(name, self.kept)
+            made = column.struct(name, self.kept)
+            if self.struct.held_end:  # C has judged the first part's
+                made.obstacle = self.columns[i].obstacle
+            self.columns[i] = made
         self.struct.held_begin, self.struct.held_end = first, first + rows

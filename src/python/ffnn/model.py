@@ -16,6 +16,7 @@ from ffnn.frames import Frame, Named
 from ffnn.tools import files
 
 FilePath = Union[str, "os.PathLike[str]"]
+MOST_THREADS = 1024
 DOUBLE = np.dtype(float)
 first_double: Any = ctypes.c_double.from_buffer  # a third of the cost of an array's .ctypes
 
@@ -158,7 +159,10 @@ class Model:
         return outputs, deviations
 
     def _call(self, rows: int, function: Any, *arguments: Any) -> None:
-        call = Call(self.threads)
+        if self.threads is not None and self.threads not in range(1, MOST_THREADS + 1):
+            raise ValueError(f"threads takes a whole number from 1 to {MOST_THREADS}, not "
+                             f"{self.threads!r}")
+        call = Call(self.threads and int(self.threads))
         (call.here if rows <= self._few else call.apart)(function, self._handle, *arguments)
 
     def _used(self, named: Named) -> Named:
@@ -187,6 +191,8 @@ class Model:
             if hasattr(X, "to_frame") and len(self.input_names) > 1:  # a table's row, with names
                 return Frame("X", self._named(dict(X.items()))), True
             X = array_of(X)
-            is_lone = X.ndim == 1 and len(self.input_names) > 1
-            X = frames.matrix_of(X[None] if is_lone else X[:, None] if X.ndim == 1 else X, "X")
+            is_lone = X.ndim == (len(self.input_names) > 1)
+            if X.ndim < 2:
+                X = X.reshape((1, -1) if is_lone else (-1, 1))
+            X = frames.matrix_of(X, "X")
         return Frame("X", self._named(X)), is_lone
