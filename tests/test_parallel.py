@@ -66,6 +66,10 @@ def state(run):
     dict(batch_size="all", hidden="20", rows=12000, epochs=2),
     dict(batch_size=300, hidden="100,37", rows=700, epochs=1, precision="bf16"),
     dict(batch_size=600, hidden="300,300", rows=800, epochs=1, optimizer="muon"),
+    # Partial batches of several passes, whose last panels are short.
+    dict(batch_size=20011, hidden="9", rows=26000, epochs=2, activation="relu", layer_norm=False),
+    dict(batch_size=1100, hidden="70,33", rows=1500, activation="relu", layer_norm=False,
+         precision="bf16"),
     dict(isa="portable", hidden="300,200", batch_size=7, rows=30, epochs=1),
 )
 def test_any_number_of_threads_gives_the_same_bits(case):

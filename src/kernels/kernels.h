@@ -47,6 +47,20 @@ static inline matrix matrix_by_columns(const float *data, size_t stride)
     return (matrix){(float *)data, 1, stride, MATRIX_UNCUT, 0};
 }
 
+/* What becomes of a product's sums on their way from the registers. */
+typedef enum {
+    ENDING_NONE,
+    ENDING_RELU,       /* and its slope is stored, if `slope` is given */
+    ENDING_TIMES_SLOPE /* each is multiplied by its element of `slope` */
+} product_ending;
+
+/* Memory that will be read soon. A product is bound by arithmetic, so it fetches some on the side.
+ */
+typedef struct {
+    const float *const *rows;
+    size_t count, floats; /* in each row */
+} upcoming;
+
 /* out = left x right, added to `bias` (one per row) or to `out` itself if asked.
  * Vectors run along the rows of `right` and `out`, so `columns` is rounded up to whole vectors. */
 typedef struct {
@@ -54,7 +68,17 @@ typedef struct {
     size_t rows, depth, columns; /* depth in words */
     const float *bias;
     bool accumulate, bf16;
+    product_ending ending;
+    float *slope; /* laid out like `out` */
+    upcoming upcoming;
 } product;
+
+/* Where a rectangle's values go as bf16. Either array may be NULL. */
+typedef struct {
+    float *narrowed; /* [rows][columns / 2]: neighbours in a row share a word */
+    float *paired; /* [rows / 2][columns]: two rows share their words; an odd last one has zeros */
+    size_t narrowed_stride, paired_stride;
+} rounding;
 
 typedef enum {
     ACTIVATION_IDENTITY,
@@ -135,6 +159,8 @@ typedef struct {
     float *weight, *first, *second, *average;
     const float *gradient;
     size_t rows, columns, stride, gradient_stride;
+    size_t more_gradients, gradient_spacing; /* added to it in order, each so many floats on */
+    rounding rounded;                        /* of the new weights */
 } update_block;
 
 /* The part of a block that starts `at` floats into its arrays, with no gradient yet. */
@@ -180,15 +206,15 @@ typedef struct {
     void (*multiply_row)(float *out, const float *in, const matrix *by_input, const float *bias,
                          size_t inputs, size_t outputs);
 
-    /* to[feature][sample] = rows[sample][offset + feature], for one vector of samples. It may
-     * read a vector past a row's end. `by_sample`, if given, gets a copy as from `transpose`. */
+    /* to[feature][sample] = rows[sample][offset + feature], for one vector of samples; in bf16,
+     * `to` pairs its rows. It may read a vector past a row's end. `by_sample`, if given, gets a
+     * copy as from `transpose`. */
     void (*gather)(const matrix *to, const matrix *by_sample, bool bf16, const float *const *rows,
                    size_t offset, size_t features, size_t first_sample);
     /* to[column][row] = from[row][column], in whole vectors; in bf16, `to` pairs its rows. */
     void (*transpose)(const matrix *to, const matrix *from, bool bf16, range rows, range columns);
-    /* bf16 words from two arrays side by side, and from neighbours in one array. */
-    void (*pair)(float *words, const float *low, const float *high, size_t count);
-    void (*narrow)(float *words, const float *values, size_t count);
+    void (*round)(const rounding *to, const float *from, size_t stride, size_t rows,
+                  size_t columns);
 
     /* value = a(value), and slope = a'(value) unless it is NULL. */
     void (*activate)(activation a, float *value, float *slope, size_t count);
@@ -196,8 +222,8 @@ typedef struct {
     void (*activate_output)(activation a, panel z);
     void (*drop)(panel a, float *slope, const dropout *d);
     void (*normalise)(panel z, const layer_norm *n);
-    /* From `delta`, the gradient by layer norm's output, to the gradient by its input. */
-    void (*normalise_backward)(panel result, const float *delta, const layer_norm *n);
+    /* From the gradient by layer norm's output, which moves to `delta`, to that by its input. */
+    void (*normalise_backward)(panel result, float *delta, const layer_norm *n);
     /* losses[sample] = weight * loss, and z becomes its gradient. Class targets are one index.
      * Any other target may be NaN, and then adds nothing. */
     void (*loss)(const objective *o, panel z, const float *targets, const float *weights,

@@ -148,7 +148,7 @@ static void run_pass(turn *t, range rows)
     const pass *p = t->pass;
     bool is_lone = m == t->whole, is_encoded = is_lone && job->encoded;
     size_t count = range_length(rows);
-    share all = {{0, round_up(count, p->width)}, MEMBER_ALONE};
+    share all = {{0, round_up(count, p->kernels->lanes)}, MEMBER_ALONE};
     for (size_t i = 0; i < all.samples.end; i++) {
         float *slots = t->slots + i * p->layout.stride;
         size_t row = rows.begin + i;
@@ -164,7 +164,7 @@ static void run_pass(turn *t, range rows)
     const float *parameters = is_lone && job->parameters ? job->parameters : m->parameters;
     float *losses = is_lone ? job->losses : NULL;
     pass_gather(p, parameters, losses != NULL, &all);
-    pass_forward(p, parameters, &all);
+    pass_forward(p, parameters, &all, (upcoming){0});
     finish_pass(t, m, rows, losses);
 }
 

@@ -67,9 +67,14 @@ TEST(partials_and_passes_hold_every_row)
         const network n = network_shape(sizes, layers, ACTIVATION_RELU, false);
         for (size_t rows = 0; rows < 1000000; rows += 1 + rows / 20) {
             division d = division_plan(&n, rows);
-            assert_true(d.partials * d.passes * d.pass_rows >= size_max(rows, 1));
-            d = division_plan_whole(&n, rows);
-            assert_true(d.partials * d.passes * d.pass_rows >= size_max(rows, 1));
+            size_t next = 0;
+            for (size_t i = 0; i < d.partials * d.passes; i++) {
+                range mine = division_pass(&d, i / d.passes, i % d.passes);
+                assert_true(mine.begin == next && mine.end > next && next % PADDING == 0);
+                assert_true(range_length(mine) <= d.pass_rows);
+                next = mine.end;
+            }
+            assert_int_equal(next, size_max(rows, 1));
         }
     }
 }

@@ -43,7 +43,8 @@ static double product_work(const count *c, size_t units, size_t depth, size_t sa
 static double pass_work(const count *c, size_t rows)
 {
     const network *n = c->work->network;
-    size_t width = pass_panel_width(c->work->kernels, rows), capacity = round_up(rows, width);
+    size_t width = pass_panel_width(c->work->kernels, rows),
+           capacity = round_up(rows, c->work->kernels->lanes);
     size_t samples = 0, summed = 0;
     for (size_t thread = 0; thread < c->formation.crew_size; thread++) {
         post p = formation_post(&c->formation, thread);
@@ -198,14 +199,14 @@ TEST(the_ranks_and_the_batch_that_a_hint_names_need_no_hint)
                 .node_ranks = 64,
                 .exchanged = n.parameter_count};
     for (s.ranks = 1; s.ranks <= 300; s.ranks++) {
-        break_even found = break_even_find(s, 60000);
+        break_even found = break_even_find(s, 1000000);
         assert_true(s.ranks > 8 || (found.ranks == s.ranks && found.batch == 0));
         assert_true(s.ranks < 32 || (found.ranks >= 8 && found.ranks <= 16 && found.batch > 256));
         spread fewer = s, larger = s;
         fewer.ranks = found.ranks;
         larger.batch = size_max(found.batch, s.batch);
-        assert_int_equal(break_even_find(fewer, 60000).ranks, fewer.ranks);
-        assert_int_equal(break_even_find(larger, 60000).ranks, s.ranks);
+        assert_int_equal(break_even_find(fewer, 1000000).ranks, fewer.ranks);
+        assert_int_equal(break_even_find(larger, 1000000).ranks, s.ranks);
     }
 }
 

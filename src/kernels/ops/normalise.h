@@ -41,11 +41,13 @@ static void normalise(panel z, const layer_norm *n)
     }
 }
 
-static void normalise_backward(panel result, const float *delta, const layer_norm *n)
+static void normalise_backward(panel result, float *delta, const layer_norm *n)
 {
     const float *gain = n->gain;
     for (size_t s = 0; s < result.width; s += LANES) {
         const float *normal = n->normal + s;
+        for (size_t at = s; at < result.features * result.width; at += result.width)
+            vec_store(delta + at, vec_load(result.value + at));
         vec mean = feature_mean(delta + s, NULL, gain, result);
         vec along = feature_mean(delta + s, normal, gain, result);
         vec inverse = vec_load(n->inverse_deviation + s);

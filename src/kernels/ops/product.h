@@ -1,150 +1,157 @@
-/* Matrix products: one register tile, and the loops that keep its operands in cache. */
+/* Matrix products: the loops that keep a tile's operands in cache. */
 #pragma once
 
-#include "kernels/kernels.h"
-#include "kernels/simd/vector.h"
+#include "kernels/ops/tile.h"
 
 enum {
-    TILE_ROWS = 6,
-    TALL_ROWS = 12, /* for a panel of one vector, where fewer sums would wait for each other */
+    BAND_ROWS = 48, /* of `left`, which stay in L2 until the last, narrow tiles have read them */
     /* A tile's rows of `left` stay in L1 while a block of `right` streams past from L2. */
     BLOCK_DEPTH = 512,
-    BLOCK_WORDS = LANES > 8 ? 65536 : 32768, /* CPUs with AVX-512 have the larger L2 */
-    RIGHT_AHEAD = 256
+    BLOCK_WORDS = LANES > 8 ? 131072 : 32768, /* CPUs with AVX-512 have the larger L2 */
+    RIGHT_AHEAD = 256,
+    STRETCH = 64 /* words of depth, during which one upcoming row is fetched */
 };
 
-/* A row of tiles: the same few rows of `left` against one panel of `right` after another. */
+/* Part of a product, which tiles of one shape cover. */
 typedef struct {
-    const product *p;
-    size_t row;
-    range depth, columns;
-} strip;
+    product *p; /* its upcoming rows are used up */
+    range rows, depth, columns;
+} patch;
 
-/* sum += left[.] (x) right[.], for one word along the summed index. */
-INLINE void tile_step(vec sum[TALL_ROWS][TILE_VECTORS], const float *left, size_t row_stride,
-                      const float *right, int rows, int vectors, bool bf16)
+/* Part of the next tiles' rows of `left`, for stretch number `turn` of these, which starts `at`. */
+INLINE fetch fetch_left(const matrix *left, const float *at, size_t depth, size_t turn, size_t rows)
 {
-    vec b[TILE_VECTORS];
-    UNROLLED_FOR (int v = 0; v < vectors; v++)
-        b[v] = vec_load(right + (size_t)v * LANES);
-    UNROLLED_FOR (int r = 0; r < rows; r++) {
-        vec a = vec_splat(left[r * row_stride]);
-        UNROLLED_FOR (int v = 0; v < vectors; v++)
-            sum[r][v] = bf16 ? vec_dot_pairs(a, b[v], sum[r][v]) : vec_fma(a, b[v], sum[r][v]);
-    }
+    if (left->column_stride > 1)
+        return (fetch){at + PADDING + rows, left->column_stride};
+    if (left->width != MATRIX_UNCUT)
+        return (fetch){at + rows * left->row_stride, rows};
+    return (fetch){left->data + (rows + turn % rows) * left->row_stride, divide_up(depth, STRETCH)};
 }
 
-/* The whole sum of one tile. Meanwhile it prefetches `right`, which another core may have
- * written, and the part of `left` that lies `ahead`. */
-INLINE void tile_sum(vec sum[TALL_ROWS][TILE_VECTORS], matrix left, size_t ahead,
-                     const float *right, size_t right_stride, size_t depth, int rows, int vectors,
-                     bool bf16)
+/* The next upcoming row, or else what follows in `right`, which another core may have written. */
+INLINE fetch fetch_upcoming(upcoming *u, size_t pace, const float *right, size_t right_stride)
 {
-    for (; depth; left.data += left.panel_stride) {
-        size_t length = size_min(depth, left.width);
-        depth -= length;
-        UNROLLED_BY_4_FOR (const float *at = left.data; length; length--) {
-            tile_step(sum, at, left.row_stride, right, rows, vectors, bf16);
-            __builtin_prefetch(at + ahead);
-            __builtin_prefetch(right + RIGHT_AHEAD);
-            at += left.column_stride;
-            right += right_stride;
+    if (!u->count)
+        return (fetch){right + RIGHT_AHEAD, right_stride};
+    u->count--;
+    return (fetch){*u->rows++, pace};
+}
+
+/* The same few rows of `left` against one panel of `right` after another, and then the next few. */
+INLINE void patch_multiply(const patch *s, int rows, int vectors, bool bf16)
+{
+    const product p = *s->p;
+    const bool resumes = p.accumulate || s->depth.begin > 0;
+    const product_ending ending = s->depth.end == p.depth ? p.ending : ENDING_NONE;
+    const range columns = s->columns;
+    const size_t end = s->rows.end, depth = range_length(s->depth);
+    const matrix right = matrix_from(p.right, s->depth.begin, 0);
+    matrix left = matrix_from(p.left, s->rows.begin, s->depth.begin);
+    const bool is_cut = left.width != MATRIX_UNCUT;
+    const size_t stretch = is_cut ? left.width : STRETCH;
+    const size_t jump = is_cut ? left.panel_stride : STRETCH * left.column_stride;
+    const size_t pace = size_min(PADDING, divide_up(p.upcoming.floats, stretch));
+    for (size_t row = s->rows.begin; row < end; row += rows, left.data += rows * left.row_stride)
+        for (size_t column = columns.begin, turn = 0; column < columns.end;
+             column += (size_t)vectors * LANES) {
+            float *out = matrix_at(&p.out, row, column);
+            float *slope = ending && p.slope ? p.slope + (out - p.out.data) : NULL;
+            size_t stride = unhoisted(p.out.row_stride);
+            tile sum;
+            tile_start(sum, resumes ? out : NULL, stride, p.bias ? p.bias + row : NULL, rows,
+                       vectors);
+            const float *at = left.data, *across = matrix_at(&right, 0, column);
+            for (size_t done = 0; done < depth;
+                 done += stretch, at += jump, across += stretch * right.row_stride)
+                tile_sum(sum, &left, at, across, right.row_stride, size_min(stretch, depth - done),
+                         fetch_left(&left, at, depth, turn++, rows),
+                         fetch_upcoming(&s->p->upcoming, pace, across, right.row_stride), rows,
+                         vectors, bf16);
+            tile_store(sum, out, slope, unhoisted(stride), ending, rows, vectors);
         }
-    }
 }
 
-/* `rows`, `vectors` and `bf16` are constants in each copy of this, so the sums are registers. */
-INLINE void strip_multiply(const strip *s, int rows, int vectors, bool bf16)
-{
-    const product *p = s->p;
-    const matrix left = matrix_from(p->left, s->row, s->depth.begin);
-    const size_t width = (size_t)vectors * LANES, tiles = range_length(s->columns) / width;
-    const size_t out_stride = p->out.row_stride;
-    const bool resumes = p->accumulate || s->depth.begin > 0;
-    /* Each tile prefetches one of the next strip's rows. A lone tile must look further. */
-    const size_t first_ahead = (tiles > 1 ? 1 : 3) * size_max(rows, TILE_ROWS) * left.row_stride;
-    for (size_t tile = 0, ahead = first_ahead; tile < tiles; tile++) {
-        size_t column = s->columns.begin + tile * width;
-        float *out = matrix_at(&p->out, s->row, column);
-        vec sum[TALL_ROWS][TILE_VECTORS];
-        UNROLLED_FOR (int r = 0; r < rows; r++)
-            UNROLLED_FOR (int v = 0; v < vectors; v++)
-                sum[r][v] = resumes ? vec_load(out + r * out_stride + (size_t)v * LANES)
-                                    : vec_splat(p->bias ? p->bias[s->row + r] : 0);
-        tile_sum(sum, left, ahead, matrix_at(&p->right, s->depth.begin, column),
-                 p->right.row_stride, range_length(s->depth), rows, vectors, bf16);
-        UNROLLED_FOR (int r = 0; r < rows; r++)
-            UNROLLED_FOR (int v = 0; v < vectors; v++)
-                vec_store(out + r * out_stride + (size_t)v * LANES, sum[r][v]);
-        ahead += tile + 1 < TILE_ROWS ? left.row_stride : 0;
-    }
-}
-
-INLINE void strip_choose_vectors(const strip *s, int rows, size_t vectors, bool bf16)
+INLINE void patch_choose_vectors(const patch *s, int rows, size_t vectors, bool bf16)
 {
     if (vectors == 1)
-        strip_multiply(s, rows, 1, bf16);
+        patch_multiply(s, rows, 1, bf16);
     else if (vectors == TILE_VECTORS)
-        strip_multiply(s, rows, TILE_VECTORS, bf16);
+        patch_multiply(s, rows, TILE_VECTORS, bf16);
     else if (TILE_VECTORS > 2 && vectors == 2)
-        strip_multiply(s, rows, 2, bf16);
+        patch_multiply(s, rows, 2, bf16);
     else if (TILE_VECTORS > 3)
-        strip_multiply(s, rows, TILE_VECTORS - 1, bf16);
+        patch_multiply(s, rows, TILE_VECTORS - 1, bf16);
 }
 
-#define STRIP_FUNCTIONS(rows)                                     \
-    static void strip_fp32_##rows(const strip *s, size_t vectors) \
+#define PATCH_FUNCTIONS(rows)                                     \
+    static void patch_fp32_##rows(const patch *s, size_t vectors) \
     {                                                             \
-        strip_choose_vectors(s, rows, vectors, false);            \
+        patch_choose_vectors(s, rows, vectors, false);            \
     }                                                             \
-    static void strip_bf16_##rows(const strip *s, size_t vectors) \
+    static void patch_bf16_##rows(const patch *s, size_t vectors) \
     {                                                             \
-        strip_choose_vectors(s, rows, vectors, true);             \
+        patch_choose_vectors(s, rows, vectors, true);             \
     }
-STRIP_FUNCTIONS(1)
-STRIP_FUNCTIONS(2)
-STRIP_FUNCTIONS(3)
-STRIP_FUNCTIONS(4)
-STRIP_FUNCTIONS(5)
-STRIP_FUNCTIONS(6)
+PATCH_FUNCTIONS(1)
+PATCH_FUNCTIONS(2)
+PATCH_FUNCTIONS(3)
+PATCH_FUNCTIONS(4)
+PATCH_FUNCTIONS(5)
+PATCH_FUNCTIONS(6)
 
-static void strip_tall(const strip *s)
+static void patch_tall(const patch *s)
 {
     if (s->p->bf16)
-        strip_multiply(s, TALL_ROWS, 1, true);
+        patch_multiply(s, TALL_ROWS, 1, true);
     else
-        strip_multiply(s, TALL_ROWS, 1, false);
+        patch_multiply(s, TALL_ROWS, 1, false);
 }
 
-static void (*const strip_functions[2][TILE_ROWS])(const strip *s, size_t vectors) = {
-    {strip_fp32_1, strip_fp32_2, strip_fp32_3, strip_fp32_4, strip_fp32_5, strip_fp32_6},
-    {strip_bf16_1, strip_bf16_2, strip_bf16_3, strip_bf16_4, strip_bf16_5, strip_bf16_6},
+static void (*const patch_functions[2][TILE_ROWS])(const patch *s, size_t vectors) = {
+    {patch_fp32_1, patch_fp32_2, patch_fp32_3, patch_fp32_4, patch_fp32_5, patch_fp32_6},
+    {patch_bf16_1, patch_bf16_2, patch_bf16_3, patch_bf16_4, patch_bf16_5, patch_bf16_6},
 };
 
-/* A tile of one or two rows waits on its own sums, so the last two tiles share their rows. */
-static size_t next_tile_rows(size_t to_go)
+/* How many of `rows` to give to tiles of this height. A tile of one or two rows waits on its own
+ * sums, so one more tile's rows are left to be shared with those. */
+static size_t rows_for_tiles(size_t rows, size_t height)
 {
-    return to_go <= TILE_ROWS ? to_go : to_go <= TILE_ROWS + 2 ? 4 : TILE_ROWS;
+    size_t over = rows % height;
+    return rows - over - (over && over <= 2 && rows > height ? height : 0);
 }
 
-static void multiply_block(const product *p, range depth, range columns)
+static void multiply_band(patch s, size_t vectors)
+{
+    void (*const *functions)(const patch *, size_t) = patch_functions[s.p->bf16];
+    for (size_t end = s.rows.end; s.rows.begin < end; s.rows.begin = s.rows.end) {
+        size_t left = end - s.rows.begin, tall = vectors == 1 ? rows_for_tiles(left, TALL_ROWS) : 0;
+        size_t usual = rows_for_tiles(left, TILE_ROWS), few = left > TILE_ROWS ? 4 : left;
+        s.rows.end = s.rows.begin + (tall ? tall : usual ? usual : few);
+        if (tall)
+            patch_tall(&s);
+        else
+            functions[usual ? TILE_ROWS - 1 : few - 1](&s, vectors);
+    }
+}
+
+static void multiply_block(product *p, range depth, range columns)
 {
     size_t width = size_min(TILE_WIDTH, size_min(p->right.width, p->out.width));
     size_t whole = columns.end - range_length(columns) % width;
-    size_t row = 0;
-    for (; width == LANES && row + TALL_ROWS + 2 < p->rows; row += TALL_ROWS)
-        strip_tall(&(strip){p, row, depth, columns});
-    for (size_t rows; row < p->rows; row += rows) {
-        rows = next_tile_rows(p->rows - row);
-        void (*function)(const strip *, size_t) = strip_functions[p->bf16][rows - 1];
-        function(&(strip){p, row, depth, {columns.begin, whole}}, width / LANES);
+    for (range rows = {0, 0}; rows.end < p->rows;) {
+        bool is_last = p->rows - rows.end < 2 * BAND_ROWS || whole == columns.end;
+        rows = (range){rows.end, is_last ? p->rows : rows.end + BAND_ROWS};
+        if (whole > columns.begin)
+            multiply_band((patch){p, rows, depth, {columns.begin, whole}}, width / LANES);
         if (whole < columns.end)
-            function(&(strip){p, row, depth, {whole, columns.end}}, (columns.end - whole) / LANES);
+            multiply_band((patch){p, rows, depth, {whole, columns.end}},
+                          (columns.end - whole) / LANES);
     }
 }
 
-static void multiply(const product *p)
+static void multiply(const product *whole)
 {
+    product copy = *whole, *p = &copy;
     /* Blocks start at multiples of the widest panel, and are all about the same size. */
     enum { GRAIN = 64 };
     size_t columns = round_up(p->columns, LANES), depth_blocks = divide_up(p->depth, BLOCK_DEPTH);

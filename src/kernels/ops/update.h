@@ -1,8 +1,7 @@
 /* The optimisers' steps, and the plain arithmetic on arrays around them. */
 #pragma once
 
-#include "kernels/kernels.h"
-#include "kernels/simd/vector.h"
+#include "kernels/ops/layout.h"
 
 static void multiply_each(float *out, const float *x, const float *y, size_t count)
 {
@@ -16,29 +15,40 @@ static void combine(float *out, float a, const float *x, float b, const float *y
         vec_store(out + i, vec_fma(vec_load(x + i), vec_splat(a), vec_load(y + i) * b));
 }
 
-/* A few rows at once, so that their sums do not wait for each other. x and y are laid out alike. */
-INLINE void add_some_row_sums(float *sums, const matrix *x, const matrix *y, size_t row, int rows,
-                              size_t columns)
+/* Each lane's sum along some rows. Many at once do not wait for each other. x and y are laid out
+ * alike. */
+INLINE void sum_lanes(vec sum[LANES], const matrix *x, const matrix *y, size_t row, int rows,
+                      size_t columns)
 {
-    vec sum[8] = {0};
+    UNROLLED_FOR (int r = 0; r < rows; r++)
+        sum[r] = vec_splat(0);
     for (size_t column = 0; column < columns; column += LANES) {
-        size_t at = (size_t)(matrix_at(x, row, column) - x->data);
-        UNROLLED_FOR (int r = 0; r < rows; r++, at += x->row_stride) {
+        size_t at = (size_t)(matrix_at(x, row, column) - x->data),
+               stride = unhoisted(x->row_stride);
+        UNROLLED_FOR (int r = 0; r < rows; r++, at += stride) {
             vec term = vec_load(x->data + at);
             sum[r] = y ? vec_fma(term, vec_load(y->data + at), sum[r]) : sum[r] + term;
         }
     }
-    UNROLLED_FOR (int r = 0; r < rows; r++)
-        sums[row + r] += vec_sum(sum[r]);
 }
 
+/* A square of lanes is turned over, and then added up in the order of vec_sum. */
 static void add_row_sums(float *sums, const matrix *x, const matrix *y, size_t rows, size_t columns)
 {
+    vec sum[LANES];
     size_t row = 0;
-    for (; row + 8 <= rows; row += 8)
-        add_some_row_sums(sums, x, y, row, 8, columns);
-    for (; row < rows; row++)
-        add_some_row_sums(sums, x, y, row, 1, columns);
+    for (; row + LANES <= rows; row += LANES) {
+        sum_lanes(sum, x, y, row, LANES, columns);
+        vec_transpose(sum);
+        UNROLLED_FOR (int half = LANES / 2; half; half /= 2)
+            UNROLLED_FOR (int i = 0; i < half; i++)
+                sum[i] += sum[i + half];
+        vec_store(sums + row, vec_load(sums + row) + sum[0]);
+    }
+    for (; row < rows; row++) {
+        sum_lanes(sum, x, y, row, 1, columns);
+        sums[row] += vec_sum(sum[0]);
+    }
 }
 
 /* Each optimiser takes the weights and their gradient, and returns the new weights. */
@@ -63,24 +73,57 @@ INLINE vec adamw(const update_rule *r, vec w, vec g, float *first, float *second
     return vec_fma(m / size, vec_splat(-r->rate * r->correction1), w * (1 - r->rate * r->decay));
 }
 
+/* Updates one vector of weights, and returns it. */
+INLINE vec update_vector(update_kind kind, const update_rule *r, const update_block *b, size_t row,
+                         size_t column)
+{
+    size_t at = row * b->stride + column;
+    const float *gradient = b->gradient + row * b->gradient_stride + column;
+    vec w = vec_load(b->weight + at), g = vec_load(gradient);
+    for (size_t i = 0; i < b->more_gradients; i++)
+        g += vec_load(gradient += b->gradient_spacing);
+    g *= r->gradient_scale;
+    w = kind == UPDATE_ADAMW ? adamw(r, w, g, b->first + at, b->second + at)
+                             : sgd(r, kind, w, g, b->first, at);
+    if (r->shrink > 0)
+        w -= vec_at_most(vec_at_least(w, vec_splat(-r->shrink)), vec_splat(r->shrink));
+    vec_store(b->weight + at, w);
+    if (r->average_share > 0)
+        vec_store(b->average + at, vec_fma(w, vec_splat(r->average_share),
+                                           vec_load(b->average + at) * (1 - r->average_share)));
+    return w;
+}
+
+/* Other cores have read the weights, and a store would wait for them to give up their copies. */
+INLINE void claim_two_rows(const update_block *b, size_t row, size_t column)
+{
+    const rounding *to = &b->rounded;
+    UNROLLED_FOR (size_t i = row; i < row + 2; i++) {
+        __builtin_prefetch(b->weight + i * b->stride + column, 1);
+        if (to->narrowed)
+            __builtin_prefetch(to->narrowed + i * to->narrowed_stride + column / 2, 1);
+    }
+    if (to->paired)
+        __builtin_prefetch(to->paired + row / 2 * to->paired_stride + column, 1);
+}
+
 /* The rule and the block come by value, so that no store can be taken to change them. */
 INLINE void update_as(update_kind kind, update_rule r, update_block b)
 {
-    for (size_t row = 0; row < b.rows; row++)
+    enum { CLAIMED_AHEAD = 1024 };
+    size_t row = 0, ahead = b.rows > 2 ? 2 * divide_up(CLAIMED_AHEAD / 2, b.columns + 1) : 2;
+    for (; row + 1 < b.rows; row += 2)
         for (size_t column = 0; column < b.columns; column += LANES) {
-            size_t at = row * b.stride + column;
-            vec w = vec_load(b.weight + at);
-            vec g = vec_load(b.gradient + row * b.gradient_stride + column) * r.gradient_scale;
-            w = kind == UPDATE_ADAMW ? adamw(&r, w, g, b.first + at, b.second + at)
-                                     : sgd(&r, kind, w, g, b.first, at);
-            if (r.shrink > 0)
-                w -= vec_at_most(vec_at_least(w, vec_splat(-r.shrink)), vec_splat(r.shrink));
-            vec_store(b.weight + at, w);
-            if (r.average_share > 0)
-                vec_store(b.average + at,
-                          vec_fma(w, vec_splat(r.average_share),
-                                  vec_load(b.average + at) * (1 - r.average_share)));
+            if (row + ahead + 1 < b.rows)
+                claim_two_rows(&b, row + ahead, column);
+            vec w[2];
+            UNROLLED_FOR (size_t i = 0; i < 2; i++)
+                w[i] = update_vector(kind, &r, &b, row + i, column);
+            round_two_rows(&b.rounded, row, column, w, true);
         }
+    for (size_t column = 0; row < b.rows && column < b.columns; column += LANES)
+        round_two_rows(&b.rounded, row, column, (vec[2]){update_vector(kind, &r, &b, row, column)},
+                       false);
 }
 
 static void update(const update_rule *r, const update_block *b)

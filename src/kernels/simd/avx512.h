@@ -37,14 +37,30 @@ INLINE vec vec_at_most(vec x, vec high)
     return _mm512_min_ps(high, x);
 }
 
-INLINE void vec_zip(vec a, vec b, vec *low, vec *high)
+/* Two rounds turn the 4 x 4 squares within each quarter of a register, and two move the quarters.
+ */
+INLINE void vec_transpose(vec v[LANES])
 {
-    const bits order = {0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23};
-    *low = _mm512_permutex2var_ps(a, (__m512i)order, b);
-    *high = _mm512_permutex2var_ps(a, (__m512i)(order + 8), b);
+    vec t[LANES];
+    UNROLLED_FOR (int i = 0; i < LANES; i += 2) {
+        t[i] = _mm512_unpacklo_ps(v[i], v[i + 1]);
+        t[i + 1] = _mm512_unpackhi_ps(v[i], v[i + 1]);
+    }
+    UNROLLED_FOR (int i = 0; i < LANES; i += 2) {
+        int from = i / 4 * 4 + i % 4 / 2;
+        v[i] = (vec)_mm512_unpacklo_pd((__m512d)t[from], (__m512d)t[from + 2]);
+        v[i + 1] = (vec)_mm512_unpackhi_pd((__m512d)t[from], (__m512d)t[from + 2]);
+    }
+    UNROLLED_FOR (int i = 0; i < LANES / 2; i++) {
+        int from = i / 4 * 8 + i % 4;
+        t[from] = _mm512_shuffle_f32x4(v[from], v[from + 4], 0x88);
+        t[from + 4] = _mm512_shuffle_f32x4(v[from], v[from + 4], 0xdd);
+    }
+    UNROLLED_FOR (int i = 0; i < LANES / 2; i++) {
+        v[i] = _mm512_shuffle_f32x4(t[i], t[i + 8], 0x88);
+        v[i + 8] = _mm512_shuffle_f32x4(t[i], t[i + 8], 0xdd);
+    }
 }
-
-#include "kernels/simd/transpose.h"
 
 #if SIMD_NATIVE_BF16
 INLINE halves vec_narrow(vec x)
@@ -52,12 +68,17 @@ INLINE halves vec_narrow(vec x)
     return (halves)_mm512_cvtneps_pbh(x);
 }
 
-/* The instruction leaves all of `low` before all of `high`. Each index here is of a half. */
+INLINE vec vec_narrow_two(vec first, vec second)
+{
+    return (vec)_mm512_cvtne2ps_pbh(second, first);
+}
+
+/* Each index here is of a half. */
 INLINE vec vec_pair(vec low, vec high)
 {
     const bits lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return (vec)_mm512_permutexvar_epi16((__m512i)(lane | (lane + 16) << 16),
-                                         (__m512i)_mm512_cvtne2ps_pbh(high, low));
+                                         (__m512i)vec_narrow_two(low, high));
 }
 
 INLINE vec vec_dot_pairs(vec a, vec b, vec sum)

@@ -34,6 +34,14 @@ typedef int32_t mask __attribute__((vector_size(4 * SIMD_LANES))); /* a comparis
 typedef uint16_t halves __attribute__((vector_size(2 * SIMD_LANES)));
 typedef vec unaligned_vec __attribute__((aligned(4), may_alias));
 
+/* `x`, as a value that the compiler cannot see is the same in each turn of a loop. It would else
+ * work out every multiple of it ahead, and keep them on the stack. */
+INLINE size_t unhoisted(size_t x)
+{
+    __asm__ volatile("" : "+r"(x));
+    return x;
+}
+
 INLINE vec vec_load(const void *from)
 {
     return *(const unaligned_vec *)from;

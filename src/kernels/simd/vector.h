@@ -19,6 +19,16 @@ INLINE halves vec_narrow(vec x)
 {
     return CONVERT_LANES(vec_round_bf16(x) >> 16, halves);
 }
+
+/* The words of `first`'s neighbouring values, and then those of `second`'s. */
+INLINE vec vec_narrow_two(vec first, vec second)
+{
+    union {
+        halves each[2];
+        vec both;
+    } words = {{vec_narrow(first), vec_narrow(second)}};
+    return words.both;
+}
 #endif
 
 INLINE vec vec_pair_low(vec words)

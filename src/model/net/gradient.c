@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-void gradient_of_weights(const pass *p, size_t layer_index, weight_block block, const matrix *to,
-                         bool accumulate)
+void gradient_of_weights(const pass *p, size_t samples, size_t layer_index, weight_block block,
+                         const matrix *to, bool accumulate, upcoming next)
 {
     const stage *above = &p->stages[layer_index + 1];
     bool bf16 = pass_is_bf16(p, layer_index);
@@ -13,27 +13,27 @@ void gradient_of_weights(const pass *p, size_t layer_index, weight_block block, 
         .left = matrix_from(bf16 ? above->narrowed : above->value, block.rows.begin, 0),
         .right = matrix_from(p->stages[layer_index].by_sample, 0, block.columns.begin),
         .rows = range_length(block.rows),
-        .depth = bf16 ? p->capacity / 2 : p->capacity,
+        .depth = bf16 ? divide_up(samples, 2) : samples,
         .columns = range_length(block.columns),
         .accumulate = accumulate,
         .bf16 = bf16,
+        .upcoming = next,
     });
 }
 
 /* to[row] is the sum over the samples of `delta`, times `factor` if there is one. */
-static void sum_samples(const pass *p, float *to, const matrix *delta, const matrix *factor,
-                        range rows, bool accumulate)
+static void sum_samples(const pass *p, size_t samples, float *to, const matrix *delta,
+                        const matrix *factor, range rows, bool accumulate)
 {
     matrix x = matrix_from(*delta, rows.begin, 0),
            y = factor ? matrix_from(*factor, rows.begin, 0) : x;
     if (!accumulate)
         memset(to + rows.begin, 0, range_length(rows) * sizeof *to);
-    p->kernels->add_row_sums(to + rows.begin, &x, factor ? &y : NULL, range_length(rows),
-                             p->capacity);
+    p->kernels->add_row_sums(to + rows.begin, &x, factor ? &y : NULL, range_length(rows), samples);
 }
 
-void gradient_of_vectors(const pass *p, size_t layer_index, range rows, float *gradient,
-                         bool accumulate)
+void gradient_of_vectors(const pass *p, size_t samples, size_t layer_index, range rows,
+                         float *gradient, bool accumulate)
 {
     const stage *above = &p->stages[layer_index + 1];
     range tensors = p->network->layers[layer_index].tensors;
@@ -44,13 +44,13 @@ void gradient_of_vectors(const pass *p, size_t layer_index, range rows, float *g
         case TENSOR_TABLE:
             break;
         case TENSOR_BIAS:
-            sum_samples(p, to, &above->value, NULL, rows, accumulate);
+            sum_samples(p, samples, to, &above->value, NULL, rows, accumulate);
             break;
         case TENSOR_GAIN:
-            sum_samples(p, to, &above->slope, &above->normal, rows, accumulate);
+            sum_samples(p, samples, to, &above->slope, &above->normal, rows, accumulate);
             break;
         case TENSOR_SHIFT:
-            sum_samples(p, to, &above->slope, NULL, rows, accumulate);
+            sum_samples(p, samples, to, &above->slope, NULL, rows, accumulate);
             break;
         }
     }

@@ -123,3 +123,8 @@ static inline bool weight_block_has_vectors(weight_block b)
 {
     return b.columns.begin == 0 && b.columns.end > 0;
 }
+
+static inline size_t weight_block_offset(const tensor *t, weight_block b)
+{
+    return t->offset + b.rows.begin * t->stride + b.columns.begin;
+}

@@ -4,8 +4,7 @@
 size_t pass_panel_width(const kernels *k, size_t samples)
 {
     size_t width = k->tile_width;
-    /* The last panel is filled up with blanks, which may cost an eighth at the most. */
-    while (width > k->lanes && 8 * (round_up(samples, width) - samples) > samples)
+    while (width > k->lanes && width / 2 >= samples)
         width /= 2;
     return width;
 }
@@ -24,16 +23,13 @@ static status allocate_stage(pass *p, size_t i, pool *memory)
     bool training = p->purpose == PASS_TRAIN;
     bool from_bf16 = i > 0 && pass_is_bf16(p, i - 1);
     size_t units = s->units = i ? n->layers[i - 1].outputs : n->layers[0].inputs;
-    TRY(panels_allocate(&s->value, memory, units, p->capacity, p->width));
+    if (i > 0 || !pass_is_bf16(p, 0))
+        TRY(panels_allocate(&s->value, memory, units, p->capacity, p->width));
     if (!training && i == n->layer_count)
         TRY(panels_allocate(&s->slope, memory, units, p->capacity, p->width));
-    if (training && i < n->layer_count) {
-        size_t width = p->kernels->tile_width;
-        while (width > p->kernels->lanes && width / 2 >= units)
-            width /= 2;
+    if (training && i < n->layer_count)
         TRY(panels_allocate(&s->by_sample, memory, p->capacity / (pass_is_bf16(p, i) ? 2 : 1),
-                            units, width));
-    }
+                            units, pass_panel_width(p->kernels, units)));
     if (from_bf16 || pass_is_bf16(p, i))
         TRY(panels_allocate(&s->paired, memory, divide_up(units, 2), p->capacity, p->width));
     if (from_bf16)
@@ -95,12 +91,18 @@ range share_samples(const share *s, size_t grain)
     return (range){s->samples.begin + r.begin, s->samples.begin + r.end};
 }
 
-/* Rounds some of a panel's units to bf16, for a product that sums over units. */
-static void pair_units(const pass *p, const stage *s, range units, size_t sample)
+/* Copies some units of a stage as bf16: paired for a product that sums over units, and narrowed for
+ * one that sums over samples. */
+static void round_units(const pass *p, const stage *s, range units, range samples, bool pairs,
+                        bool narrows)
 {
-    for (size_t u = units.begin; u < units.end; u += 2)
-        p->kernels->pair(matrix_at(&s->paired, u / 2, sample), matrix_at(&s->value, u, sample),
-                         matrix_at(&s->value, u + 1, sample), p->width);
+    for (size_t at = samples.begin; at < samples.end; at += p->width) {
+        rounding to = {narrows ? matrix_at(&s->narrowed, units.begin, at / 2) : NULL,
+                       pairs ? matrix_at(&s->paired, units.begin / 2, at) : NULL, p->width / 2,
+                       p->width};
+        p->kernels->round(&to, matrix_at(&s->value, units.begin, at), p->width, range_length(units),
+                          size_min(p->width, samples.end - at));
+    }
 }
 
 static void prefetch_rows(const pass *p, range samples)
@@ -116,6 +118,7 @@ void pass_gather(const pass *p, const float *parameters, bool with_targets, cons
     const kernels *k = p->kernels;
     const stage *in = &p->stages[0];
     const float *table = parameters + network_table_offset(p->network);
+    bool bf16 = pass_is_bf16(p, 0);
     range mine = share_samples(s, k->lanes);
     for (size_t first = mine.begin; first < mine.end; first += k->lanes) {
         prefetch_rows(p, (range){first + k->lanes, size_min(first + 2 * k->lanes, mine.end)});
@@ -126,17 +129,12 @@ void pass_gather(const pass *p, const float *parameters, bool with_targets, cons
             featuriser_expand(p->features, rows[i], table, inputs);
             expanded[i] = inputs;
         }
-        k->gather(&in->value, in->by_sample.data ? &in->by_sample : NULL, pass_is_bf16(p, 0),
+        k->gather(bf16 ? &in->paired : &in->value, in->by_sample.data ? &in->by_sample : NULL, bf16,
                   p->expanded ? expanded : rows, 0, in->units, first);
         if (with_targets)
             k->gather(&p->targets, NULL, false, rows, p->layout.targets, p->layout.target_count,
                       first);
     }
-    if (!pass_is_bf16(p, 0))
-        return;
-    member_wait(s->in_group);
-    for (size_t at = s->samples.begin; at < s->samples.end; at += p->width)
-        pair_units(p, in, share_units(s, in->units), at);
 }
 
 static layer_norm norm_of(const pass *p, const float *parameters, size_t i, size_t sample)
@@ -147,17 +145,30 @@ static layer_norm norm_of(const pass *p, const float *parameters, size_t i, size
                         parameters + network_offset(p->network, i - 1, TENSOR_SHIFT)};
 }
 
+static float *slope_at(const stage *s, size_t unit, size_t sample)
+{
+    return s->slope.data ? matrix_at(&s->slope, unit, sample) : NULL;
+}
+
+/* Whether the operation is a ReLU that the product before it has applied already. */
+static bool is_fused_relu(const network *n, const operation *o)
+{
+    return o < n->operations + n->operation_count && o->kind == OPERATION_ACTIVATION &&
+           n->activation == ACTIVATION_RELU && o[-1].kind == OPERATION_DENSE;
+}
+
 /* Z = W X + b, into stage i + 1. */
-static void multiply_forward(const pass *p, const float *parameters, size_t i, const share *s)
+static void multiply_forward(const pass *p, const float *parameters, size_t i, bool with_relu,
+                             const share *s, upcoming next)
 {
     const tensor *w = network_matrix(p->network, i);
-    const stage *in = &p->stages[i];
+    const stage *in = &p->stages[i], *out = in + 1;
     range units = share_units(s, w->rows);
     bool bf16 = pass_is_bf16(p, i);
     matrix weights = bf16 ? matrix_by_rows(p->copies[i].along_inputs, w->stride / 2)
                           : matrix_by_rows(parameters + w->offset, w->stride);
     p->kernels->multiply(&(product){
-        .out = matrix_from(p->stages[i + 1].value, units.begin, s->samples.begin),
+        .out = matrix_from(out->value, units.begin, s->samples.begin),
         .left = matrix_from(weights, units.begin, 0),
         .right = matrix_from(bf16 ? in->paired : in->value, 0, s->samples.begin),
         .rows = range_length(units),
@@ -165,26 +176,33 @@ static void multiply_forward(const pass *p, const float *parameters, size_t i, c
         .columns = range_length(s->samples),
         .bias = parameters + network_offset(p->network, i, TENSOR_BIAS) + units.begin,
         .bf16 = bf16,
+        .ending = with_relu ? ENDING_RELU : ENDING_NONE,
+        .slope = slope_at(out, units.begin, s->samples.begin),
+        .upcoming = next,
     });
 }
 
-/* A = dropout(a(Z)) on some units of one panel, and the copies of A that layer i reads. */
-static void activate_units(const pass *p, size_t i, range units, size_t sample)
+/* A = dropout(a(Z)), and the copies of A that layer i reads. */
+static void activate(const pass *p, size_t i, bool is_applied, const share *s)
 {
     const kernels *k = p->kernels;
-    const stage *s = &p->stages[i];
-    panel a = {matrix_at(&s->value, units.begin, sample), range_length(units), p->width};
-    float *slope = s->slope.data ? matrix_at(&s->slope, units.begin, sample) : NULL;
-    k->activate(p->network->activation, a.value, slope, a.features * a.width);
-    if (p->dropout > 0)
-        k->drop(a, slope,
-                &(dropout){p->dropout_keys + sample, (uint32_t)(i * MOST_UNITS + units.begin),
-                           p->dropout});
-    if (s->by_sample.data)
-        k->transpose(&s->by_sample, &s->value, pass_is_bf16(p, i), units,
-                     (range){sample, sample + p->width});
-    if (pass_is_bf16(p, i))
-        pair_units(p, s, units, sample);
+    const stage *here = &p->stages[i];
+    range units = share_units(s, here->units);
+    for (size_t at = s->samples.begin; at < s->samples.end; at += p->width) {
+        range samples = {at, size_min(at + p->width, s->samples.end)};
+        panel a = {matrix_at(&here->value, units.begin, at), range_length(units), p->width};
+        float *slope = slope_at(here, units.begin, at);
+        if (!is_applied)
+            k->activate(p->network->activation, a.value, slope, a.features * a.width);
+        if (p->dropout > 0)
+            k->drop(a, slope,
+                    &(dropout){p->dropout_keys + at, (uint32_t)(i * MOST_UNITS + units.begin),
+                               p->dropout});
+        if (here->by_sample.data)
+            k->transpose(&here->by_sample, &here->value, pass_is_bf16(p, i), units, samples);
+        if (pass_is_bf16(p, i))
+            round_units(p, here, units, samples, true, false);
+    }
 }
 
 static void normalise(const pass *p, const float *parameters, size_t i, const share *s)
@@ -197,7 +215,7 @@ static void normalise(const pass *p, const float *parameters, size_t i, const sh
 }
 
 /* A member waits wherever it is about to read units that another has written. */
-void pass_forward(const pass *p, const float *parameters, const share *s)
+void pass_forward(const pass *p, const float *parameters, const share *s, upcoming next)
 {
     const network *n = p->network;
     for (const operation *o = n->operations; o < n->operations + n->operation_count; o++) {
@@ -205,7 +223,8 @@ void pass_forward(const pass *p, const float *parameters, const share *s)
         switch (o->kind) {
         case OPERATION_DENSE:
             member_wait(s->in_group);
-            multiply_forward(p, parameters, o->layer, s);
+            multiply_forward(p, parameters, o->layer, is_fused_relu(n, o + 1), s,
+                             o->layer ? (upcoming){0} : next);
             break;
         case OPERATION_NORM:
             member_wait(s->in_group);
@@ -213,8 +232,7 @@ void pass_forward(const pass *p, const float *parameters, const share *s)
             member_wait(s->in_group);
             break;
         case OPERATION_ACTIVATION:
-            for (size_t at = s->samples.begin; at < s->samples.end; at += p->width)
-                activate_units(p, out, share_units(s, p->stages[out].units), at);
+            activate(p, out, is_fused_relu(n, o), s);
             break;
         }
     }
@@ -222,29 +240,24 @@ void pass_forward(const pass *p, const float *parameters, const share *s)
 }
 
 /* The bf16 copies of stage i's dZ that the layer before it reads. */
-static void round_gradient(const pass *p, size_t i, range units, size_t sample)
+static void round_gradient(const pass *p, size_t i, range units, range samples)
 {
-    const stage *s = &p->stages[i];
-    if (!pass_is_bf16(p, i - 1))
-        return;
-    if (i > 1)
-        pair_units(p, s, units, sample);
-    p->kernels->narrow(matrix_at(&s->narrowed, units.begin, sample / 2),
-                       matrix_at(&s->value, units.begin, sample), range_length(units) * p->width);
+    if (pass_is_bf16(p, i - 1))
+        round_units(p, &p->stages[i], units, samples, i > 1, true);
 }
 
 void pass_loss(const pass *p, const objective *o, const share *s)
 {
     const stage *out = pass_output(p);
     range mine = share_samples(s, p->width);
-    for (size_t at = mine.begin; at < mine.end; at += p->width) {
+    for (size_t at = mine.begin; at < mine.end; at += p->width)
         p->kernels->loss(o, pass_panel(p, out, at), matrix_at(&p->targets, 0, at),
                          p->row_weights + at, p->losses + at);
-        round_gradient(p, p->network->layer_count, (range){0, out->units}, at);
-    }
+    round_gradient(p, p->network->layer_count, (range){0, out->units}, mine);
 }
 
-/* dX = W^T dZ, into stage i, whose activations are no longer needed there. */
+/* dX = W^T dZ, times the slope of the activation that made X. It goes into stage i, whose
+ * activations are no longer needed there. */
 static void multiply_backward(const pass *p, const float *parameters, size_t i, const share *s)
 {
     const tensor *w = network_matrix(p->network, i);
@@ -263,22 +276,9 @@ static void multiply_backward(const pass *p, const float *parameters, size_t i, 
         .depth = bf16 ? divide_up(w->rows, 2) : w->rows,
         .columns = range_length(s->samples),
         .bf16 = bf16,
+        .ending = ENDING_TIMES_SLOPE,
+        .slope = slope_at(&p->stages[i], units.begin, s->samples.begin),
     });
-}
-
-/* dZ = dA * a'(Z). Layer norm takes its gradient from `slope`, and then writes dZ itself. */
-static void deactivate(const pass *p, size_t i, bool into_norm, const share *s)
-{
-    const stage *here = &p->stages[i];
-    range units = share_units(s, here->units);
-    for (size_t at = s->samples.begin; at < s->samples.end; at += p->width) {
-        float *delta = matrix_at(&here->value, units.begin, at);
-        float *slope = matrix_at(&here->slope, units.begin, at);
-        p->kernels->multiply_each(into_norm ? slope : delta, delta, slope,
-                                  range_length(units) * p->width);
-        if (!into_norm)
-            round_gradient(p, i, units, at);
-    }
 }
 
 static void normalise_backward(const pass *p, const float *parameters, size_t i, const share *s)
@@ -288,8 +288,8 @@ static void normalise_backward(const pass *p, const float *parameters, size_t i,
     for (size_t at = mine.begin; at < mine.end; at += p->width) {
         layer_norm n = norm_of(p, parameters, i, at);
         p->kernels->normalise_backward(pass_panel(p, here, at), matrix_at(&here->slope, 0, at), &n);
-        round_gradient(p, i, (range){0, here->units}, at);
     }
+    round_gradient(p, i, (range){0, here->units}, mine);
 }
 
 /* The first operation is left out, since only embeddings need a gradient by the inputs. */
@@ -306,8 +306,10 @@ void pass_backward(const pass *p, const float *parameters, const share *s)
             member_wait(s->in_group);
             normalise_backward(p, parameters, o->layer + 1, s);
             break;
-        case OPERATION_ACTIVATION:
-            deactivate(p, o->layer + 1, o[-1].kind == OPERATION_NORM, s);
+        case OPERATION_ACTIVATION: /* the product has taken in its slope */
+            if (o[-1].kind == OPERATION_DENSE)
+                round_gradient(p, o->layer + 1, share_units(s, n->layers[o->layer].outputs),
+                               s->samples);
             break;
         }
 }

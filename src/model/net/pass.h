@@ -45,8 +45,9 @@ typedef struct {
     stage stages[MOST_LAYERS + 1];
 } pass;
 
-/* One thread's part in a pass: whole panels, and within each layer a part of its units.
- * Every member of its group has the same samples, and makes the same calls. */
+/* One thread's part in a pass: some panels, and within each layer a part of its units. The last
+ * panel may end early, at a whole vector: what lies in the rest of it means nothing, and reaches no
+ * other lane. Every member of the group has the same samples, and makes the same calls. */
 typedef struct {
     range samples;
     member in_group;
@@ -58,7 +59,7 @@ range share_samples(const share *s, size_t grain);
 /* A matrix of zeros in panels of `width` columns, with its rows padded. */
 status panels_allocate(matrix *m, pool *memory, size_t rows, size_t columns, size_t width);
 
-/* The widest panel that `samples` samples make good use of. */
+/* A tile's width, or less for so few samples that they would fill only half of it. */
 size_t pass_panel_width(const kernels *k, size_t samples);
 status pass_allocate(pass *p, pool *memory);
 
@@ -79,8 +80,8 @@ panel pass_panel(const pass *p, const stage *s, size_t sample);
 /* From `rows` to the first stage, and to `targets` if the rows have them. */
 void pass_gather(const pass *p, const float *parameters, bool with_targets, const share *s);
 
-/* From the first stage to the last layer's z. */
-void pass_forward(const pass *p, const float *parameters, const share *s);
+/* From the first stage to the last layer's z. The first product fetches `next` on the side. */
+void pass_forward(const pass *p, const float *parameters, const share *s, upcoming next);
 
 /* From z to `losses`, and to the gradient by z. */
 void pass_loss(const pass *p, const objective *o, const share *s);

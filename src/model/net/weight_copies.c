@@ -41,19 +41,28 @@ static void transpose_block(const matrix *to, const matrix *from, const kernels 
     }
 }
 
-void weight_copies_renew(const weight_copies *to, const kernels *k, const tensor *t,
-                         const float *parameters, weight_block block)
+rounding weight_copies_rounding(const weight_copies *c, const tensor *t, weight_block block)
+{
+    size_t row = block.rows.begin, column = block.columns.begin;
+    return (rounding){c->along_inputs ? c->along_inputs + (row * t->stride + column) / 2 : NULL,
+                      c->along_outputs ? c->along_outputs + row / 2 * t->stride + column : NULL,
+                      t->stride / 2, t->stride};
+}
+
+void weight_copies_transpose(const weight_copies *to, const kernels *k, const tensor *t,
+                             const float *parameters, weight_block block)
 {
     const matrix from = matrix_by_rows(parameters + t->offset, t->stride);
     if (to->transposed.data)
         transpose_block(&to->transposed, &from, k, block);
-    size_t first = block.columns.begin, count = range_length(block.columns);
-    for (size_t row = block.rows.begin; to->along_inputs && row < block.rows.end; row++) {
-        const float *values = matrix_at(&from, row, first);
-        k->narrow(to->along_inputs + (row * t->stride + first) / 2, values, count);
-        /* An odd last row pairs with itself, and meets a zero in the product. */
-        if (to->along_outputs && row % 2 == 0)
-            k->pair(to->along_outputs + row / 2 * t->stride + first, values,
-                    values + (row + 1 < t->rows ? t->stride : 0), count);
-    }
+}
+
+void weight_copies_renew(const weight_copies *to, const kernels *k, const tensor *t,
+                         const float *parameters, weight_block block)
+{
+    const rounding rounded = weight_copies_rounding(to, t, block);
+    weight_copies_transpose(to, k, t, parameters, block);
+    if (rounded.narrowed)
+        k->round(&rounded, parameters + weight_block_offset(t, block), t->stride,
+                 range_length(block.rows), range_length(block.columns));
 }

@@ -26,3 +26,9 @@ status weight_copies_allocate(weight_copies **copies, pool *memory, const networ
 /* Brings one block of a matrix's copies up to date. */
 void weight_copies_renew(const weight_copies *to, const kernels *k, const tensor *t,
                          const float *parameters, weight_block block);
+
+/* For an update that rounds the weights as it makes them: where they go, and the rest of
+ * weight_copies_renew. */
+rounding weight_copies_rounding(const weight_copies *c, const tensor *t, weight_block block);
+void weight_copies_transpose(const weight_copies *to, const kernels *k, const tensor *t,
+                             const float *parameters, weight_block block);

@@ -61,6 +61,8 @@ static update_block rectangle(const optimiser *o, size_t offset, size_t rows, si
     update_block b = update_block_from(all, offset, rows, columns);
     b.gradient = o->gradient + offset;
     b.gradient_stride = stride;
+    b.more_gradients = o->more_gradients;
+    b.gradient_spacing = o->gradient_spacing;
     return b;
 }
 
@@ -78,18 +80,11 @@ update_rule optimiser_matrix_rule(const optimiser *o, const update_rule *r, size
     return rule;
 }
 
-static size_t block_offset(const tensor *t, weight_block block)
-{
-    return t->offset + block.rows.begin * t->stride + block.columns.begin;
-}
-
-/* What is left to do for a block once its part of the matrix is updated. */
-static void finish_block(const optimiser *o, const update_rule *r, size_t layer_index,
-                         weight_block block)
+/* The layer's vectors go with the block that has the rows' first column. */
+static void update_vectors(const optimiser *o, const update_rule *r, size_t layer_index,
+                           weight_block block)
 {
     const network *n = o->network;
-    weight_copies_renew(&o->copies[layer_index], o->kernels, network_matrix(n, layer_index),
-                        o->parameters, block);
     range tensors = n->layers[layer_index].tensors;
     for (size_t i = tensors.begin + 1; weight_block_has_vectors(block) && i < tensors.end; i++) {
         update_block b =
@@ -98,17 +93,36 @@ static void finish_block(const optimiser *o, const update_rule *r, size_t layer_
     }
 }
 
+size_t optimiser_block_rows(const optimiser *o, const update_rule *r, size_t layer_index,
+                            weight_block block, const float **rows)
+{
+    const tensor *t = network_matrix(o->network, layer_index);
+    const float *arrays[] = {o->parameters, o->kept[KEPT_FIRST], o->kept[KEPT_SECOND],
+                             r->average_share > 0 ? o->kept[KEPT_AVERAGE] : NULL};
+    size_t count = 0, at = weight_block_offset(t, block);
+    for (size_t row = block.rows.begin; row < block.rows.end; row++, at += t->stride)
+        for (size_t i = 0; i < COUNT_OF(arrays); i++)
+            if (arrays[i])
+                rows[count++] = arrays[i] + at;
+    return count;
+}
+
 void optimiser_update_block(const optimiser *o, const update_rule *r, size_t layer_index,
                             weight_block block, const matrix *gradient)
 {
     const tensor *t = network_matrix(o->network, layer_index);
-    update_block b = rectangle(o, block_offset(t, block), range_length(block.rows),
+    const weight_copies *copies = &o->copies[layer_index];
+    update_block b = rectangle(o, weight_block_offset(t, block), range_length(block.rows),
                                range_length(block.columns), t->stride);
-    b.gradient = gradient->data;
-    b.gradient_stride = gradient->row_stride;
+    if (gradient) {
+        b.gradient = gradient->data;
+        b.gradient_stride = gradient->row_stride;
+    }
+    b.rounded = weight_copies_rounding(copies, t, block);
     update_rule rule = optimiser_matrix_rule(o, r, layer_index);
     o->kernels->update(&rule, &b);
-    finish_block(o, r, layer_index, block);
+    weight_copies_transpose(copies, o->kernels, t, o->parameters, block);
+    update_vectors(o, r, layer_index, block);
 }
 
 static void update_merged_lookups(const optimiser *o, const update_rule *r, member me)
@@ -153,11 +167,11 @@ void optimiser_update(const optimiser *o, update_rule r, const weight_block *blo
         method->update_hidden(o, &r, me);
         member_wait(me);
     }
-    for (size_t i = 0; i < by_method; i++)
-        finish_block(o, &r, i, blocks[i]);
-    for (size_t i = by_method; i < layers; i++) {
-        const tensor *t = network_matrix(o->network, i);
-        matrix gradient = matrix_by_rows(o->gradient + block_offset(t, blocks[i]), t->stride);
-        optimiser_update_block(o, &r, i, blocks[i], &gradient);
+    for (size_t i = 0; i < by_method; i++) {
+        weight_copies_renew(&o->copies[i], o->kernels, network_matrix(o->network, i), o->parameters,
+                            blocks[i]);
+        update_vectors(o, &r, i, blocks[i]);
     }
+    for (size_t i = by_method; i < layers; i++)
+        optimiser_update_block(o, &r, i, blocks[i], NULL);
 }

@@ -34,6 +34,7 @@ typedef struct {
     float *kept[KEPT_KINDS]; /* NULL unless optimiser_keeps it */
     float *gradient;         /* the layers', and then that of the lookups, in whole NORM_ROWs */
     size_t gradient_count;
+    size_t more_gradients, gradient_spacing; /* the layers' may come in parts: see update_block */
     lookups lookups;
 
     float *row_squares;
@@ -63,7 +64,13 @@ bool optimiser_is_local(const optimiser *o);
 /* `step` counts from 0. */
 update_rule optimiser_rule(const settings *s, size_t step, double rate);
 
-/* Updates a block from `gradient`, whose first element is the block's. */
+/* Lists the rows that updating a block will read, and returns their count: for each of the block's,
+ * 1 + KEPT_KINDS at the most. */
+size_t optimiser_block_rows(const optimiser *o, const update_rule *r, size_t layer_index,
+                            weight_block block, const float **rows);
+
+/* Updates a block from `gradient`, whose first element is the block's, or if that is NULL from the
+ * optimiser's own. */
 void optimiser_update_block(const optimiser *o, const update_rule *r, size_t layer_index,
                             weight_block block, const matrix *gradient);
 

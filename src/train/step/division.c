@@ -3,45 +3,25 @@
 
 /* A partial batch has a gradient of its own, which another thread must then fetch. With just one,
  * threads fetch each other's activations instead. The smaller of the two is the faster, by up to
- * twice where cores share no cache. Passes bound the memory that activations need. */
+ * twice where cores share no cache. Each further partial batch costs as much and saves less, so
+ * their number grows with the root of the rows. Passes bound the memory that activations need. */
 division division_plan(const network *n, size_t rank_rows)
 {
     enum { FEWEST_ROWS = 128, MOST_PARTIALS = 32 };
     size_t rows = size_max(rank_rows, 1);
-    size_t worthwhile = size_max(FEWEST_ROWS, n->weight_count / (3 * n->unit_count));
-    division d = {.partials = 1};
-    while (d.partials < MOST_PARTIALS && rows >= 2 * d.partials * worthwhile)
-        d.partials *= 2;
-    size_t partial_rows = divide_up(rows, d.partials);
-    d.passes = divide_up(partial_rows, size_clamp(2 * worthwhile, 256, 1024));
-    d.pass_rows = divide_up(partial_rows, d.passes);
-    if (d.partials * d.passes > 1)
-        d.pass_rows = round_up(d.pass_rows, PADDING);
+    size_t even = n->weight_count / (3 * n->unit_count); /* rows that are as much as a gradient */
+    division d = {rows, .partials = 1};
+    for (size_t more = 2; more <= MOST_PARTIALS; more *= 2)
+        if (rows >= more * FEWEST_ROWS && rows >= more * more / 2 * even)
+            d.partials = more;
+    d.passes = divide_up(divide_up(rows, d.partials), size_clamp(4 * even, 256, 1024));
+    d.pass_rows = range_longest_part(rows, PADDING, d.partials * d.passes);
     return d;
 }
 
-static size_t padded_rows(division d)
+range division_pass(const division *d, size_t partial, size_t pass)
 {
-    return d.partials * d.passes * d.pass_rows;
-}
-
-/* Passes of whole wide panels are about a tenth faster for each row, so they repay some blanks. */
-division division_plan_whole(const network *n, size_t rank_rows)
-{
-    enum { PANEL = 64, MOST_PASS_ROWS = 256 };
-    const division usual = division_plan(n, rank_rows);
-    division best = usual;
-    size_t least = padded_rows(usual) * (usual.pass_rows % PANEL ? 11 : 10);
-    for (size_t partials = usual.partials; rank_rows && 2 * partials >= usual.partials && partials;
-         partials /= 2) {
-        size_t rows = divide_up(rank_rows, partials), passes = divide_up(rows, MOST_PASS_ROWS);
-        division d = {partials, passes, round_up(divide_up(rows, passes), PANEL)};
-        if (10 * padded_rows(d) < least) {
-            least = 10 * padded_rows(d);
-            best = d;
-        }
-    }
-    return best;
+    return range_part(d->rows, PADDING, partial * d->passes + pass, d->partials * d->passes);
 }
 
 /* A layer's matrix, cut into blocks. */

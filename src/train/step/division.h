@@ -10,16 +10,16 @@
 #include "model/net/pass.h"
 
 typedef struct {
-    size_t partials; /* in a step */
-    size_t passes;   /* in a partial batch */
-    size_t pass_rows;
+    size_t rows;      /* a rank that has none takes one blank */
+    size_t partials;  /* in a step */
+    size_t passes;    /* in a partial batch */
+    size_t pass_rows; /* in the longest pass */
 } division;
 
 division division_plan(const network *n, size_t rank_rows);
 
-/* The same for BFGS, whose steps take all the rows, so that no batch size makes them a round
- * number. */
-division division_plan_whole(const network *n, size_t rank_rows);
+/* Which of the rank's rows a pass of a partial batch takes. */
+range division_pass(const division *d, size_t partial, size_t pass);
 
 /* The block of a layer's matrix whose gradient a member sums, or which it updates. */
 weight_block division_block(const layer *l, const kernels *k, member me);

@@ -39,9 +39,10 @@ typedef struct {
 
 static shape shape_of(const workload *w)
 {
-    division d = workload_division(w);
+    division d = division_plan(w->network, w->rows);
     size_t width = pass_panel_width(w->kernels, d.pass_rows);
-    return (shape){w, d, width, round_up(d.pass_rows, width), (double)w->kernels->lanes};
+    return (shape){w, d, width, round_up(d.pass_rows, w->kernels->lanes),
+                   (double)w->kernels->lanes};
 }
 
 /* A core makes two vectors of multiply-adds in a cycle, and the CPU's bf16 doubles that. */
@@ -154,8 +155,9 @@ static formation form_groups(const shape *s, size_t threads, size_t crews)
         widest = size_max(widest, n->layers[i].outputs);
     formation best = {.cycles = INFINITY};
     for (size_t size = 1; size <= size_min(crew_size, divide_up(widest, PADDING)); size++) {
-        formation f = {
-            threads, crews, crew_size, size_min(crew_size / size, s->capacity / s->width), size, 0};
+        formation f = {threads,   crews,
+                       crew_size, size_min(crew_size / size, divide_up(s->capacity, s->width)),
+                       size,      0};
         f.cycles = propagation_cycles(s, &f);
         best = f.cycles < best.cycles ? f : best;
     }

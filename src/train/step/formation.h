@@ -19,12 +19,6 @@ typedef struct {
     size_t ranks;
 } workload;
 
-static inline division workload_division(const workload *w)
-{
-    return w->hessian_doubles ? division_plan_whole(w->network, w->rows)
-                              : division_plan(w->network, w->rows);
-}
-
 typedef struct {
     size_t threads;
     size_t crews, crew_size;

@@ -20,10 +20,11 @@ void search_leave(const stepper *s)
 }
 
 /* The line search compares losses that differ in their last digits, so they are added in double. */
-void search_note_losses(const stepper *s, const pass *p, size_t partial, bool accumulate)
+void search_note_losses(const stepper *s, const pass *p, size_t samples, size_t partial,
+                        bool accumulate)
 {
     double sum = accumulate ? s->exact_losses[partial] : 0;
-    for (size_t i = 0; i < p->capacity; i += 4)
+    for (size_t i = 0; i < samples; i += 4)
         sum += ((double)p->losses[i] + p->losses[i + 1]) +
                ((double)p->losses[i + 2] + p->losses[i + 3]);
     s->exact_losses[partial] = sum;

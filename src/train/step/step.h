@@ -14,7 +14,12 @@
 enum { SUM_LOSS, SUM_INTERRUPT, SUM_GRADIENT = PADDING };
 
 /* A gradient is summed one small block at a time, which is then still in cache for its update. */
-enum { CACHED_ROWS = 48, CACHED_COLUMNS = 1024, CACHED_STRIDE = CACHED_COLUMNS + PADDING };
+enum {
+    CACHED_ROWS = 48,
+    CACHED_COLUMNS = 1024,
+    CACHED_STRIDE = CACHED_COLUMNS + PADDING,
+    CACHED_FLOATS = CACHED_ROWS * CACHED_STRIDE
+};
 
 /* The most steps in one call to stepper_run. */
 enum { MOST_STEPS_AT_ONCE = 4096 };
@@ -48,18 +53,40 @@ typedef struct {
     bfgs *bfgs;           /* or NULL, as is the next */
     double *exact_losses; /* [partials] */
     objective objective;
-    float *sums;  /* [partials][sum_count] */
-    float *total; /* over the partial batches; the same array as `sums` if there is just one */
+    float *sums;  /* arrays of `sum_count`: see stepper_sums */
+    float *total; /* over the partial batches */
     size_t sum_count, exchanged_count;
     float *cached_blocks; /* one for each thread */
     size_t shuffled_window;
     double *exchange_seconds; /* of each step in the last run */
 } stepper;
 
+/* Whether the update needs no total of the gradient, and adds the partial batches' itself. */
+static inline bool stepper_updates_from_partials(const stepper *s)
+{
+    return s->ranks->size == 1 && optimiser_is_local(&s->optimiser);
+}
+
 /* Whether nothing stands between a block's gradient and its update, so that the two are fused. */
 static inline bool stepper_updates_at_once(const stepper *s)
 {
-    return s->ranks->size == 1 && s->division.partials == 1 && optimiser_is_local(&s->optimiser);
+    return stepper_updates_from_partials(s) && s->formation.crews == 1;
+}
+
+/* The partial batches that a thread's crew takes. */
+static inline range stepper_partials(const stepper *s, post at)
+{
+    return at.has_crew ? range_part(s->division.partials, 1, at.crew, s->formation.crews)
+                       : (range){0, 0};
+}
+
+/* A partial batch's sums. A lone crew starts in the total, and needs just one array for the rest.
+ */
+static inline float *stepper_sums(const stepper *s, size_t partial)
+{
+    if (s->formation.crews > 1)
+        return s->sums + partial * s->sum_count;
+    return partial ? s->sums : s->total;
 }
 
 /* Where a run of steps has got to. */

@@ -35,10 +35,15 @@ static status allocate_sums(stepper *s)
     o->gradient = s->total + SUM_GRADIENT;
     o->lookups.gradients = s->total + s->sum_count;
     o->lookups.codes = o->gradient + o->gradient_count;
-    s->sums = s->total;
     if (s->division.partials > 1)
-        TRY(ALLOCATE(&s->memory, s->sums, s->division.partials * s->sum_count));
-    return ALLOCATE(&s->memory, s->cached_blocks, s->threads * CACHED_ROWS * CACHED_STRIDE);
+        TRY(ALLOCATE(&s->memory, s->sums,
+                     (s->formation.crews > 1 ? s->division.partials : 1) * s->sum_count));
+    if (stepper_updates_from_partials(s) && s->formation.crews > 1) {
+        o->gradient = s->sums + SUM_GRADIENT;
+        o->more_gradients = s->division.partials - 1;
+        o->gradient_spacing = s->sum_count;
+    }
+    return ALLOCATE(&s->memory, s->cached_blocks, s->threads * CACHED_FLOATS);
 }
 
 workload stepper_workload(const stepper *s, size_t rows)
@@ -68,7 +73,7 @@ status stepper_allocate(stepper *s)
     const network *n = &s->model->network;
     size_t rows = range_length(s->order.strata);
     workload work = stepper_workload(s, rows);
-    s->division = workload_division(&work);
+    s->division = division_plan(n, rows);
     s->formation = formation_arrange(&work, s->threads);
     s->objective = s->model->objective;
     s->objective.smoothing = (float)s->settings->label_smoothing;
@@ -92,10 +97,18 @@ status stepper_allocate(stepper *s)
     return optimiser_allocate(&s->optimiser, &s->memory);
 }
 
-/* An update that is made at once, from one pass, never uses the gradient's array for a matrix. */
-static bool uses_whole_gradient(const stepper *s)
+/* Whether the matrices' gradients ever reach the total. */
+static bool uses_total(const stepper *s)
 {
-    return !stepper_updates_at_once(s) || s->division.passes > 1;
+    if (s->formation.crews > 1)
+        return !stepper_updates_from_partials(s);
+    return !stepper_updates_at_once(s) || s->division.partials * s->division.passes > 1;
+}
+
+/* Likewise for the partial batches' own arrays. */
+static bool uses_sums(const stepper *s)
+{
+    return s->sums && (s->formation.crews > 1 || s->division.passes > 1);
 }
 
 status stepper_measure(const stepper *s, size_t *bytes)
@@ -106,10 +119,10 @@ status stepper_measure(const stepper *s, size_t *bytes)
     *bytes = measured.memory.bytes;
     for (size_t i = 0; measured.crews && i < measured.formation.crews; i++)
         *bytes += measured.crews[i].memory.bytes;
-    size_t gradient = measured.sum_count * sizeof(float),
-           vectors = s->model->network.layer_count * HUGE_PAGE;
-    if (result == STATUS_OK && !uses_whole_gradient(&measured) && gradient > vectors)
-        *bytes -= gradient - vectors;
+    size_t gradient = measured.sum_count * sizeof(float);
+    size_t matrices = gradient - size_min(gradient, s->model->network.layer_count * HUGE_PAGE);
+    if (result == STATUS_OK)
+        *bytes -= matrices * (!uses_total(&measured) + (measured.sums && !uses_sums(&measured)));
     stepper_free(&measured);
     return result;
 }
@@ -182,10 +195,9 @@ static void touch_crew_memory(const stepper *s, post at)
 {
     const member me = at.in_crew;
     pool_touch(&s->crews[at.crew].memory, me.index, me.count);
-    for (size_t i = at.crew; s->sums != s->total && i < s->division.partials;
-         i += s->formation.crews)
-        clear_range(s->sums + i * s->sum_count,
-                    range_part(s->sum_count, PADDING, me.index, me.count));
+    range partials = stepper_partials(s, at);
+    for (size_t i = partials.begin; uses_sums(s) && i < partials.end; i++)
+        clear_range(stepper_sums(s, i), range_part(s->sum_count, PADDING, me.index, me.count));
 }
 
 static void prepare_thread(void *context, size_t thread)
@@ -195,8 +207,8 @@ static void prepare_thread(void *context, size_t thread)
     post at = formation_post(&s->formation, thread);
     if (at.has_crew)
         touch_crew_memory(s, at);
-    if (uses_whole_gradient(s))
-        move_own_layers(&(moving){s, s->optimiser.gradient, NULL}, thread);
+    if (uses_total(s))
+        move_own_layers(&(moving){s, s->total + SUM_GRADIENT, NULL}, thread);
     range table = own_table(s, thread);
     if (s->optimiser.kept[KEPT_AVERAGE]) /* the table is its own average */
         memcpy(s->optimiser.kept[KEPT_AVERAGE] + table.begin, s->optimiser.parameters + table.begin,

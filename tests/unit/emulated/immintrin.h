@@ -16,6 +16,7 @@
 #define _mm512_dpbf16_ps emulated_dpbf16
 #define _mm512_cvtneps_pbh emulated_narrow
 #define _mm512_cvtne2ps_pbh emulated_narrow_two
+#define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
 #define __m512bh emulated_pairs
 
 typedef uint32_t emulated_pairs __attribute__((vector_size(64)));

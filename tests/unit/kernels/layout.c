@@ -1,4 +1,4 @@
-/* gather, transpose, pair and narrow. */
+/* gather, transpose and round. */
 #include "unit/bench.h"
 
 /* Sets one value of a matrix that in bf16 pairs its rows. */
@@ -23,7 +23,7 @@ static void check_gather(size_t features, bool copies, bool bf16)
         for (size_t f = 0; f < padded; f++) {
             float value = f < features ? row[offset + f] : 0;
             row[offset + f] = f < features ? value : NAN; /* what follows a row must not leak in */
-            put(&expected.view, f, first + s, value, false);
+            put(&expected.view, f, first + s, value, bf16);
             if (copies)
                 put(&expected_copy.view, first + s, f, value, bf16);
         }
@@ -37,8 +37,8 @@ static void check_gather(size_t features, bool copies, bool bf16)
 TEST(gather_fills_panels_and_pads_with_zeros)
 {
     for (size_t features = 1; features <= 5 * k->lanes + 1; features++)
-        for (int kind = 0; kind < 3; kind++)
-            check_gather(features, kind > 0, kind > 1);
+        for (int kind = 0; kind < 4; kind++)
+            check_gather(features, kind % 2, kind > 1);
 }
 
 static range any_range(size_t size)
@@ -64,20 +64,22 @@ TEST(transpose_moves_whole_vectors_and_nothing_else)
     }
 }
 
-TEST(pair_and_narrow_round_to_the_nearest_bf16)
+TEST(rounding_gives_the_nearest_bf16_in_both_pairings)
 {
-    for (size_t count = 1; count <= 4 * k->lanes; count++) {
-        bench_case("%zu values", count);
-        size_t padded = round_up(count, k->lanes);
-        const float *low = any_floats(padded, -1e-3, 1e-3), *high = any_floats(padded, -1e9, 1e9);
-        float *paired = any_floats(padded, 0, 0), *narrowed = any_floats(padded / 2, 0, 0);
-        k->pair(paired, low, high, count);
-        k->narrow(narrowed, low, count);
-        for (size_t i = 0; i < count; i++) {
-            assert_near(half_of(paired[i], 0), nearest_bf16(low[i]), 0);
-            assert_near(half_of(paired[i], 1), nearest_bf16(high[i]), 0);
-            assert_near(half_of(narrowed[i / 2], i % 2), nearest_bf16(low[i]), 0);
-        }
+    for (size_t columns = 1; columns <= 4 * k->lanes; columns++) {
+        size_t rows = any_size(1, 5), padded = round_up(columns, k->lanes), stride = padded + 2;
+        bench_case("%zu x %zu", rows, columns);
+        const float *from = any_floats(rows * stride, -1e-3, columns % 2 ? 1e-3 : 1e9);
+        rounding to = {any_floats(rows * padded / 2, 9, 9),
+                       any_floats(divide_up(rows, 2) * padded, 9, 9), padded / 2, padded};
+        k->round(&to, from, stride, rows, columns);
+        for (size_t row = 0; row < round_up(rows, 2); row++)
+            for (size_t i = 0; i < columns; i++) {
+                float nearest = row < rows ? nearest_bf16(from[row * stride + i]) : 0;
+                assert_near(half_of(to.paired[row / 2 * padded + i], row % 2), nearest, 0);
+                if (row < rows)
+                    assert_near(half_of(to.narrowed[(row * padded + i) / 2], i % 2), nearest, 0);
+            }
     }
 }
 
@@ -89,8 +91,7 @@ TEST(bf16_ties_go_to_even_and_nan_and_infinity_stay)
     const float rounded[PADDING] = {NAN,       NAN, 1,        0x1.04p0F, -1,
                                     0x1.02p0F, 2,   INFINITY, -INFINITY, INFINITY};
     float paired[PADDING], narrowed[PADDING / 2];
-    k->pair(paired, values, values, PADDING);
-    k->narrow(narrowed, values, PADDING);
+    k->round(&(rounding){narrowed, paired, 0, 0}, values, 0, 2, PADDING);
     for (size_t i = 0; i < PADDING; i++) {
         const float results[] = {half_of(paired[i], 0), half_of(paired[i], 1),
                                  half_of(narrowed[i / 2], i % 2)};
@@ -104,7 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gather_fills_panels_and_pads_with_zeros),
         cmocka_unit_test(transpose_moves_whole_vectors_and_nothing_else),
-        cmocka_unit_test(pair_and_narrow_round_to_the_nearest_bf16),
+        cmocka_unit_test(rounding_gives_the_nearest_bf16_in_both_pairings),
         cmocka_unit_test(bf16_ties_go_to_even_and_nan_and_infinity_stay),
     };
     return bench_run(tests, COUNT_OF(tests));

@@ -34,12 +34,13 @@ static void check_layer_norm(size_t features, size_t width, double low, double h
     bench_case("%zu x %zu from %g to %g", features, width, low, high);
     size_t count = features * width;
     const float *z = any_floats(count, low, high);
-    float *out = copy_floats(z, count), *back = any_floats(count, 9, 9);
-    float *delta = any_floats(count, -1, 1);
+    float *out = copy_floats(z, count), *delta = any_floats(count, -1, 1);
+    float *back = copy_floats(delta, count), *kept = any_floats(count, 9, 9);
     layer_norm n = {any_floats(count, 9, 9), any_floats(width, 9, 9), any_floats(features, -2, 2),
                     any_floats(features, -1, 1)};
     k->normalise((panel){out, features, width}, &n);
-    k->normalise_backward((panel){back, features, width}, delta, &n);
+    k->normalise_backward((panel){back, features, width}, kept, &n);
+    assert_same_floats(kept, delta, count);
     for (size_t s = 0; s < width; s++) {
         double sample[MOST_FEATURES], expected[MOST_FEATURES];
         for (size_t f = 0; f < features; f++)

@@ -96,7 +96,7 @@ TEST(every_remainder_of_the_depth)
 TEST(products_larger_than_a_cache_block)
 {
     static const size_t shapes[][3] = {{7, 255, 70},  {7, 256, 130},  {8, 257, 200}, {3, 1100, 150},
-                                       {2, 40, 2100}, {130, 300, 20}, {1, 513, 600}};
+                                       {2, 40, 2100}, {130, 300, 20}, {1, 513, 600}, {205, 9, 85}};
     for (size_t i = 0; i < COUNT_OF(shapes); i++)
         for (int repeat = 0; repeat < 4; repeat++)
             check_product(any_problem(shapes[i][0], shapes[i][1], shapes[i][2], repeat % 2));
@@ -123,6 +123,37 @@ TEST(dividing_a_product_changes_no_bit)
         }
         assert_same_floats(pieces.view.data, t.out.view.data, pieces.span);
     }
+}
+
+static void check_ending(problem t, product_ending ending, bool has_slope)
+{
+    test_matrix plain = copy_matrix(t.out), slope = copy_matrix(t.out), before = copy_matrix(t.out);
+    const float *upcoming_rows[] = {t.p.left.data, t.p.right.data, NULL};
+    product without = t.p;
+    without.out = plain.view;
+    k->multiply(&without);
+    t.p.ending = ending;
+    t.p.slope = has_slope ? slope.view.data : NULL;
+    t.p.upcoming = (upcoming){upcoming_rows, COUNT_OF(upcoming_rows), any_size(1, 2000)};
+    k->multiply(&t.p);
+    for (size_t row = 0; row < t.p.rows; row++)
+        for (size_t column = 0; column < round_up(t.p.columns, k->lanes); column++) {
+            float *sum = matrix_at(&plain.view, row, column);
+            float *factor = matrix_at(&before.view, row, column);
+            if (ending == ENDING_RELU && has_slope)
+                *factor = *sum > 0 ? 1 : 0;
+            *sum = ending == ENDING_RELU ? fmaxf(*sum, 0) : *sum * *factor;
+        }
+    assert_same_floats(t.out.view.data, plain.view.data, plain.span);
+    assert_same_floats(slope.view.data, before.view.data, slope.span);
+}
+
+TEST(an_ending_applies_once_to_the_whole_sum)
+{
+    for (size_t i = 0; i < 60; i++)
+        check_ending(any_problem(any_size(1, i < 6 ? 130 : 20), i % 5 ? any_size(1, 70) : 600,
+                                 any_size(1, 100), i % 2),
+                     i % 3 ? ENDING_RELU : ENDING_TIMES_SLOPE, i % 3 < 2);
 }
 
 TEST(a_nan_reaches_its_row_and_column_and_no_other)
@@ -180,6 +211,7 @@ int main(void)
         cmocka_unit_test(every_remainder_of_the_depth),
         cmocka_unit_test(products_larger_than_a_cache_block),
         cmocka_unit_test(dividing_a_product_changes_no_bit),
+        cmocka_unit_test(an_ending_applies_once_to_the_whole_sum),
         cmocka_unit_test(a_nan_reaches_its_row_and_column_and_no_other),
         cmocka_unit_test(one_row_has_the_bits_of_a_batch),
     };

@@ -67,7 +67,7 @@ static void check_update(update_kind kind, size_t rows, size_t columns, double s
                       rows,
                       columns,
                       stride,
-                      padded};
+                      .gradient_stride = padded};
     k->update(&r, &b);
     for (size_t i = 0; i < count; i++) {
         parameter p = {weight[i], first[i], second[i], average[i]};
@@ -90,6 +90,30 @@ TEST(optimisers_match_the_formulas)
         }
 }
 
+TEST(an_update_adds_up_its_gradients_and_rounds_its_weights)
+{
+    for (size_t rows = 1; rows <= 60; rows += 1 + rows / 4) {
+        bench_case("%zu rows", rows);
+        const update_rule r = any_rule(rows % 2 ? UPDATE_ADAMW : UPDATE_NESTEROV);
+        size_t columns = any_size(1, 9) * PADDING, count = rows * columns, more = any_size(1, 3);
+        float *parts = any_floats((more + 1) * count, -1, 1), *total = copy_floats(parts, count);
+        for (size_t i = count; i < (more + 1) * count; i++)
+            total[i % count] += parts[i];
+        float *arrays[2] = {any_floats(6 * count, 0, 1)};
+        arrays[1] = copy_floats(arrays[0], 6 * count);
+        for (size_t in_parts = 0; in_parts < 2; in_parts++) {
+            float *a = arrays[in_parts];
+            rounding to = {a + 4 * count, a + 5 * count, columns / 2, columns};
+            k->update(&r, &(update_block){a, a + count, a + 2 * count, a + 3 * count,
+                                          in_parts ? parts : total, rows, columns, columns, columns,
+                                          in_parts * more, count, in_parts ? to : (rounding){0}});
+            if (!in_parts)
+                k->round(&to, a, columns, rows, columns);
+        }
+        assert_same_floats(arrays[0], arrays[1], 6 * count);
+    }
+}
+
 TEST(padding_stays_zero_and_a_nan_gradient_shows)
 {
     for (update_kind kind = UPDATE_SGD; kind <= UPDATE_ADAMW; kind++) {
@@ -99,7 +123,7 @@ TEST(padding_stays_zero_and_a_nan_gradient_shows)
         update_rule r = any_rule(kind);
         r.shrink = 0.3F;
         k->update(&r, &(update_block){weight, first, second, average, gradient, 1, PADDING, PADDING,
-                                      PADDING});
+                                      .gradient_stride = PADDING});
         assert_true(isnan(weight[0]) && weight[1] == 0 && first[1] == 0 && second[1] == 0);
     }
 }
@@ -144,7 +168,7 @@ static void check_row_sums(size_t rows, size_t columns, bool of_products)
 
 TEST(row_sums_are_right_and_the_same_however_rows_are_grouped)
 {
-    for (size_t rows = 1; rows <= 25; rows++)
+    for (size_t rows = 1; rows <= 35; rows++)
         for (int repeat = 0; repeat < 8; repeat++)
             check_row_sums(rows, any_size(1, 3 * k->tile_width), repeat % 2);
 }
@@ -175,6 +199,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(optimisers_match_the_formulas),
+        cmocka_unit_test(an_update_adds_up_its_gradients_and_rounds_its_weights),
         cmocka_unit_test(padding_stays_zero_and_a_nan_gradient_shows),
         cmocka_unit_test(products_and_combinations_of_arrays),
         cmocka_unit_test(row_sums_are_right_and_the_same_however_rows_are_grouped),
