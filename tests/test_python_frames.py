@@ -86,6 +86,7 @@ def test_identifiers_are_left_out_with_the_command_lines_warnings():
     X, y = table()
     X = X[["plain", "metal"]].assign(id=np.arange(300) + 7, same=1.5, serial=np.arange(300.0),
                                      note=[f"seen on visit {i}" for i in range(300)])
+    X[""] = X["plain"] * 2
     said = train(write(X, y), target="price", **QUICK)
     with pytest.warns(ffnn.DataWarning) as heard:
         fitted = ffnn.Regressor(**QUICK).fit(X, y)

@@ -31,8 +31,9 @@ def by_name(data: Any) -> Named:
         values = [series for _, series in data.items()]
     else:
         values = [data[label] for label in labels]
-    return [(str(label), value if isinstance(value, Sized) and not np.isscalar(value) else [value])
-            for label, value in zip(labels, values)]
+    return [(str(label) or f"Unnamed: {i}",  # as C names a file's, which it then leaves out
+             value if isinstance(value, Sized) and not np.isscalar(value) else [value])
+            for i, (label, value) in enumerate(zip(labels, values))]
 
 
 def matrix_of(data: Any, what: str) -> Array:
