@@ -158,7 +158,7 @@ from sklearn.cluster import KMeans
 X = np.random.default_rng(0).uniform(size=(20000, 8))
 def work(_=None):
     fitted = ffnn.Regressor(trials=False, epochs=1, hidden=[64, 64], threads=2).fit(X, X[:, 0])
-    return fitted.predict(X).tobytes(), fitted.jacobian(X[:999]).tobytes()
+    return fitted.predict(np.tile(X, (4, 1))).tobytes(), fitted.jacobian(X).tobytes()
 cpus, tiny, maths = os.sched_getaffinity(0), 1e-310, ctypes.CDLL("libm.so.6")
 KMeans(2, n_init=1).fit(X)  # which leaves this thread with OpenMP's, that no child gets
 with h5py.File("open.h5", "w") as file:

@@ -94,9 +94,9 @@ def test_the_models_of_the_first_release_load():
 
 
 def test_it_pickles_and_threads_share_it(model):
-    X = arrays(9000)[0].clip(-2, 2)
+    X = arrays(140000)[0].clip(-2, 2)
     expected = pickle.loads(pickle.dumps(model)).predict(X)
-    sizes = [1, 5, 100, 9000] * 8
+    sizes = [1, 100, 9000, 140000] * 4
     with ThreadPoolExecutor(4) as pool:
         results = pool.map(lambda size: model.predict(X[:size]), sizes)
     assert all((result == expected[:size]).all() for size, result in zip(sizes, results))
@@ -119,9 +119,9 @@ except ImportError as error:
 
 
 def test_threads_add_up_their_counts_and_name_the_first_bad_row(model):
-    X, shared = arrays(30000)[0].clip(-2, 2), pickle.loads(pickle.dumps(model))
+    X, shared = arrays(150000)[0].clip(-2, 2), pickle.loads(pickle.dumps(model))
     shared.threads = 3
-    X[::1000, 1] = 50
+    X[::5000, 1] = 50
     with pytest.warns(ffnn.DataWarning, match=r"^30 rows were far .* in 30$"):
         assert (shared.predict(X)[1:999] == model.predict(X[1:999])).all()
     X[4095:, 2] = np.inf

@@ -17,6 +17,7 @@ from ffnn.tools import files
 
 FilePath = Union[str, "os.PathLike[str]"]
 MOST_THREADS = 1024
+FEW_REPAYING_THREADS = 32  # times the rows that wake a thread: a new one may wait milliseconds
 DOUBLE = np.dtype(float)
 first_double: Any = ctypes.c_double.from_buffer  # a third of the cost of an array's .ctypes
 
@@ -163,7 +164,8 @@ class Model:
             raise ValueError(f"threads takes a whole number from 1 to {MOST_THREADS}, not "
                              f"{self.threads!r}")
         call = Call(self.threads and int(self.threads))
-        (call.here if rows <= self._few else call.apart)(function, self._handle, *arguments)
+        make = call.here if rows <= FEW_REPAYING_THREADS * self._few else call.apart
+        make(function, self._handle, *arguments)
 
     def _used(self, named: Named) -> Named:
         """Leaves out what is surely no input, unless that would hide a misspelt one."""
