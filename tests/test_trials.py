@@ -53,6 +53,21 @@ def test_the_trials_are_printed_listed_and_reported_and_the_winner_is_trained():
     assert not (done.folder / ".trials.json").exists()
 
 
+def test_a_loser_with_a_better_score_is_marked_as_tied():
+    results = set()
+    for seed in range(4):
+        x, y, _ = noisy_classes(600, seed)
+        done = train(write_hdf5(f"{seed}.h5", x=x, y=y), out=f"run{seed}", **QUICK)
+        best = {row["trial"]: min(float(row[name] or "inf")
+                                  for name in ("val_loss", "val_loss_longer"))
+                for row in table(done)}
+        ahead = {trial for trial in best if best[trial] < best[winner(done)["trial"]]}
+        assert ahead == {row["trial"] for row in table(done) if row["result"] == "tied"}
+        assert ("the simpler recipe wins" in done.stdout) == bool(ahead)
+        results.add(bool(ahead))
+    assert results == {False, True}
+
+
 def test_the_settings_repeat_the_winner_with_no_trials():
     first = train(write_data(), **QUICK)
     again = train(config=first.folder / "settings.json", out="again", trials=None, threads=1)

@@ -33,6 +33,12 @@ static void print_name(json_t *row)
     }
 }
 
+static const char *result_of(const json_t *row)
+{
+    const char *result = json_string_value(json_object_get(row, "result"));
+    return result ? result : "lost";
+}
+
 static void print_row(json_t *row)
 {
     print_name(row);
@@ -43,16 +49,20 @@ static void print_row(json_t *row)
                    json_number_value(json_object_iter_value(i)));
             has_score = true;
         }
-    const char *result = json_string_value(json_object_get(row, "result"));
-    if (result && strcmp(result, "lost") != 0)
-        printf("%s%s", has_score ? ": " : "", result);
+    if (strcmp(result_of(row), "lost") != 0)
+        printf("%s%s", has_score ? ": " : "", result_of(row));
     putchar('\n');
 }
 
 void trials_print(json_t *table)
 {
+    bool has_tie = false;
     for (size_t i = 0; i < json_array_size(table); i++) {
+        json_t *row = json_array_get(table, i);
         printf("%-10s", i ? "" : "trials");
-        print_row(json_array_get(table, i));
+        print_row(row);
+        has_tie |= strcmp(result_of(row), "tied") == 0;
     }
+    if (has_tie)
+        printf("%-10sso small a difference may be luck, so the simpler recipe wins\n", "");
 }

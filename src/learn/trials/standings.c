@@ -81,6 +81,15 @@ static void add_options(json_t *row, const entrant *all, size_t count, const ent
     }
 }
 
+/* Only a near tie lets a loser score better than the winner. */
+static const char *name_result(const entrant *e, const entrant *winner)
+{
+    return e == winner                          ? "won"
+           : e->mishap                          ? e->mishap
+           : best_score(e) < best_score(winner) ? "tied"
+                                                : "lost";
+}
+
 json_t *standings_to_json(const entrant *all, size_t count, size_t winner, metric judge)
 {
     json_t *table = json_array();
@@ -97,10 +106,7 @@ json_t *standings_to_json(const entrant *all, size_t count, size_t winner, metri
                                                      : e->scores[round]));
         }
         json_object_set_new(row, "seconds", json_real(round(e->seconds * 1000) / 1000));
-        json_object_set_new(row, "result",
-                            json_string(e == all + winner ? "won"
-                                        : e->mishap       ? e->mishap
-                                                          : "lost"));
+        json_object_set_new(row, "result", json_string(name_result(e, all + winner)));
         json_array_append_new(table, row);
     }
     return table;
