@@ -122,7 +122,7 @@ def test_threads_add_up_their_counts_and_name_the_first_bad_row(model):
     X, shared = arrays(150000)[0].clip(-2, 2), pickle.loads(pickle.dumps(model))
     shared.threads = 3
     X[::5000, 1] = 50
-    with pytest.warns(ffnn.DataWarning, match=r"^30 rows were far .* in 30$"):
+    with pytest.warns(ffnn.DataWarning, match=r"^30 rows were far .* in 30 rows \(.*\)$"):
         assert (shared.predict(X)[1:999] == model.predict(X[1:999])).all()
     X[4095:, 2] = np.inf
     with pytest.raises(ValueError, match=r"\(index 4095\), column 'x\[2\]'"):

@@ -76,7 +76,8 @@ def test_bins_go_on_and_rows_outside_the_range_are_counted():
     np.testing.assert_allclose(predicted, [1, 2.2, 4, -2], atol=0.2)
     for program in "ffnn_predict", "ffnn_eval":
         note = run(program, model.folder, asked).stderr
-        assert "2 rows were far outside the training range" in note and ": x (" in note
+        assert "2 rows were far outside the training range" in note
+        assert ": x in 2 rows (trained on 0 to 1)" in note
         assert not run(program, model.folder, path).stderr
     tuned = train(asked, init_from=model.model, out="tuned", epochs=1, validation=0)
     assert not run("ffnn_predict", tuned.folder, asked).stderr

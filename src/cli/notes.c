@@ -42,11 +42,9 @@ static void print_outside(FILE *out, const range_watch *w, size_t value)
     fputs(c->name, out);
     if (c->width > 1)
         fprintf(out, "[%zu]", index);
-    if (c->kind == COLUMN_DATE)
-        fprintf(out, " in %zu", w->counts[value]);
-    else
-        fprintf(out, " (%.6g to %.6g) in %zu", f->least[value], f->greatest[value],
-                w->counts[value]);
+    fprintf(out, " in %zu row%s", w->counts[value], w->counts[value] == 1 ? "" : "s");
+    if (c->kind != COLUMN_DATE)
+        fprintf(out, " (trained on %.6g to %.6g)", f->least[value], f->greatest[value]);
 }
 
 void note_ranges(const command *c, const range_watch *w)

@@ -80,7 +80,7 @@ def print_fashion(bench: Bench) -> None:
 
 def run(bench: Bench) -> None:
     if bench.tables:
-        print_tables(bench, "Given tables", bench.tables)
+        print_tables(bench, "Tables named on the command line", bench.tables)
     print_tables(bench, "scikit-learn's tables", tables.bundled(bench))
     suite.run(bench)
     folds.run(bench)

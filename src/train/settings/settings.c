@@ -148,7 +148,7 @@ static const option validation_group[] = {
      .type = OPTION_COUNT, AT(validate_every), 0, LARGE, MAY_CHANGE},
     {"monitor", "METRIC", "What makes a model the best: loss (the default), accuracy, "
      "balanced_accuracy, f1_macro, log_loss, auc, average_precision, rmse, mae, r2, "
-     "max_error or nrmse.",
+     "max_error, nrmse or, with --loss gaussian, nll.",
      .type = OPTION_CHOICE, AT(monitor), .choices = metric_names},
     {"test-data", "FILE...", "Scored once, at the end. On a resume, none drops them.",
      .type = OPTION_LIST, AT(test_data), FILES, .takes_many = true, MAY_CHANGE},
