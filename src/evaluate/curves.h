@@ -23,6 +23,6 @@ status curves_start(curves *c, const target_coder *targets);
 /* `truth` is the row's raw targets. Missing labels and unknown classes are passed over. */
 void curves_add(curves *c, const double *probabilities, const double *truth, double weight);
 
-/* A new array of the curves that have rows of both kinds. docs/report.md lists their fields. */
+/* A new array of the curves that have rows of both kinds. docs/formats.md lists the fields. */
 json_t *curves_to_json(const curves *c);
 void curves_free(curves *c);

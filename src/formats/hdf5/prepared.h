@@ -1,4 +1,4 @@
-/* The layout of the HDF5 dataset that conversion writes. docs/data.md describes it. */
+/* The layout of the HDF5 dataset that conversion writes. docs/formats.md describes it. */
 #pragma once
 
 #include "formats/hdf5/reader.h"

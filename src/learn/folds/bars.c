@@ -1,4 +1,4 @@
-/* The error bars of a run with folds. docs/error-bars.md gives the method. */
+/* The error bars of a run with folds. docs/maths.md gives the method. */
 #include "learn/folds/bars.h"
 
 #include <math.h>

@@ -72,7 +72,7 @@ class Network:
 
 @dataclass(frozen=True)
 class ErrorBars:
-    """The terms of docs/error-bars.md."""
+    """The terms of the formula in docs/maths.md."""
 
     scaled: bool
     floor: Array
