@@ -12,11 +12,14 @@ from problems import make_problem
 from runs import flags, write_csv, write_hdf5
 
 # Between them: groups, crews, threads left over from both, passes, and each kind of update.
+# The last two are a lone crew of several threads with partial batches, of one pass and of two.
 STEPS = [dict(threads=2, batch_size=64, hidden="64,64"),
          dict(threads=7, batch_size=64, hidden="200,100", layer_norm=True, precision="bf16"),
          dict(threads=5, batch_size=300, hidden="150,150", optimizer="muon", clip_norm=1),
          dict(threads=9, batch_size=1100, hidden="40,30", optimizer="sgd"),
-         dict(threads=3, batch_size="all", hidden="20")]
+         dict(threads=3, batch_size="all", hidden="20"),
+         dict(threads=3, batch_size=300, hidden="151,150", precision="bf16"),
+         dict(threads=3, batch_size=1100, hidden="300,300")]
 
 
 def train(folder, data, **settings):

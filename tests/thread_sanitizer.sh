@@ -16,7 +16,9 @@ cmake --build . --parallel "$(nproc)" --target ffnn ffnn_train
 clang -g -fsanitize=thread -pthread -I"$root/include" "$root/tests/callers/threads.c" -Llib -lffnn \
     -Wl,-rpath,"$PWD/lib" -o threads
 
-# OpenMP's own library is not instrumented, and neither is HDF5.
-export TSAN_OPTIONS="ignore_noninstrumented_modules=1 halt_on_error=1"
+# OpenMP's own library is not instrumented. Its warning asks for ignore_noninstrumented_modules, but
+# on Linux that would also hide every race in ffnn's own calls of memset and memcpy.
+echo "called_from_lib:libomp.so" >suppressions
+export TSAN_OPTIONS="suppressions='$PWD/suppressions' halt_on_error=1"
 PYTHONPATH=$root/tests "$PYTHON" "$root/tests/races.py"
 echo "ThreadSanitizer found nothing."

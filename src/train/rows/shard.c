@@ -17,6 +17,12 @@ row_layout shard_layout(const model *m, bool refits)
     return layout;
 }
 
+/* Fetched rows lie apart, as a row's last vector may reach past it while the next is being read. */
+static size_t fetched_stride(const row_layout *layout)
+{
+    return layout->stride + PADDING;
+}
+
 static size_t count_room_rows(const batch_order *b, const row_layout *layout, residence r)
 {
     switch (r) {
@@ -25,7 +31,7 @@ static size_t count_room_rows(const batch_order *b, const row_layout *layout, re
     case SHARD_BY_WINDOW:
         return 2 * b->window_slabs * batch_order_slab_rows(b);
     case SHARD_BY_ROW:
-        return size_max(range_length(b->strata),
+        return size_max(divide_up(range_length(b->strata) * fetched_stride(layout), layout->stride),
                         divide_up(ROOM_BYTES, layout->stride * sizeof(float)));
     }
     return range_length(b->owned);
@@ -121,7 +127,7 @@ status shard_prepare(shard *s, size_t step, size_t *end)
 
 const float *shard_fetch(shard *s, size_t stratum, size_t row)
 {
-    float *values = s->values + (stratum - s->file.order.strata.begin) * s->layout.stride;
+    float *values = s->values + (stratum - s->file.order.strata.begin) * fetched_stride(&s->layout);
     if (!row_file_read_row(&s->file, stratum, row, values))
         s->error = errno;
     return values;

@@ -195,7 +195,8 @@ static void touch_crew_memory(const stepper *s, post at)
 {
     const member me = at.in_crew;
     pool_touch(&s->crews[at.crew].memory, me.index, me.count);
-    range partials = stepper_partials(s, at);
+    /* A lone crew has just one array besides the total, which prepare_thread clears. */
+    range partials = s->formation.crews > 1 ? stepper_partials(s, at) : (range){1, 2};
     for (size_t i = partials.begin; uses_sums(s) && i < partials.end; i++)
         clear_range(stepper_sums(s, i), range_part(s->sum_count, PADDING, me.index, me.count));
 }
