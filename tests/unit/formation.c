@@ -100,7 +100,7 @@ static double step_work(const workload *w, formation f, double barrier_cycles)
         update = fmax(update, (double)(added * d.partials) + muon_work(&c, thread));
     }
     return (double)(divide_up(d.partials, f.crews) * d.passes) * pass_work(&c, d.pass_rows) +
-           update + (d.partials > 1 ? 3 : 0) * waiting(&c, f.threads);
+           update + (f.crews > 1 ? 3 : 0) * waiting(&c, f.threads);
 }
 
 /* In cycles: the arithmetic alone, and then with a cheap barrier and a dear one. */

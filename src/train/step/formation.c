@@ -127,18 +127,25 @@ static double muon_cycles(const shape *s, size_t threads)
     return longest;
 }
 
-/* Adding the partial batches' gradients, and the update. */
+/* Adding up the partial batches' gradients. In a lone crew a thread adds only what it has just
+ * summed. Several crews wait for each other, and fetch each other's sums. */
+static double joining_cycles(const shape *s, const formation *f)
+{
+    if (s->division.partials == 1)
+        return 0;
+    double added = (double)(s->division.partials * network_table_offset(s->work->network)) /
+                   (double)f->threads;
+    return added / s->lanes +
+           (f->crews > 1 ? fetch_cycles(added, f->threads) + 3 * barrier_cycles(f->threads) : 0);
+}
+
 static double update_cycles(const shape *s, size_t threads)
 {
     const network *n = s->work->network;
-    double partials = (double)s->division.partials, cycles = 0;
+    double cycles = 0;
     for (size_t i = 0; i < n->layer_count; i++) {
         weight_block b = division_largest_block(&n->layers[i], s->work->kernels, threads);
         cycles += UPDATE * (double)(b.rows.end * b.columns.end) / s->lanes;
-    }
-    if (partials > 1) {
-        double added = partials * (double)network_table_offset(n) / (double)threads;
-        cycles += added / s->lanes + fetch_cycles(added, threads) + 3 * barrier_cycles(threads);
     }
     if (s->work->hessian_doubles)
         cycles += HESSIAN * (double)s->work->hessian_doubles / (double)(threads * s->work->ranks) +
@@ -175,7 +182,7 @@ formation formation_arrange(const workload *w, size_t threads)
         if (divide_up(partials, turns) < crews) /* fewer and larger crews take as few turns */
             continue;
         formation f = form_groups(&s, threads, crews);
-        f.cycles *= (double)(turns * s.division.passes);
+        f.cycles = f.cycles * (double)(turns * s.division.passes) + joining_cycles(&s, &f);
         best = f.cycles < best.cycles ? f : best;
     }
     best.cycles += update_cycles(&s, threads);
