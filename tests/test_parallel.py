@@ -70,6 +70,9 @@ def state(run):
     dict(batch_size=20011, hidden="9", rows=26000, epochs=2, activation="relu", layer_norm=False),
     dict(batch_size=1100, hidden="70,33", rows=1500, activation="relu", layer_norm=False,
          precision="bf16"),
+    # Three threads take these partial batches as a lone crew, and two or four as several crews.
+    dict(batch_size=1101, hidden="300,301", rows=1400, epochs=2, activation="relu",
+         layer_norm=False),
     dict(isa="portable", hidden="300,200", batch_size=7, rows=30, epochs=1),
 )
 def test_any_number_of_threads_gives_the_same_bits(case):
