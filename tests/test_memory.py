@@ -53,13 +53,15 @@ def test_the_plan_counts_held_out_files(held_out):
 
 
 @measures
-@pytest.mark.parametrize("threads", [1, 2])
-def test_the_plan_and_a_dry_run_count_the_trials(threads):
-    x = np.random.default_rng(0).normal(size=(5000, 500)).astype("f4")
+@pytest.mark.parametrize("threads, inputs, hidden", [(1, 500, "12,8"), (2, 5, "1000,1000")])
+def test_the_plan_and_a_dry_run_count_the_trials(threads, inputs, hidden):
+    """A dry run allows for trials side by side that are all at their peaks. Many inputs make a peak
+    of a moment, while the rows are loaded. Wide layers make one that lasts as long as the trial."""
+    x = np.random.default_rng(0).normal(size=(5000, inputs)).astype("f4")
+    settings = dict(epochs=1, threads=threads, hidden=hidden)
     words = [write_hdf5("data.h5", x=x, y=x[:, 0] > 0), "--try", "--lr 0.01", "--try", "--lr 0.02"]
-    assert_takes_what_it_says(*words, epochs=1, threads=threads)
-    assert_says_the_peak(attempt(*words, epochs=1, threads=threads, out="dry", dry_run=True,
-                                 codes=[0]))
+    assert_takes_what_it_says(*words, **settings)
+    assert_says_the_peak(attempt(*words, out="dry", dry_run=True, codes=[0], **settings))
 
 
 @measures
