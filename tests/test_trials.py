@@ -216,17 +216,20 @@ def test_a_class_that_a_fold_lacks_does_not_spoil_the_trials():
 @pytest.mark.parametrize("rows, settings, batch", [
     (921_599, {}, 1024), (921_600, {}, 2048), (3_686_400, {}, 8192),
     (921_600, dict(lr=0.001), 1024), (921_600, dict(epochs=33), 1024),
-    (921_600, dict(optimizer="sgd"), 1024), (921_600, dict(task="regression"), 1024)], ids=str)
+    (921_600, dict(optimizer="sgd"), 1024), (921_600, dict(task="regression"), 1024),
+    (1_000_000, dict(folds=2), 1024)], ids=str)
 def test_the_batch_grows_with_a_large_table_unless_other_choices_rely_on_it(rows, settings, batch):
     x = np.random.default_rng(0).random((rows, 1), np.float32)
-    plan = train(write_hdf5("data.h5", x=x, y=np.arange(rows) % 2), validation=0, dry_run=True,
-                 threads=1, **settings)
+    plan = train(write_hdf5("data.h5", x=x, y=np.arange(rows) % 2), dry_run=True, threads=1,
+                 validation=None if "folds" in settings else 0, **settings)
     assert f"steps at batch {batch}," in plan.stdout
 
 
 @pytest.mark.parametrize("rows, settings, expected", [
     (49_999, {}, (256, 0.0026, "cosine", 0.2)), (50_000, {}, (2048, 0.0052, "linear", 0.1)),
-    (50_000, dict(batch_size=128), (128, 0.0026, "cosine", 0.2))], ids=str)
+    (50_000, dict(batch_size=128), (128, 0.0026, "cosine", 0.2)),
+    (50_000, dict(warmup=0), (256, 0.0026, "cosine", 0.2)),
+    (50_000, dict(schedule="constant"), (256, 0.0026, "constant", 0.2))], ids=str)
 def test_a_larger_batch_of_images_comes_with_its_own_rate_and_schedule(rows, settings, expected):
     x = np.random.default_rng(0).integers(0, 256, (rows, 64), np.uint8)
     chosen = train(write_hdf5("data.h5", x=x, y=x[:, 0] // 128), validation=0, threads=1,

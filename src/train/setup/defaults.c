@@ -87,14 +87,16 @@ typedef struct {
 } grounds;
 
 /* On many rows AdamW learns classes as well from larger steps, which more ranks can share. A clean
- * regression needs all its steps, and so may a rate or a length of the user's. */
+ * regression needs all its steps, and so may a rate or a length of the user's. Images get twice the
+ * rate, which was tuned with the rule's own network, schedule and warm-up. */
 static bool may_grow_batch(const settings *s, const grounds *g)
 {
     bool is_adamw = !settings_has(s, "optimizer") || s->optimiser == OPTIMISER_ADAMW;
     bool is_open =
         !settings_has(s, "batch-size") && !settings_has(s, "lr") && !settings_has(s, "epochs");
-    bool many_images =
-        g->shape == DATA_IMAGES && g->effort.rows >= MANY_IMAGES && !settings_has(s, "hidden");
+    bool many_images = g->shape == DATA_IMAGES && g->effort.rows >= MANY_IMAGES &&
+                       !settings_has(s, "hidden") && !settings_has(s, "schedule") &&
+                       !settings_has(s, "warmup");
     return s->task == TASK_CLASSIFICATION && is_adamw && is_open && settings_follow_recipes(s) &&
            !g->run->starts_from_model && (g->shape == DATA_TABLE || many_images);
 }
