@@ -53,7 +53,7 @@ void range_watch_add(range_watch *w, const double *raw, size_t rows)
     for (size_t row = 0; row < rows; row++, raw += width) {
         double suspect = 0; /* of the values' own type, so that the loop vectorises */
         for (size_t value = 0; value < width; value++)
-            suspect = (raw[value] < low[value]) | (raw[value] > high[value]) ? 1 : suspect;
+            suspect = ((raw[value] < low[value]) | (raw[value] > high[value])) ? 1 : suspect;
         w->rows += suspect && count_values(w, raw);
     }
 }

@@ -13,6 +13,7 @@ endfunction()
 
 add_kernel_table(portable portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Haswell does not list PREFETCHW among its features, but runs it as a no-op.
   set(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprfchw)
   add_kernel_table(avx2 avx2 -mavx2 -mfma -mprfchw -mtune=haswell)
   add_kernel_table(avx512 avx512 ${avx512})

@@ -9,7 +9,7 @@ enum {
     BLOCK_DEPTH = 512,
     BLOCK_WORDS = LANES > 8 ? 131072 : 32768, /* CPUs with AVX-512 have the larger L2 */
     RIGHT_AHEAD = 256,
-    STRETCH = 64 /* words of depth, during which one upcoming row is fetched */
+    STRETCH = 64 /* words of depth that a tile sums between two choices of what to prefetch */
 };
 
 /* Part of a product, which tiles of one shape cover. */
@@ -18,7 +18,7 @@ typedef struct {
     range rows, depth, columns;
 } patch;
 
-/* Part of the next tiles' rows of `left`, for stretch number `turn` of these, which starts `at`. */
+/* The next row of tiles' part of `left` is fetched a piece at a time. `turn` counts the pieces. */
 INLINE fetch fetch_left(const matrix *left, const float *at, size_t depth, size_t turn, size_t rows)
 {
     if (left->column_stride > 1)

@@ -35,7 +35,7 @@ typedef struct {
     size_t pace;
 } fetch;
 
-/* One stretch of a tile's sum. */
+/* Adds `length` words of depth, from `at` in `left`. It prefetches along `a` and `b` meanwhile. */
 INLINE void tile_sum(tile sum, const matrix *left, const float *at, const float *right,
                      size_t right_stride, size_t length, fetch a, fetch b, int rows, int vectors,
                      bool bf16)

@@ -3,7 +3,7 @@
 
 #include "model/net/pass.h"
 
-/* dW = dZ X^T for one block, into `to`, whose first element is the block's. */
+/* dW = dZ X^T over the first `samples`, for one block, into `to`, which starts at the block. */
 void gradient_of_weights(const pass *p, size_t samples, size_t layer_index, weight_block block,
                          const matrix *to, bool accumulate, upcoming next);
 

@@ -48,7 +48,7 @@ static void note_lookups(const worker *w, range strata, const share *s)
         }
 }
 
-/* Some of a pass's samples, which go forward and backward together. */
+/* Which round of the run. A round is some of a group's samples in a pass. */
 typedef struct {
     size_t step, partial, pass, index;
 } round_place;
@@ -75,6 +75,7 @@ static share round_share(const worker *w, round_place r)
                    w->post.in_group};
 }
 
+/* The next round that this thread will take, which may be in the next step. */
 static round_place round_after(const worker *w, round_place r)
 {
     range partials = stepper_partials(w->stepper, w->post);

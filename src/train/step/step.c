@@ -1,8 +1,9 @@
 /* Training steps. One parallel region runs many, and allocates nothing.
  *
- * A pass has two phases. First each thread takes its samples forward and backward. Then each sums,
- * over all the pass's samples in order, the gradient of the weights that it owns. No sum follows
- * the number of threads, so that cannot change a bit. division.h tells how the work is divided. */
+ * A pass has two phases. In propagation, each thread takes its samples forward and backward. In
+ * summation, each sums the gradient of the weights that it owns, over all the pass's samples in
+ * order. No sum follows the number of threads, so that cannot change a bit. division.h tells how
+ * the work is divided. */
 #include "train/step/step.h"
 
 #include <math.h>

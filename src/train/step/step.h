@@ -80,8 +80,8 @@ static inline range stepper_partials(const stepper *s, post at)
                        : (range){0, 0};
 }
 
-/* A partial batch's sums. A lone crew starts in the total, and needs just one array for the rest.
- */
+/* Where a partial batch's sums go. Several crews have an array for each. A lone crew sums the first
+ * straight into the total, and uses one array for each of the others in turn. */
 static inline float *stepper_sums(const stepper *s, size_t partial)
 {
     if (s->formation.crews > 1)

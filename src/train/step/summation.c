@@ -45,7 +45,8 @@ static void sum_vectors(const worker *w, const summing *how, size_t layer_index,
     }
 }
 
-/* A block that is used at once need never reach its partial batch's array. */
+/* A block that is used at once goes to the thread's cached block, and never reaches its partial
+ * batch's array. The product meanwhile prefetches the rows that joining and updating will read. */
 static void sum_block(const worker *w, const summing *how, size_t layer_index, weight_block block)
 {
     const stepper *s = w->stepper;
@@ -57,13 +58,14 @@ static void sum_block(const worker *w, const summing *how, size_t layer_index, w
         (how->joins_total || how->updates) && !how->accumulates
             ? matrix_by_rows(s->cached_blocks + w->in_rank.index * CACHED_FLOATS, CACHED_STRIDE)
             : matrix_by_rows(how->sums + at, t->stride);
-    const float *wanted[CACHED_ROWS * (2 + KEPT_KINDS)];
+    const float *wanted[CACHED_ROWS * (2 + KEPT_KINDS)]; /* the total, the weights and the kept */
     for (; how->joins_total && count < rows; count++)
         wanted[count] = matrix_at(&total, count, 0);
     if (how->updates)
         count += optimiser_block_rows(&s->optimiser, &w->rule, layer_index, block, wanted + count);
     gradient_of_weights(w->pass, how->samples, layer_index, block, &to, how->accumulates,
                         (upcoming){wanted, count, columns});
+    /* A sum that is about to be used need not be stored in the total. */
     for (size_t row = 0; how->joins_total && row < rows; row++) {
         float *sum = matrix_at(how->updates ? &to : &total, row, 0);
         add_to(s, sum, matrix_at(how->updates ? &total : &to, row, 0), columns);

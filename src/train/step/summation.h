@@ -7,5 +7,6 @@
  * updates at once, the step's last pass also updates those blocks. */
 void summation_add_pass(const worker *w, size_t partial, size_t pass_index);
 
-/* Makes the total once every crew has finished. Every thread calls this. */
+/* Waits for every crew, and completes the total: just its loss and its request to stop, where the
+ * update adds the partial batches itself. Every thread calls this. */
 void summation_finish(const worker *w);
