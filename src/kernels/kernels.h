@@ -80,6 +80,19 @@ typedef struct {
     size_t narrowed_stride, paired_stride;
 } rounding;
 
+typedef struct {
+    uint32_t place, bins; /* the latter is at least 1 */
+} binned_number;
+
+/* Each bin rises from -1/2 to 1/2 as its number crosses it: from `start` on, with the slope
+ * `factor`. Those two have an entry for each of a number's bins and one more, and then padding. */
+typedef struct {
+    binned_number *numbers;
+    size_t count;
+    float *start, *factor;
+    bool continues; /* a number's outer bins rise and fall without end */
+} binning;
+
 typedef enum {
     ACTIVATION_IDENTITY,
     ACTIVATION_RELU,
@@ -206,6 +219,8 @@ typedef struct {
     void (*multiply_row)(float *out, const float *in, const matrix *by_input, const float *bias,
                          size_t inputs, size_t outputs);
 
+    /* One row's bins, a number's after another's. It may write a vector past their end. */
+    void (*expand_bins)(float *to, const float *numbers, const binning *b);
     /* to[feature][sample] = rows[sample][offset + feature], for one vector of samples; in bf16,
      * `to` pairs its rows. It may read a vector past a row's end. `by_sample`, if given, gets a
      * copy as from `transpose`. */

@@ -3,6 +3,7 @@
 #include "kernels/kernels.h"
 
 #include "kernels/ops/activation.h"
+#include "kernels/ops/bins.h"
 #include "kernels/ops/layout.h"
 #include "kernels/ops/loss.h"
 #include "kernels/ops/normalise.h"
@@ -17,6 +18,7 @@ const kernels KERNEL_TABLE = {
     .tile_width = TILE_WIDTH,
     .multiply = multiply,
     .multiply_row = multiply_row,
+    .expand_bins = expand_bins,
     .gather = gather,
     .transpose = transpose,
     .round = round_rectangle,

@@ -9,7 +9,7 @@
 
 enum {
     FEW_ROWS = 8,           /* go one at a time; more are faster together */
-    STRAY_ROWS = 4,         /* cost less one at a time than a panel of their own */
+    STRAY_ROWS = 2,         /* cost less one at a time than a vector of their own */
     STACK_BYTES = 256 << 10 /* of scratch; only a huge network needs the heap */
 };
 
@@ -22,8 +22,7 @@ static bool run_each(const row_predictor *p, const prediction *job, range rows, 
     if (size > STACK_BYTES && posix_memalign(&heap, CACHE_LINE, size))
         return false;
     uint64_t mode = float_mode_enter();
-    for (size_t row = rows.begin; row < rows.end; row++)
-        (differentiates ? row_differentiate : row_predict)(p, job, row, heap ? heap : stack);
+    (differentiates ? row_differentiate : row_predict)(p, job, rows, heap ? heap : stack);
     float_mode_restore(mode);
     free(heap);
     return true;
@@ -67,7 +66,7 @@ static ffnn_status check_results(const prediction *job, size_t per_row)
 
 ffnn_status call_predict(const row_predictor *p, const prediction *job)
 {
-    size_t left_over = job->count % predictor_least_width(p->kernels);
+    size_t left_over = job->count % p->kernels->lanes;
     prediction together = *job;
     together.count -= job->count <= FEW_ROWS ? job->count : left_over <= STRAY_ROWS ? left_over : 0;
     status s = together.count ? predict_together(p, &together) : STATUS_OK;

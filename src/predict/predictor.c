@@ -22,39 +22,63 @@ size_t predictor_useful_threads(const model *m, size_t threads, size_t rows)
     return size_clamp(size_min(by_work, rows / PADDING), 1, threads);
 }
 
-static status start_pass(predictor *p, pass *each, const model *m, const kernels *k, size_t rows)
+/* What a pass must have room for, to serve each of a model's networks in turn. A pass for each
+ * would take longer to allocate than a hundred rows take to predict. */
+typedef struct {
+    network network;
+    const featuriser *features; /* one that expands, if any does */
+    row_layout layout;          /* the longest */
+} envelope;
+
+static void envelope_find(envelope *e, const model *whole, bool with_deviations)
 {
-    size_t capacity = size_clamp(rows, 1, PASS_ROWS);
-    *each = (pass){.kernels = k,
-                   .network = &m->network,
-                   .features = &m->features,
-                   .purpose = PASS_PREDICT,
-                   .capacity = capacity,
-                   .width = size_max(pass_panel_width(k, capacity), predictor_least_width(k)),
-                   .layout = model_row_layout(m, false)};
-    TRY(pass_allocate(each, &p->memory));
-    for (size_t i = 0; i < each->capacity; i++)
-        each->row_weights[i] = 1;
-    p->capacity = each->capacity;
-    p->width = each->width;
-    return STATUS_OK;
+    size_t sizes[MOST_LAYERS + 1] = {0}, layers = 0;
+    bool layer_norm = false;
+    e->features = &whole->features;
+    e->layout = model_row_layout(whole, false);
+    for (size_t i = 0; i < model_network_count(whole); i++) {
+        const model *m = model_network(whole, i);
+        if (!blend_uses(whole, i, with_deviations))
+            continue;
+        for (size_t s = 0; s <= m->network.layer_count; s++)
+            sizes[s] = size_max(sizes[s], network_stage_units(&m->network, s));
+        layers = size_max(layers, m->network.layer_count);
+        layer_norm |= m->network.layer_norm;
+        if (m->features.expands)
+            e->features = &m->features;
+        if (model_row_layout(m, false).stride > e->layout.stride)
+            e->layout = model_row_layout(m, false);
+    }
+    e->network = network_shape(sizes, layers, ACTIVATION_IDENTITY, layer_norm);
 }
 
-static status start_thread(predictor *p, size_t thread, const kernels *k, size_t rows,
+static status start_pass(predictor *p, pass *own, const envelope *e, size_t rows)
+{
+    size_t capacity = size_clamp(rows, 1, PASS_ROWS);
+    *own = (pass){.kernels = p->kernels,
+                  .network = &e->network,
+                  .features = e->features,
+                  .purpose = PASS_PREDICT,
+                  .capacity = capacity,
+                  .width = pass_panel_width(p->kernels, capacity),
+                  .layout = e->layout};
+    status s = pass_allocate(own, &p->memory);
+    own->network = NULL; /* until its first turn */
+    for (size_t i = 0; s == STATUS_OK && i < own->capacity; i++)
+        own->row_weights[i] = 1;
+    p->capacity = own->capacity;
+    return s;
+}
+
+static status start_thread(predictor *p, size_t thread, const envelope *e, size_t rows,
                            bool with_deviations)
 {
     const model *m = p->model;
-    size_t networks = model_network_count(m), stride = 0;
-    for (size_t i = 0; i < networks; i++) {
-        pass *each = &p->passes[thread * networks + i];
-        if (blend_uses(m, i, with_deviations))
-            TRY(start_pass(p, each, model_network(m, i), k, rows));
-        stride = size_max(stride, each->layout.stride);
-    }
+    TRY(start_pass(p, &p->passes[thread], e, rows));
     size_t passes =
         size_min(divide_up(rows, p->capacity), TURN_DOUBLES / blend_size(m) / PASS_ROWS);
     p->turn_rows = p->capacity * size_clamp(passes, 1, m->member_count ? TURN_PASSES : 1);
-    TRY(ALLOCATE(&p->memory, p->slots[thread], p->capacity * stride + PADDING));
+    TRY(ALLOCATE(&p->memory, p->slots[thread], p->capacity * e->layout.stride + PADDING));
     TRY(ALLOCATE(&p->memory, p->wide[thread], size_max(m->features.value_count, model_outputs(m))));
     if (m->member_count || (with_deviations && model_learns_noise(m)))
         TRY(ALLOCATE(&p->memory, p->blends[thread], p->turn_rows * blend_size(m)));
@@ -66,12 +90,14 @@ static status start(predictor *p, const model *m, const kernels *k, size_t threa
 {
     *p = (predictor){
         .model = m, .kernels = k, .threads = predictor_useful_threads(m, threads, rows)};
-    TRY(ALLOCATE(&p->memory, p->passes, p->threads * model_network_count(m)));
+    envelope e;
+    envelope_find(&e, m, with_deviations);
+    TRY(ALLOCATE(&p->memory, p->passes, p->threads));
     TRY(ALLOCATE(&p->memory, p->slots, p->threads));
     TRY(ALLOCATE(&p->memory, p->wide, p->threads));
     TRY(ALLOCATE(&p->memory, p->blends, p->threads));
     for (size_t t = 0; t < p->threads; t++)
-        TRY(start_thread(p, t, k, divide_up(rows, p->threads), with_deviations));
+        TRY(start_thread(p, t, &e, divide_up(rows, p->threads), with_deviations));
     return STATUS_OK;
 }
 
@@ -94,7 +120,7 @@ typedef struct {
     float *slots;
     double *wide, *blends; /* the latter is NULL if the job needs none */
     size_t index;          /* of the network whose turn it is */
-    const pass *pass;
+    pass *pass;
     uint32_t unusable[TURN_PASSES * PASS_ROWS]; /* in each row: the most that a network found */
 } turn;
 
@@ -183,7 +209,7 @@ static void deliver_blends(const turn *t)
     }
 }
 
-static size_t run_networks(turn *t, const pass *passes)
+static size_t run_networks(turn *t)
 {
     size_t count = range_length(t->rows), unusable = 0;
     memset(t->unusable, 0, count * sizeof *t->unusable);
@@ -192,7 +218,8 @@ static size_t run_networks(turn *t, const pass *passes)
     for (t->index = 0; t->index < model_network_count(t->whole); t->index++) {
         if (!blend_uses(t->whole, t->index, t->job->deviations != NULL))
             continue;
-        t->pass = &passes[t->index];
+        const model *m = model_network(t->whole, t->index);
+        pass_turn_to(t->pass, &m->network, &m->features, model_row_layout(m, false));
         for (size_t at = t->rows.begin; at < t->rows.end; at += t->pass->capacity)
             run_pass(t, (range){at, size_min(at + t->pass->capacity, t->rows.end)});
     }
@@ -206,13 +233,17 @@ static size_t run_networks(turn *t, const pass *passes)
 static size_t run_part(const predictor *p, const prediction *job, size_t thread, size_t threads)
 {
     uint64_t mode = float_mode_enter();
-    turn t = {p->model, job, .slots = p->slots[thread], .wide = p->wide[thread],
-              .blends = blend_is_needed(p->model, job) ? p->blends[thread] : NULL};
-    range rows = range_part(job->count, p->width, thread, threads);
+    turn t = {p->model,
+              job,
+              .slots = p->slots[thread],
+              .wide = p->wide[thread],
+              .blends = blend_is_needed(p->model, job) ? p->blends[thread] : NULL,
+              .pass = &p->passes[thread]};
+    range rows = range_part(job->count, p->kernels->lanes, thread, threads);
     size_t unusable = 0;
     for (size_t at = rows.begin; at < rows.end; at += p->turn_rows) {
         t.rows = (range){at, size_min(at + p->turn_rows, rows.end)};
-        unusable += run_networks(&t, p->passes + thread * model_network_count(p->model));
+        unusable += run_networks(&t);
     }
     float_mode_restore(mode);
     return unusable;

@@ -12,19 +12,13 @@ typedef struct {
     const model *model;
     const kernels *kernels;
     size_t threads;
-    size_t capacity, width; /* of every pass */
-    size_t turn_rows;       /* that a thread takes through one network, before the next */
-    pass *passes;           /* [threads][networks] */
-    float **slots;          /* per thread: its rows, encoded */
-    double **wide;          /* per thread: one raw row, or its outputs */
-    double **blends;        /* per thread: one for each row of a turn */
+    size_t capacity;  /* of every pass */
+    size_t turn_rows; /* that a thread takes through one network, before the next */
+    pass *passes;     /* per thread: it serves every network */
+    float **slots;    /* per thread: its rows, encoded */
+    double **wide;    /* per thread: one raw row, or its outputs */
+    double **blends;  /* per thread: one for each row of a turn */
 } predictor;
-
-/* Rows are run in panels at least this wide: one vector alone leaves the multipliers half idle. */
-static inline size_t predictor_least_width(const kernels *k)
-{
-    return size_min(2 * k->lanes, k->tile_width);
-}
 
 /* How many of `threads` it pays to wake for this many rows. */
 size_t predictor_useful_threads(const model *m, size_t threads, size_t rows);

@@ -1,5 +1,5 @@
-/* One row through a whole model, as a solver calls it: no allocation, no threads, and the same bits
- * as the predictor gives. Callers have entered the kernels' float mode. */
+/* A row or a few through a whole model, as a solver calls it: no allocation, no threads, and the
+ * same bits as the predictor gives. Callers have entered the kernels' float mode. */
 #pragma once
 
 #include "predict/prediction.h"
@@ -18,7 +18,7 @@ status row_predictor_start(row_predictor *p, const model *m, const kernels *k, p
 size_t row_scratch_size(const row_predictor *p, bool differentiates);
 
 /* In both, a row with an unusable value gets NaN. */
-void row_predict(const row_predictor *p, const prediction *job, size_t row, void *scratch);
+void row_predict(const row_predictor *p, const prediction *job, range rows, void *scratch);
 
 /* The job's outputs are [count][outputs][inputs]. */
-void row_differentiate(const row_predictor *p, const prediction *job, size_t row, void *scratch);
+void row_differentiate(const row_predictor *p, const prediction *job, range rows, void *scratch);

@@ -24,7 +24,8 @@ static size_t need_panel(single_predictor *p, size_t units)
 status single_start(single_predictor *p, const model *m, const kernels *k, pool *memory)
 {
     const network *n = &m->network;
-    *p = (single_predictor){m, k, .widest = size_max(m->features.slot_count, n->layers[0].inputs)};
+    size_t expanded = n->layers[0].inputs + PADDING;
+    *p = (single_predictor){m, k, .widest = size_max(m->features.slot_count, expanded)};
     for (size_t i = 0; i < n->operation_count; i++) {
         size_t l = n->operations[i].layer, units = round_up(n->layers[l].outputs, PADDING),
                trace = 0;
@@ -145,8 +146,8 @@ bool single_forward(const single_predictor *p, const double *raw, row_scratch *s
     if (featuriser_encode(&m->features, raw, s->slots))
         return false;
     if (m->features.expands)
-        featuriser_expand(&m->features, s->slots, m->parameters + network_table_offset(n),
-                          s->value);
+        featuriser_expand(&m->features, p->kernels, s->slots,
+                          m->parameters + network_table_offset(n), s->value);
     const float *from = m->features.expands ? s->value : s->slots;
     for (const operation *o = n->operations; o < n->operations + n->operation_count; o++) {
         const layer *l = &n->layers[o->layer];

@@ -139,22 +139,6 @@ size_t featuriser_encode(const featuriser *f, const double *raw, float *slots)
            encode_categories(f, &f->embedded, raw, slots);
 }
 
-/* Each bin rises from -1/2 to 1/2 as the value crosses it. */
-static void expand_bins(const featuriser *f, const encoding *e, float x, float *restrict bins)
-{
-    const float *start = f->bin_start + e->table, *factor = f->bin_factor + e->table;
-    for (size_t b = 0; b < e->count; b++) {
-        float rise = (x - start[b]) * factor[b];
-        rise = rise > 0 ? rise : 0;
-        bins[b] = (rise < 1 ? rise : 1) - 0.5F;
-    }
-    size_t last = e->count - 1;
-    if (f->bins_continue && x < start[0])
-        bins[0] = (x - start[0]) * factor[0] - 0.5F;
-    if (f->bins_continue && x > start[last])
-        bins[last] = (x - start[last]) * factor[last] - 0.5F;
-}
-
 static void expand_codes(const featuriser *f, const float *restrict slots, const float *table,
                          float *restrict inputs)
 {
@@ -178,8 +162,8 @@ static void expand_codes(const featuriser *f, const float *restrict slots, const
                    EMBEDDING_WIDTH * sizeof *inputs);
 }
 
-void featuriser_expand(const featuriser *f, const float *restrict slots, const float *table,
-                       float *restrict inputs)
+void featuriser_expand(const featuriser *f, const kernels *k, const float *restrict slots,
+                       const float *table, float *restrict inputs)
 {
     for (size_t i = 0; i < f->dense_count; i++) {
         float fill = f->slot_fill[i];
@@ -187,15 +171,15 @@ void featuriser_expand(const featuriser *f, const float *restrict slots, const f
     }
     for (size_t i = 0; i < f->indicators.count; i++)
         inputs[f->dense_count + i] = isnan(slots[f->indicators.items[i].slot]) ? 1 : 0;
-    for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++)
-        expand_bins(f, e, inputs[e->slot], inputs + e->input);
+    if (f->binned.count)
+        k->expand_bins(inputs + f->binned.items->input, inputs, &f->bins);
     if (f->slot_count > f->dense_count)
         expand_codes(f, slots, table, inputs);
 }
 
 static bool bin_rises_at(const featuriser *f, const encoding *e, size_t bin, float x)
 {
-    const float *start = f->bin_start + e->table + bin;
+    const float *start = f->bins.start + e->table + bin;
     return (x >= start[0] || (f->bins_continue && bin == 0)) &&
            (x < start[1] || (f->bins_continue && bin + 1 == e->count));
 }
@@ -211,7 +195,7 @@ static void differentiate_slots(const featuriser *f, const float *slots, const f
     for (const encoding *e = f->binned.items; e < f->binned.items + f->binned.count; e++)
         for (size_t b = 0; b < e->count; b++)
             if (bin_rises_at(f, e, b, slots[e->slot]))
-                by_raw[e->value] += (double)by_input[e->input + b] * f->bin_factor[e->table + b];
+                by_raw[e->value] += (double)by_input[e->input + b] * f->bins.factor[e->table + b];
 }
 
 void featuriser_differentiate(const featuriser *f, const double *raw, const float *slots,

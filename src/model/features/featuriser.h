@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/sizes.h"
+#include "kernels/kernels.h"
 #include "model/features/embedding.h"
 #include "model/features/scaling.h"
 #include "model/features/schema.h"
@@ -74,7 +75,8 @@ typedef struct {
     size_t table_rows;
     double *markers; /* [marker_count][value_count]: numbers that mean missing; NaN for none */
     size_t marker_count;
-    float *slot_fill, *bin_start, *bin_factor;
+    float *slot_fill;
+    binning bins; /* `binned`, as the kernels take it */
 } featuriser;
 
 /* Allocates the stored arrays but `knots`, set to leave numbers as they are. */
@@ -97,8 +99,10 @@ float featuriser_slot(const featuriser *f, size_t value, double transformed);
  * a slot, or missing where training had none missing. They are imputed all the same. */
 size_t featuriser_encode(const featuriser *f, const double *raw, float *slots);
 
-/* `table` has the embeddings, if there are any. */
-void featuriser_expand(const featuriser *f, const float *slots, const float *table, float *inputs);
+/* `table` has the embeddings, if there are any. PADDING floats after `inputs` may be overwritten.
+ */
+void featuriser_expand(const featuriser *f, const kernels *k, const float *slots,
+                       const float *table, float *inputs);
 
 /* The chain rule: from a gradient by the inputs to that by the raw row. */
 void featuriser_differentiate(const featuriser *f, const double *raw, const float *slots,

@@ -85,12 +85,18 @@ static void place_codes(featuriser *f, const encodings *list)
 
 static status prepare_bins(featuriser *f, pool *memory, size_t knots)
 {
-    TRY(ALLOCATE(memory, f->bin_start, knots));
-    TRY(ALLOCATE(memory, f->bin_factor, knots));
+    binning *b = &f->bins;
+    *b = (binning){.count = f->binned.count, .continues = f->bins_continue};
+    TRY(ALLOCATE(memory, b->numbers, b->count));
+    TRY(ALLOCATE(memory, b->start, knots + PADDING));
+    TRY(ALLOCATE(memory, b->factor, knots + PADDING));
+    for (size_t i = 0; i < b->count; i++)
+        b->numbers[i] =
+            (binned_number){(uint32_t)f->binned.items[i].slot, (uint32_t)f->binned.items[i].count};
     for (size_t k = 0; k < knots; k++) {
-        f->bin_start[k] = (float)f->knots[k];
+        b->start[k] = (float)f->knots[k];
         if (k + 1 < knots && f->knots[k + 1] > f->knots[k])
-            f->bin_factor[k] = (float)(1 / (f->knots[k + 1] - f->knots[k]));
+            b->factor[k] = (float)(1 / (f->knots[k + 1] - f->knots[k]));
     }
     return STATUS_OK;
 }

@@ -99,6 +99,12 @@ static inline size_t network_outputs(const network *n)
     return network_last_layer(n)->outputs;
 }
 
+/* Stage 0 has the inputs, and each further one a layer's outputs. */
+static inline size_t network_stage_units(const network *n, size_t stage_index)
+{
+    return stage_index ? n->layers[stage_index - 1].outputs : n->layers[0].inputs;
+}
+
 static inline const tensor *network_matrix(const network *n, size_t layer_index)
 {
     return &n->tensors[n->layers[layer_index].tensors.begin];

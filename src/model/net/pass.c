@@ -22,7 +22,7 @@ static status allocate_stage(pass *p, size_t i, pool *memory)
     stage *s = &p->stages[i];
     bool training = p->purpose == PASS_TRAIN;
     bool from_bf16 = i > 0 && pass_is_bf16(p, i - 1);
-    size_t units = s->units = i ? n->layers[i - 1].outputs : n->layers[0].inputs;
+    size_t units = s->units = network_stage_units(n, i);
     if (i > 0 || !pass_is_bf16(p, 0))
         TRY(panels_allocate(&s->value, memory, units, p->capacity, p->width));
     if (!training && i == n->layer_count)
@@ -54,6 +54,11 @@ static status allocate_operation(pass *p, const operation *o, pool *memory)
     return STATUS_OK;
 }
 
+static size_t expanded_stride(const pass *p)
+{
+    return padded_stride(p->stages[0].units + PADDING);
+}
+
 status pass_allocate(pass *p, pool *memory)
 {
     p->capacity = round_up(p->capacity, p->width);
@@ -70,9 +75,20 @@ status pass_allocate(pass *p, pool *memory)
     if (p->purpose == PASS_TRAIN && p->features->embedded.count)
         TRY(panels_allocate(&p->by_embeddings, memory,
                             p->features->embedded.count * EMBEDDING_WIDTH, p->capacity, p->width));
+    /* A thread expands one vector of samples at a time, and only training shares a pass. */
+    size_t samples = p->purpose == PASS_TRAIN ? p->capacity : p->kernels->lanes;
     if (p->features->expands)
-        TRY(ALLOCATE(memory, p->expanded, p->capacity * network_matrix(p->network, 0)->stride));
+        TRY(ALLOCATE(memory, p->expanded, samples * expanded_stride(p)));
     return STATUS_OK;
+}
+
+void pass_turn_to(pass *p, const network *n, const featuriser *f, row_layout layout)
+{
+    p->network = n;
+    p->features = f;
+    p->layout = layout;
+    for (size_t i = 0; i <= n->layer_count; i++)
+        p->stages[i].units = network_stage_units(n, i);
 }
 
 panel pass_panel(const pass *p, const stage *s, size_t sample)
@@ -118,19 +134,20 @@ void pass_gather(const pass *p, const float *parameters, bool with_targets, cons
     const kernels *k = p->kernels;
     const stage *in = &p->stages[0];
     const float *table = parameters + network_table_offset(p->network);
-    bool bf16 = pass_is_bf16(p, 0);
+    bool bf16 = pass_is_bf16(p, 0), expands = p->features->expands;
+    size_t stride = expanded_stride(p);
     range mine = share_samples(s, k->lanes);
     for (size_t first = mine.begin; first < mine.end; first += k->lanes) {
         prefetch_rows(p, (range){first + k->lanes, size_min(first + 2 * k->lanes, mine.end)});
         const float *const *rows = p->rows + first;
         const float *expanded[PADDING];
-        for (size_t i = 0; p->expanded && i < k->lanes; i++) {
-            float *inputs = p->expanded + (mine.begin + i) * network_matrix(p->network, 0)->stride;
-            featuriser_expand(p->features, rows[i], table, inputs);
+        for (size_t i = 0; expands && i < k->lanes; i++) {
+            float *inputs = p->expanded + (mine.begin + i) * stride;
+            featuriser_expand(p->features, k, rows[i], table, inputs);
             expanded[i] = inputs;
         }
         k->gather(bf16 ? &in->paired : &in->value, in->by_sample.data ? &in->by_sample : NULL, bf16,
-                  p->expanded ? expanded : rows, 0, in->units, first);
+                  expands ? expanded : rows, 0, in->units, first);
         if (with_targets)
             k->gather(&p->targets, NULL, false, rows, p->layout.targets, p->layout.target_count,
                       first);

@@ -63,6 +63,10 @@ status panels_allocate(matrix *m, pool *memory, size_t rows, size_t columns, siz
 size_t pass_panel_width(const kernels *k, size_t samples);
 status pass_allocate(pass *p, pool *memory);
 
+/* Has a pass that predicts serve another network, which needs no more room in any stage, and no
+ * operation that the pass was not allocated for. */
+void pass_turn_to(pass *p, const network *n, const featuriser *f, row_layout layout);
+
 static inline bool pass_is_bf16(const pass *p, size_t layer_index)
 {
     return p->copies && layer_index < p->network->layer_count &&
