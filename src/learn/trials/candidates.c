@@ -84,8 +84,7 @@ static bool asks_for_hidden_layers(const settings *given)
     return settings_has(given, "activation") || given->dropout > 0 || given->layer_norm;
 }
 
-/* Roughly, since the featuriser is not fitted yet. */
-static size_t count_weights(const candidate_basis *b, const settings *s)
+size_t candidate_weights(const candidate_basis *b, const settings *s)
 {
     const schema *columns = b->situation.rows->schema;
     size_t weights = 0, inputs = 0;
@@ -105,7 +104,7 @@ static bool may_choose_bfgs(const candidate_basis *b, const settings *s)
     for (size_t i = 0; i < COUNT_OF(unused); i++)
         if (settings_has(b->given, unused[i]))
             return false;
-    return !option_against_bfgs(s) && count_weights(b, s) <= MOST_BFGS_WEIGHTS &&
+    return !option_against_bfgs(s) && candidate_weights(b, s) <= MOST_BFGS_WEIGHTS &&
            b->statistics->rows[ROW_TRAINS] <= MOST_BFGS_ROWS;
 }
 

@@ -28,3 +28,6 @@ status candidate_settle(const candidate_basis *b, candidate c, double stretch, s
 /* The same for a trial on `rows` rows, which stays short whatever --epochs says. */
 status candidate_settle_trial(const candidate_basis *b, candidate c, double stretch, size_t rows,
                               settings *s);
+
+/* The weights of a network with these settings: roughly, since no featuriser is fitted yet. */
+size_t candidate_weights(const candidate_basis *b, const settings *s);

@@ -88,15 +88,18 @@ static status share_results(communicator *ranks, pool *scratch, trial **pending,
 {
     double(*results)[3] = NULL;
     TRY(ALLOCATE(scratch, results, count));
-    for (size_t i = ranks->rank; i < count; i += ranks->size) {
-        results[i][0] = pending[i]->outcome;
-        results[i][1] = pending[i]->score;
-        results[i][2] = pending[i]->seconds;
-    }
-    TRY(communicator_sum(ranks, (double *)results, 3 * count));
     for (size_t i = 0; i < count; i++)
-        *pending[i] = (trial){pending[i]->settings, pending[i]->fold, (trial_outcome)results[i][0],
-                              results[i][1], .seconds = results[i][2]};
+        if (pending[i]->rank == ranks->rank) {
+            results[i][0] = pending[i]->outcome;
+            results[i][1] = pending[i]->score;
+            results[i][2] = pending[i]->seconds;
+        }
+    TRY(communicator_sum(ranks, (double *)results, 3 * count));
+    for (size_t i = 0; i < count; i++) {
+        pending[i]->outcome = (trial_outcome)results[i][0];
+        pending[i]->score = results[i][1];
+        pending[i]->seconds = results[i][2];
+    }
     return STATUS_OK;
 }
 
@@ -120,6 +123,34 @@ static status fit_in_memory(const round_part *part, double *bytes, double *spare
     return STATUS_OK;
 }
 
+static int costlier_first(const void *first, const void *second)
+{
+    const trial *a = *(trial *const *)first, *b = *(trial *const *)second;
+    return a->cost != b->cost ? (a->cost < b->cost) - (a->cost > b->cost) : (a > b) - (a < b);
+}
+
+/* The costliest trial that is left goes to the rank with the least work so far. A rank's threads
+ * take its trials in that order too, so no long one begins last. */
+static status deal(round_part *part, trial **pending, size_t count, pool *scratch)
+{
+    const communicator *ranks = part->round->at->ranks;
+    size_t takers = size_min(ranks->size, count);
+    double *work = NULL;
+    TRY(ALLOCATE(scratch, work, takers));
+    TRY(ALLOCATE(scratch, part->queue, count));
+    qsort(pending, count, sizeof(trial *), costlier_first);
+    for (size_t i = 0; i < count; i++) {
+        size_t idlest = 0;
+        for (size_t rank = 1; rank < takers; rank++)
+            idlest = work[rank] < work[idlest] ? rank : idlest;
+        work[idlest] += pending[i]->cost;
+        pending[i]->rank = idlest;
+        if (idlest == ranks->rank)
+            part->queue[part->shop.count++] = pending[i];
+    }
+    return STATUS_OK;
+}
+
 static status run_pending(round_part *part, trial *trials, size_t count, pool *scratch)
 {
     const trial_round *r = part->round;
@@ -128,12 +159,10 @@ static status run_pending(round_part *part, trial *trials, size_t count, pool *s
     trial **pending = NULL;
     size_t pending_count = 0;
     TRY(ALLOCATE(scratch, pending, count));
-    TRY(ALLOCATE(scratch, part->queue, count));
     for (size_t i = 0; i < count; i++)
         if (trials[i].outcome == TRIAL_PENDING)
             pending[pending_count++] = &trials[i];
-    for (size_t i = ranks->rank; i < pending_count; i += ranks->size)
-        part->queue[part->shop.count++] = pending[i];
+    TRY(deal(part, pending, pending_count, scratch));
     double bytes = 0, spare = INFINITY;
     if (r->memory > 0)
         TRY(fit_in_memory(part, &bytes, &spare));

@@ -10,11 +10,13 @@ typedef struct {
     /* Set by the caller. */
     const settings *settings; /* all settled */
     size_t fold;
+    double cost; /* its likely time, in any unit that the round shares; the same on every rank */
 
     trial_outcome outcome;
     double score; /* lower is better */
     double seconds;
     double bytes; /* from round_measure */
+    size_t rank;  /* that it was dealt to */
 } trial;
 
 typedef struct {

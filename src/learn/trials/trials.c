@@ -88,7 +88,7 @@ static void recall(const contest *c, trial *one)
     if (json_unpack(json_object_get(c->log->memo, key_of(c, one).text), "[iof]", &outcome, &score,
                     &seconds) == 0 &&
         outcome > TRIAL_PENDING && outcome <= TRIAL_REFUSED)
-        *one = (trial){one->settings, one->fold, (trial_outcome)outcome,
+        *one = (trial){one->settings, one->fold, .outcome = (trial_outcome)outcome,
                        json_is_number(score) ? json_number_value(score) : NAN, .seconds = seconds};
 }
 
@@ -140,8 +140,12 @@ static status play_round(contest *c, size_t round, size_t *chosen, size_t entere
             c->first_epochs[chosen[i]] = each[i].epochs;
         else if (each[i].epochs == c->first_epochs[chosen[i]])
             continue; /* --epochs allows no longer */
+        double epoch_cost =
+            round ? c->entrants[chosen[i]].seconds / (double)c->first_epochs[chosen[i]]
+                  : (double)candidate_weights(&c->basis, &each[i]);
         for (size_t fold = 0; fold < folds; fold++)
-            trials[count * folds + fold] = (trial){&each[i], .fold = fold};
+            trials[count * folds + fold] =
+                (trial){&each[i], fold, .cost = epoch_cost * (double)each[i].epochs};
         chosen[count++] = chosen[i];
     }
     c->round.activity = round ? "trials: the best, for longer" : "trials";
