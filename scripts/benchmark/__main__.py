@@ -11,14 +11,15 @@ from pathlib import Path
 from benchmark import peak, report
 from benchmark.bench import CPUS, Bench, BenchmarkError, Table
 from benchmark.sections import (accuracy, around, batches, costs, features, folds, grids,
-                                large_tables, library, loading, python, scaling, shapes, speed,
-                                suite, surrogates)
+                                large_tables, large_trials, library, loading, members, python,
+                                scaling, shapes, speed, suite, surrogates)
 
 SECTIONS = {"speed": speed, "shapes": shapes, "batches": batches, "features": features,
             "around": around, "grids": grids, "library": library, "accuracy": accuracy,
             "suite": suite, "scaling": scaling, "loading": loading, "surrogates": surrogates,
-            "folds": folds, "costs": costs, "large-tables": large_tables, "python": python}
-INSIDE_OTHERS = ("suite", "folds", "surrogates")  # `accuracy` runs them
+            "folds": folds, "costs": costs, "members": members, "large-trials": large_trials,
+            "large-tables": large_tables, "python": python}
+INSIDE_OTHERS = ("suite", "folds", "surrogates", "members")  # `accuracy` or `costs` runs them
 PACKAGES = ("torch", "jax", "scikit-learn", "pandas", "h5py", "onnxruntime")
 
 

@@ -55,6 +55,10 @@ class Run:
             shapes = [file[f"layers/{i}/weight"].shape for i in range(len(file["layers"]))]
         return (shapes[0][1], *(outputs for outputs, _ in shapes))
 
+    def has_embeddings(self) -> bool:
+        with h5py.File(self.folder / "checkpoint.h5") as file:
+            return "layers/0/embeddings" in file
+
 
 def train(bench: Bench, data: Path, options: Command, layout: Layout = Layout(), *,
           steps: int | None = None, wrapper: Command = (), name: str = "run") -> Run:

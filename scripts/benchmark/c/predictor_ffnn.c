@@ -1,21 +1,26 @@
-/* predictor.h over libffnn. */
+/* predictor.h over libffnn. With -DCOPIES=K it loads the model K times, and asks each in turn. */
 #include "predictor.h"
 
 #include <ffnn/ffnn.h>
 #include <omp.h>
 
-static ffnn_model *model;
+#ifndef COPIES
+#define COPIES 1
+#endif
+
+static ffnn_model *models[COPIES];
 
 void predictor_open(const char *path, int threads)
 {
     omp_set_num_threads(threads);
-    if (ffnn_model_load(path, &model) != FFNN_OK)
-        fail(ffnn_last_error());
+    for (int i = 0; i < COPIES; i++)
+        if (ffnn_model_load(path, &models[i]) != FFNN_OK)
+            fail(ffnn_last_error());
 }
 
 void *predictor_bind(batch rows)
 {
-    if (rows.inputs != ffnn_model_inputs(model) || rows.outputs != ffnn_model_outputs(model))
+    if (rows.inputs != ffnn_model_inputs(*models) || rows.outputs != ffnn_model_outputs(*models))
         fail("the model has other numbers of inputs or outputs");
     batch *bound = allocate(1, sizeof *bound);
     *bound = rows;
@@ -25,6 +30,7 @@ void *predictor_bind(batch rows)
 void predictor_run(void *bound)
 {
     const batch *rows = bound;
-    if (ffnn_model_predict_f32(model, rows->x, rows->rows, rows->y) != FFNN_OK)
-        fail(ffnn_last_error());
+    for (int i = 0; i < COPIES; i++)
+        if (ffnn_model_predict_f32(models[i], rows->x, rows->rows, rows->y) != FFNN_OK)
+            fail(ffnn_last_error());
 }

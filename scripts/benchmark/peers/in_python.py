@@ -1,5 +1,6 @@
 """Times ffnn's estimators and scikit-learn's MLP, each inside a process of its own."""
 
+import os
 import sys
 import time
 import timeit
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmark import mixed
 from benchmark.recipe import Recipe
 
 FITTED_ROWS = 2000
@@ -65,6 +67,11 @@ class Fit:
         yield time.perf_counter() - began
 
 
+def call_seconds(predict: Callable[[Any], Any], rows: Any, repeats: int) -> float:
+    calls = max(1, 200 // len(rows))
+    return min(timeit.repeat(lambda: predict(rows), number=calls, repeat=repeats)) / calls
+
+
 FORMS: dict[str, Callable[[Any], Any]] = {
     "float64 array": lambda x: x, "float32 array": lambda x: x.astype(np.float32),
     "frame": as_frame}
@@ -94,6 +101,32 @@ class Predict:
                           self.recipe.sizes[0], self.recipe.sizes[-1])
         for form, rows in self.loads:
             fitted = self.estimator().fit(FORMS[form](x[:FITTED_ROWS]), y[:FITTED_ROWS])
-            given, calls = FORMS[form](x[:rows]), max(1, 200 // rows)
-            yield min(timeit.repeat(lambda: fitted.predict(given), number=calls,
-                                    repeat=self.repeats)) / calls
+            yield call_seconds(fitted.predict, FORMS[form](x[:rows]), self.repeats)
+
+
+@dataclass(frozen=True)
+class PredictStored:
+    """Yields the seconds of one call for each count of rows, as a float32 array. A model in ONNX's
+    format is run by ONNX Runtime."""
+
+    build: Path
+    model: Path
+    counts: tuple[int, ...]
+    repeats: int
+
+    def predictor(self) -> Callable[[Any], Any]:
+        if self.model.suffix != ".onnx":
+            predict: Callable[[Any], Any] = package(self.build).load(self.model).predict
+            return predict
+        import onnxruntime
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = len(os.sched_getaffinity(0))
+        session = onnxruntime.InferenceSession(self.model, options)
+        return lambda x: session.run(["outputs"], {"rows": x})
+
+    def __call__(self) -> Iterator[float]:
+        warnings.filterwarnings("ignore", ".*outside")
+        predict = self.predictor()
+        for rows in self.counts:
+            x = mixed.as_array(mixed.inputs(np.random.default_rng(0), rows))
+            yield call_seconds(predict, x, self.repeats)

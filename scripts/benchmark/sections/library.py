@@ -30,37 +30,57 @@ LOADS = (Load("one row", 100, (1,), 1, 0.5),
          Load(f"{MANY_ROWS:,} rows", MANY_ROWS, (MANY_ROWS, 1000), MANY_ROWS, 1))
 
 
-def caller(bench: Bench, name: str, library: str, include: Path, prefix: Path) -> Path:
-    return bench.compile(f"latency-{name}", ["latency.c", f"predictor_{name}.c"],
-                         "-isystem", include, f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib",
-                         f"-l{library}", "-lm", *(["-fopenmp"] if name == "ffnn" else []))
+def caller(bench: Bench, name: str, source: str, include: Path, prefix: Path,
+           *flags: str) -> Path:
+    return bench.compile(f"latency-{name}", ["latency.c", source], "-isystem", include,
+                         f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", *flags, "-lm")
+
+
+def ffnn_caller(bench: Bench, copies: int = 1) -> Path:
+    return caller(bench, f"ffnn-{copies}", "predictor_ffnn.c", ROOT / "include", bench.build,
+                  "-lffnn", "-fopenmp", f"-DCOPIES={copies}")
+
+
+def onnx_caller(bench: Bench) -> Path:
+    header = next(PEERS.glob("include/**/onnxruntime_c_api.h"))
+    return caller(bench, "onnx", "predictor_onnx.c", header.parent, PEERS, "-lonnxruntime")
+
+
+def export(bench: Bench, model: Path) -> Path:
+    execute([bench.program("ffnn_export"), model, "-o", model.with_suffix(".onnx")],
+            {"PATH": f"{PEERS / 'bin'}:{os.environ['PATH']}"})
+    return model.with_suffix(".onnx")
 
 
 def models(bench: Bench, recipe: Recipe) -> tuple[Path, Path]:
     """A briefly trained model, scaling included, and its export."""
     folder = training.train(bench, datasets.for_recipe(bench, recipe),
                             [*training.network_options(recipe), "--bins", 0, "--epochs", 1]).folder
-    execute([bench.program("ffnn_export"), folder / "model.h5", "-o", folder / "model.onnx"],
-            {"PATH": f"{PEERS / 'bin'}:{os.environ['PATH']}"})
-    return folder / "model.h5", folder / "model.onnx"
+    return folder / "model.h5", export(bench, folder / "model.h5")
+
+
+def timed_calls(bench: Bench, program: Path, model: Path, x: Array, outputs: int, *, chunk: int,
+                threads: int, seconds: float) -> tuple[float, Array]:
+    """The least seconds that all the rows take, `chunk` to a call; and the outputs."""
+    given, found = bench.scratch / "x.f32", bench.scratch / "y.f32"
+    x.tofile(given)
+    least = execute([program, model, given, found, *x.shape, outputs, chunk, threads, seconds])
+    return float(least), np.fromfile(found, np.float32)
 
 
 def predict(bench: Bench, program: Path, model: Path, recipe: Recipe,
             load: Load) -> tuple[float, Array]:
     """The microseconds at the best chunk and thread count, and the outputs."""
-    inputs, outputs = recipe.sizes[0], recipe.sizes[-1]
-    x, y = bench.scratch / "x.f32", bench.scratch / "y.f32"
-    np.random.default_rng(0).standard_normal((load.rows, inputs), np.float32).tofile(x)
-    seconds = min(float(execute([program, model, x, y, load.rows, inputs, outputs, chunk, threads,
-                                 bench.seconds * bench.repeats]))
-                  for chunk in load.chunks for threads in {1, len(CPUS)})
-    return 1e6 * seconds * load.counted / load.rows, np.fromfile(y, np.float32)
+    x = np.random.default_rng(0).standard_normal((load.rows, recipe.sizes[0]), np.float32)
+    seconds, y = min((timed_calls(bench, program, model, x, recipe.sizes[-1], chunk=chunk,
+                                  threads=threads, seconds=bench.seconds * bench.repeats)
+                      for chunk in load.chunks for threads in {1, len(CPUS)}),
+                     key=lambda result: result[0])
+    return 1e6 * seconds * load.counted / load.rows, y
 
 
 def run(bench: Bench) -> None:
-    onnx_header = next(PEERS.glob("include/**/onnxruntime_c_api.h"))
-    programs = (caller(bench, "ffnn", "ffnn", ROOT / "include", bench.build),
-                caller(bench, "onnx", "onnxruntime", onnx_header.parent, PEERS))
+    programs = (ffnn_caller(bench), onnx_caller(bench))
     rows = []
     for recipe in (SURROGATE, TABULAR):
         files = models(bench, recipe)
