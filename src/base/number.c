@@ -229,11 +229,22 @@ char *number_write(char *to, double value, int digits)
     return write_digits(to, (uint64_t)abs(exponent), abs(exponent) < 100 ? 2 : 3, 3);
 }
 
+/* Categories that a file stores as numbers all come this way. */
+static char *write_whole(char *to, double value)
+{
+    if (signbit(value))
+        *to++ = '-';
+    int digits = 1;
+    while (fabs(value) >= POWERS[digits])
+        digits++;
+    return write_digits(to, (uint64_t)fabs(value), digits, digits);
+}
+
 char *number_write_exactly(char *to, double value, bool is_float)
 {
-    bool is_whole = value == rint(value) && fabs(value) < POWERS[DBL_DECIMAL_DIG];
-    int digits = is_whole ? DBL_DECIMAL_DIG : is_float ? FLT_DIG : DBL_DIG;
-    for (;; digits++) {
+    if (value == rint(value) && fabs(value) < POWERS[DBL_DECIMAL_DIG])
+        return write_whole(to, value);
+    for (int digits = is_float ? FLT_DIG : DBL_DIG;; digits++) {
         char *end = number_write(to, value, digits);
         double read = number_read_plain((span){to, (size_t)(end - to)}, '.');
         if (digits == DBL_DECIMAL_DIG || (is_float ? (float)read : read) == value)

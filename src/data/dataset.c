@@ -8,6 +8,7 @@
 #include "data/dataset_rows.h"
 #include "data/long_labels.h"
 #include "data/scan_notes.h"
+#include "formats/frame/frame.h"
 #include "formats/text/remembered.h"
 
 /* Doubles in a read: few enough to stay in L2 for training, and more for prediction, whose
@@ -37,6 +38,8 @@ static status prepare_to_read(dataset *d, size_t values)
     if (s->is_version_1 && d->options.rules == READ_AS_TODAY)
         d->options.rules = READ_FOR_VERSION_1_MODEL;
     d->capacity = size_clamp(values / (s->inputs.width + s->targets.width + 1), 1, MOST_READ_ROWS);
+    if (d->options.frame) /* clearing room for many rows takes longer than predicting a few */
+        d->capacity = size_clamp(d->options.frame->rows, 1, d->capacity);
     TRY(ALLOCATE(&d->memory, d->inputs.rows, d->capacity * s->inputs.width));
     TRY(ALLOCATE(&d->memory, d->targets.rows, d->capacity * s->targets.width));
     TRY(ALLOCATE(&d->memory, d->weighting.rows, d->capacity));

@@ -8,7 +8,6 @@
 #include "predict/predictor.h"
 
 enum {
-    FEW_ROWS = 8,           /* go one at a time; more are faster together */
     STRAY_ROWS = 2,         /* cost less one at a time than a vector of their own */
     STACK_BYTES = 256 << 10 /* of scratch; only a huge network needs the heap */
 };
@@ -68,7 +67,9 @@ ffnn_status call_predict(const row_predictor *p, const prediction *job)
 {
     size_t left_over = job->count % p->kernels->lanes;
     prediction together = *job;
-    together.count -= job->count <= FEW_ROWS ? job->count : left_over <= STRAY_ROWS ? left_over : 0;
+    together.count -= job->count <= CALL_FEW_ROWS ? job->count
+                      : left_over <= STRAY_ROWS   ? left_over
+                                                  : 0;
     status s = together.count ? predict_together(p, &together) : STATUS_OK;
     if (s == STATUS_OK && !run_each(p, job, (range){together.count, job->count}, false))
         s = FAIL("out of memory");
@@ -83,7 +84,7 @@ ffnn_status call_differentiate(const row_predictor *p, const prediction *job)
 {
     size_t outputs = model_outputs(p->model), parts = 1;
     bool done = true;
-    if (job->count > FEW_ROWS)
+    if (job->count > CALL_FEW_ROWS)
         parts = predictor_useful_threads(p->model, threads_allowed(), job->count * (1 + outputs));
     if (parts == 1) {
         done = run_each(p, job, (range){0, job->count}, true);

@@ -7,6 +7,9 @@
 #include "ffnn/ffnn.h"
 #include "predict/row.h"
 
+/* So many go one at a time, on the caller's thread. More are faster together. */
+enum { CALL_FEW_ROWS = 8 };
+
 ffnn_status call_predict(const row_predictor *p, const prediction *job);
 
 /* The job's outputs are [count][outputs][inputs]. */

@@ -54,9 +54,12 @@ static status take_predictions(const forecast *f, forecaster *me, const raw_rows
     size_t at = rows->first * model_outputs(m), values = rows->count * model_outputs(m);
     const prediction batch = {rows->count, .raw = rows->inputs, .outputs = f->results + at,
                               .deviations = f->deviations ? f->deviations + at : NULL};
+    range_watch_add(&me->ranges, rows->inputs, rows->count);
+    /* The library is quicker on a few rows, but rejects those that have something to impute. */
+    if (rows->count <= CALL_FEW_ROWS && call_predict(&f->handle->by_row, &batch) == FFNN_OK)
+        return STATUS_OK;
     if (!me->predictor.model)
         TRY(predictor_start_for(&me->predictor, m, kernels_best(), 1, &batch));
-    range_watch_add(&me->ranges, rows->inputs, rows->count);
     me->imputed += predictor_run(&me->predictor, &batch);
     me->overflowed +=
         count_not_finite(batch.outputs, values) + count_not_finite(batch.deviations, values);
