@@ -8,6 +8,9 @@ function(add_kernel_table name header)
   target_compile_definitions(kernels_${name} PRIVATE KERNEL_TABLE=kernels_${name}
                              SIMD_HEADER="kernels/simd/${header}.h")
   target_compile_options(kernels_${name} PRIVATE ${ARGN})
+  if(FFNN_SANITIZE) # with less, a tile's sums lie in checked memory, and steps take ten times as long
+    target_compile_options(kernels_${name} PRIVATE -O2 -g1 -fno-sanitize-address-use-after-scope)
+  endif()
   target_sources(kernels PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
 endfunction()
 
