@@ -20,13 +20,15 @@ def data():
     return write_hdf5("data.h5", **make_problem("classification"))
 
 
-@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize("program", [*PROGRAMS, "ffnn_export", "ffnn_report"])
 def test_help_version_and_a_mistyped_option(program):
     text = run(program, "--help").stdout
     assert text.startswith(f"Usage: {program} ") and f"Examples:\n  {program} " in text
     assert max(map(len, text.splitlines())) <= 80
     assert re.fullmatch(rf"{program} \d+\.\d+\.\d+\n", run(program, "--version").stdout)
     typed, meant = ("--jsom", "--json") if "info" in program else ("--delimeter", "--delimiter")
+    if program not in PROGRAMS:
+        typed, meant = "--outptu", "--output"
     assert f"did you mean {meant}" in run(program, typed, ";", code=2).stderr
 
 

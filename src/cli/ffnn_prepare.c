@@ -59,11 +59,7 @@ static status run(void *values, const arguments *a)
         return REFUSE("name the files to convert, as in: ffnn_prepare table.csv -o table.h5");
     if (!s->output)
         return REFUSE("name the dataset to write, as in: -o data.h5");
-    span name = span_of(s->output);
-    if (span_take_end(&name, ".csv") || span_take_end(&name, ".tsv") || span_take_end(&name, ".gz"))
-        return REFUSE(
-            "-o names the HDF5 dataset to write, and %s looks like an input; end the name in .h5",
-            s->output);
+    TRY(convert_check_output(s->output));
     terminal_wrap_output();
     meter m = meter_start(stderr, isatty(STDERR_FILENO));
     progress p = meter_progress(&m);

@@ -7,6 +7,19 @@
 #include "formats/idx/reader.h"
 #include "store/file.h"
 
+status convert_check_output(const char *output)
+{
+    static const char *const endings[] = {".csv", ".tsv", ".gz", ".parquet", ".npy", ".npz"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        span name = span_of(output);
+        if (span_take_end(&name, endings[i]))
+            return REFUSE("the output is an HDF5 dataset, and %s looks like an input; end the name "
+                          "in .h5",
+                          output);
+    }
+    return STATUS_OK;
+}
+
 status convert_is_needed(const names *paths, bool *needed)
 {
     *needed = false;

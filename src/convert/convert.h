@@ -16,6 +16,9 @@ typedef struct {
 /* Whether any of the files is CSV or IDX, which ranks cannot read in place. */
 status convert_is_needed(const names *paths, bool *needed);
 
+/* Refuses a name for the dataset that looks like an input's. */
+status convert_check_output(const char *output);
+
 /* Writes the files as one HDF5 dataset, atomically, recording the choice of columns.
  * Opened with these options, or with none, it gives the same rows. */
 status convert_files(const names *paths, const data_options *options, bool needs_target,

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "store/store.h"
 
@@ -267,4 +268,21 @@ bool attribute_read_integer(hid_t object, const char *name, int64_t *value)
     bool read = H5Aread(attribute, H5T_NATIVE_INT64, value) >= 0;
     H5Aclose(attribute);
     return read;
+}
+
+status store_protect_other_formats(const char *path, const own_format *format, bool any_hdf5)
+{
+    struct stat about;
+    if (stat(path, &about) || !S_ISREG(about.st_mode) || !about.st_size)
+        return STATUS_OK;
+    hid_t file = container_open_with(path, H5P_DEFAULT);
+    if (file < 0)
+        return STATUS_OK;
+    stamp found;
+    container_read_stamp(file, path, &found);
+    H5Fclose(file);
+    if (found.format[0] ? stamp_is(&found, format) : !any_hdf5)
+        return STATUS_OK;
+    return REFUSE("%s is an %s file, and is not replaced; name another", path,
+                  found.format[0] ? found.format : "HDF5");
 }

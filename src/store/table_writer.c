@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/sizes.h"
 #include "store/container.h"
 #include "store/datatype.h"
+#include "store/store.h"
 
 enum { CHUNK_BYTES = 256 << 10, MOST_CHUNK_ROWS = 4096 };
 
@@ -23,28 +23,10 @@ struct table_writer {
     size_t count, capacity;
 };
 
-/* A slip of the hand must not cost a model or a checkpoint. */
-static status protect_other_formats(const char *path, const own_format *format)
-{
-    struct stat about;
-    if (stat(path, &about) || !S_ISREG(about.st_mode))
-        return STATUS_OK;
-    hid_t file = container_open_with(path, H5P_DEFAULT);
-    if (file < 0)
-        return STATUS_OK;
-    stamp found;
-    container_read_stamp(file, path, &found);
-    bool differs = found.format[0] && !stamp_is(&found, format);
-    H5Fclose(file);
-    return differs
-               ? REFUSE("%s is an %s file, and is not replaced; name another", path, found.format)
-               : STATUS_OK;
-}
-
 status table_writer_create(const char *path, const own_format *format, table_writer **created)
 {
     *created = NULL;
-    TRY(protect_other_formats(path, format));
+    TRY(store_protect_other_formats(path, format, false));
     *created = calloc(1, sizeof **created);
     stamp s = stamp_of(format);
     return *created ? container_create(&(*created)->file, path, &s) : FAIL("out of memory");

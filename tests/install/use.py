@@ -14,4 +14,10 @@ ffnn.Classifier(trials=False, hidden=[16]).fit({"x": x}, np.where(x > 250, "righ
     "model.h5")
 assert ffnn.load("model.h5").predict({"x": [10, 490]}).tolist() == ["left", "right"]
 ffnn.prepare({"x": x}, "data.h5")
+Path("table.csv").write_text("x,y\n1,2\n3,4\n")
+try:
+    ffnn.prepare("table.csv", "table.h5")
+    sys.exit("pip's build has a CSV reader")
+except ValueError as error:
+    assert "pandas.read_csv" in str(error), error
 print("ffnn", ffnn.__version__, "works in", package)

@@ -1,4 +1,5 @@
 /* Loading a model for Python, and its quick way for a few rows. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,6 +7,7 @@
 #include "library/handle.h"
 #include "predict/predictor.h"
 #include "python/binding/call.h"
+#include "store/store.h"
 
 /* The public API takes it too, and ffnn_model_free frees it. */
 typedef struct {
@@ -60,15 +62,59 @@ FFNN_API size_t ffnn_python_few_rows(const bound_model *b)
     return rows;
 }
 
-/* Predicts a few raw rows. Returns false, for the caller to go the long way, if there is anything
- * to say about them. */
-FFNN_API bool ffnn_python_predict_few(const bound_model *b, const double *rows, size_t count,
-                                      double *out)
+static bool are_in_range(const bound_model *b, const double *rows, size_t count)
 {
     size_t inputs = b->handle.model.features.value_count;
     bool is_outside = false;
     for (const double *row = rows; row < rows + count * inputs; row += inputs)
         for (size_t i = 0; i < inputs; i++)
-            is_outside |= (row[i] < b->low[i]) | (row[i] > b->high[i]);
-    return !is_outside && ffnn_model_predict(&b->handle, rows, count, out) == FFNN_OK;
+            is_outside |= (row[i] < b->low[i]) | (row[i] > b->high[i]) | (isinf(row[i]) != 0);
+    return !is_outside;
+}
+
+/* These take a few raw rows. They return false, for the caller to go the long way, if there is
+ * anything to say about them. */
+FFNN_API bool ffnn_python_predict_few(const bound_model *b, const double *rows, size_t count,
+                                      double *out)
+{
+    return are_in_range(b, rows, count) &&
+           ffnn_model_predict(&b->handle, rows, count, out) == FFNN_OK;
+}
+
+/* Fills the outputs, and after them their deviations. */
+FFNN_API bool ffnn_python_predict_std_few(const bound_model *b, const double *rows, size_t count,
+                                          double *out)
+{
+    const model *m = &b->handle.model;
+    return m->bars.are_scaled && are_in_range(b, rows, count) &&
+           ffnn_model_predict_std(&b->handle, rows, count, out, out + count * model_outputs(m)) ==
+               FFNN_OK;
+}
+
+/* Its work for many rows would start threads, so it takes one. */
+FFNN_API bool ffnn_python_jacobian_few(const bound_model *b, const double *rows, size_t count,
+                                       double *out)
+{
+    return count == 1 && are_in_range(b, rows, count) &&
+           ffnn_model_jacobian(&b->handle, rows, count, out) == FFNN_OK;
+}
+
+typedef struct {
+    const char *path;
+} saving;
+
+static status protect(void *context)
+{
+    return store_protect_other_formats(((saving *)context)->path, &model_format, true);
+}
+
+static status check_output(void *context)
+{
+    return store_borrow(protect, context);
+}
+
+/* Refuses a place for a model's file where it would replace data or a checkpoint. */
+FFNN_API status ffnn_python_check_output(call *c, const char *path)
+{
+    return call_run(c, check_output, &(saving){path});
 }

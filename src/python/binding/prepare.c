@@ -13,12 +13,26 @@ typedef struct {
     schema_scan scan;
 } preparation;
 
+/* pip builds the package with no CSV reader. */
+static status check_reader(const char *path)
+{
+    file_format format = FORMAT_FRAME;
+    TRY(table_format(path, &format));
+    if (format == FORMAT_CSV && !FFNN_CSV)
+        return REFUSE("this installation of ffnn does not read text files such as %s: give prepare "
+                      "the table from pandas.read_csv or polars.read_csv",
+                      path);
+    return STATUS_OK;
+}
+
 static status convert_and_check(void *context)
 {
     preparation *p = context;
     data_options *options = &p->settings.reading;
     const progress shown = call_progress(p->call);
     options->frame = p->frame;
+    if (!p->frame)
+        TRY(check_reader(p->input));
     TRY(p->frame ? convert_frame(options, p->output, &shown)
                  : convert_files(&(names){.items = &p->input, .count = 1}, options, false,
                                  p->output, &shown));
@@ -30,6 +44,7 @@ static status convert_and_check(void *context)
 static status prepare(void *context)
 {
     preparation *p = context;
+    TRY(convert_check_output(p->output));
     TRY(keywords_read(&p->settings, p->options));
     return store_borrow(convert_and_check, p);
 }

@@ -177,8 +177,8 @@ def from_arrow(values: Any) -> Column:
 def column_of(data: Any) -> Column:
     """It raises TypeError for values that are lists or the like."""
     read = {"pandas": from_pandas, "polars": from_polars, "pyarrow": from_arrow}
-    if hasattr(data, "to_series") and library_of(data) == "pandas":  # an Index
-        data = data.to_series()
+    if library_of(data) == "pandas" and not hasattr(data, "iloc"):  # an Index, or one of its arrays
+        data = sys.modules["pandas"].Series(data)
     if library_of(data) in read and getattr(data, "ndim", 1) == 1:
         return read[library_of(data)](data)
     return from_array(data if isinstance(data, np.ndarray) else array_of(data))

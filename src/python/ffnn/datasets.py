@@ -92,6 +92,8 @@ def from_arrays(arrays: Named, options: dict[str, Any]) -> Frame:
 
 
 def frame_of(data: Any, y: Any, sample_weight: Any, options: dict[str, Any]) -> Frame:
+    data = frames.as_table(data)
+    frames.warn_of_other_orders(data, y=y, sample_weight=sample_weight)
     if frames.names_of(data) is None:
         data = {training.BLOCK: data}
     named = [(name, values if frames.library_of(values) else as_rows(values))
@@ -115,7 +117,7 @@ def prepare(data: Any, output: FilePath, y: Any = None, sample_weight: Any = Non
     """Writes a dataset for ffnn_train, which reads it in place on any number of ranks.
 
     `data` is a pandas, polars or Arrow table, a dict of arrays, an array, (X, y), or the path of a
-    Parquet, .npy, .npz or CSV file. `y` and `sample_weight` may be arrays or .npy files. The
+    Parquet, .npy or .npz file. `y` and `sample_weight` may be arrays or .npy files. The
     keywords are ffnn_prepare's options, such as target, ignore, categorical and missing.
     """
     keywords.check_known(options, KEYWORDS, "prepare")

@@ -12,12 +12,14 @@ import numpy as np
 from ffnn import frames, keywords, training
 from ffnn.calls import warn
 from ffnn.columns import Array, array_of, is_missing, library_of
+from ffnn.few import Raw
 from ffnn.frames import Frame
 from ffnn.model import FilePath, Model
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
     from sklearn.exceptions import DataConversionWarning, NotFittedError
+    from sklearn.metrics import r2_score
     from sklearn.utils import check_random_state
 except ImportError as error:
     raise ImportError("ffnn.Classifier and ffnn.Regressor need scikit-learn: "
@@ -39,8 +41,10 @@ KEYWORDS_HELP = "\n\nWhat is left at None is chosen from the data.\n\nParameters
 
 def weigh_by_class(weights: Mapping[Any, float], y: Any, sample_weight: Any) -> Array:
     labels = np.asarray(y).tolist()
-    if not weights.keys() & set(labels):
-        raise ValueError(f"class_weight names none of the classes: it has {[*weights]}")
+    classes = {label for label in labels if not is_missing(label)}
+    if weights.keys() - classes and classes - weights.keys():  # a fold may just lack a class
+        raise ValueError(f"class_weight names {[*weights.keys() - classes]}, which y lacks, and "
+                         f"leaves out {sorted(classes - weights.keys(), key=str)[:10]}")
     by_class = np.array([weights.get(label, 1) for label in labels], float)
     return by_class if sample_weight is None else by_class * np.asarray(sample_weight)
 
@@ -111,12 +115,14 @@ class Estimator(BaseEstimator):
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is "
                              "None")
+        X = frames.as_table(X)
         task, y = self._read_targets(y if library_of(y) or frames.names_of(y) else array_of(y))
         start = training.starting_model(self.init_from)
         inputs = training.inputs_of(X, start)
         options = {**self._options(), "task": task}
         if isinstance(self.class_weight, Mapping) and task == "classification":
             del options["class-weight"]
+            frames.warn_of_other_orders(X, sample_weight=sample_weight)
             sample_weight = weigh_by_class(self.class_weight, y, sample_weight)
         run = training.Training(options, start, inputs)
         model = run.run(X, y, sample_weight, groups, validation_data, test_data)
@@ -137,19 +143,23 @@ class Estimator(BaseEstimator):
         return self.model_
 
     def _frame(self, X: Any) -> Frame:
-        return Frame("X", self.model_._used(self._inputs.of(X, type(self).__name__)))
+        named = self._inputs.of(frames.as_table(X), type(self).__name__)
+        return Frame("X", self.model_._used(named))
+
+    def _raw(self, X: Any) -> Optional[Raw]:
+        few = self.model_._few
+        raw = self._keeps_columns and few.by_position(X) or self._inputs.names and few.by_name(X)
+        return raw if raw and raw[1] else None  # scikit-learn has no lone rows
 
     def _run(self, X: Any, with_deviations: bool = False) -> tuple[Array, Optional[Array]]:
         model = self._model()
-        if self._keeps_columns and len(getattr(X, "shape", ())) == 2 and not with_deviations:
-            outputs = model._run_few(X)
-            if outputs is not None:
-                return outputs, None
-        return model._run_frame(self._frame(X), with_deviations)
+        return model._run_few(self._raw(X), with_deviations) or \
+            model._run_frame(self._frame(X), with_deviations)
 
     def jacobian(self, X: Any) -> Array:
         """[rows, outputs, inputs], for the inputs in `model_.input_names`."""
-        return self._model()._differentiate(self._frame(X))
+        slopes = self._model()._differentiate_few(self._raw(X))
+        return self.model_._differentiate(self._frame(X)) if slopes is None else slopes
 
     @property
     def info(self) -> dict[str, Any]:
@@ -182,13 +192,24 @@ class Regressor(RegressorMixin, Estimator):
         """Shaped as y was. With `return_std`, also the standard deviations, which a model has if it
         was trained with loss="gaussian", folds or preset="best"."""
         outputs, deviations = self._run(X, return_std)
-        if deviations is None:
-            return outputs[:, 0] if self._is_flat else outputs
-        return (outputs[:, 0], deviations[:, 0]) if self._is_flat else (outputs, deviations)
+        return self.model_._quantities(outputs, deviations, self._is_flat)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """r2. Dates and durations are compared as seconds."""
+        is_matrix = frames.names_of(y) is None and np.ndim(y) == 2
+        targets = [("y", y)] if is_matrix else frames.target_columns(y, [])
+        names = [column["name"] for column in self._model()._info["targets"]]
+        targets = training.in_order(targets, frames.names_of(y) or [], names)
+        columns = [frames.read(name, values) for name, values in targets]
+        truth = y if any(column.texts for column in columns) else \
+            np.column_stack([column.values for column in columns])
+        return float(r2_score(truth, self._run(X)[0], sample_weight=sample_weight))
 
 
 def different_labels(y: Any) -> Array:
     """Sorted, in the type that they have, and without the missing."""
+    for drop in "dropna", "drop_nulls", "drop_null", "compressed":  # else integers become floats
+        y = getattr(y, drop)() if hasattr(y, drop) else y
     values = np.asarray(y)
     if values.dtype.kind != "O":
         labels = np.unique(values)

@@ -7,11 +7,37 @@ from typing import Any, Optional
 import numpy as np
 
 from ffnn import native
+from ffnn.calls import warn
 from ffnn.columns import Array, Column, array_of, column_of, library_of
 from ffnn.native import Kind
 
 UNREADABLE = b"holds lists or the like, and not single values; leave it out with --ignore"
 Named = list[tuple[str, Any]]  # each column as the user has it; one of numbers may be a block
+
+
+def as_table(data: Any) -> Any:
+    """A list of dicts becomes a dict of lists, and a lazy frame is collected."""
+    if isinstance(data, (list, tuple)) and data and all(isinstance(row, Mapping) for row in data):
+        labels = dict.fromkeys(label for row in data for label in row)
+        return {label: [row.get(label) for row in data] for label in labels}
+    return data.collect() if library_of(data) == "polars" and hasattr(data, "collect") else data
+
+
+def warn_of_unused_names(table: Any, owner: str) -> None:
+    if any(isinstance(label, str) for label in names_of(table) or []):
+        warn(f"X has column names, but {owner} was fitted without them, so its columns are taken "
+             "in the order given; pass X.to_numpy() if that is the order of training")
+
+
+def warn_of_other_orders(X: Any, **others: Any) -> None:
+    """Rows are paired by position, as scikit-learn does it, where pandas would go by the index."""
+    for name, other in others.items():
+        if library_of(X) == library_of(other) == "pandas" and hasattr(other, "index") \
+                and len(X) == len(other) and not X.index.equals(other.index) \
+                and X.index.nlevels == other.index.nlevels and X.index.isin(other.index).all():
+            warn(f"{name} has the index of X in another order, and rows are paired by position: "
+                 f"pass {name}.loc[X.index] to pair them by index, or {name}.to_numpy() if the "
+                 "positions are right")
 
 
 def names_of(data: Any) -> Optional[list[Any]]:

@@ -12,13 +12,13 @@ import numpy as np
 from ffnn import frames, native
 from ffnn.calls import Call
 from ffnn.columns import Array, array_of
+from ffnn.few import FewRows, Raw
 from ffnn.frames import Frame, Named
 from ffnn.tools import files
 
 FilePath = Union[str, "os.PathLike[str]"]
 MOST_THREADS = 1024
 FEW_REPAYING_THREADS = 32  # times the rows that wake a thread: a new one may wait milliseconds
-DOUBLE = np.dtype(float)
 first_double: Any = ctypes.c_double.from_buffer  # a third of the cost of an array's .ctypes
 
 
@@ -28,18 +28,24 @@ def load(path: FilePath) -> "Model":
     return Model(file.read_bytes(), str(file))
 
 
+def as_durations(seconds: Array) -> Array:
+    """To the microsecond, and NaT for what is not finite."""
+    return np.rint(np.where(np.abs(seconds) < 1e12, seconds, np.nan) * 1e6).astype("m8[us]")
+
+
 class Model:
     """A trained model. Any number of threads may use it at once.
 
-    Rows are a pandas, polars or Arrow table or a dict, whose columns are found by name; or an array
-    with a column for each of `input_names`. An array of one dimension is one row, and its result
-    has one dimension less. A category is given as itself, never as a code.
+    Rows are a pandas, polars or Arrow table, a dict or a list of dicts, whose columns are found by
+    name; or an array with a column for each of `input_names`. An array of one dimension is one row,
+    and its result has one dimension less. A category is given as itself, never as a code.
     """
 
     def __init__(self, image: bytes, name: str = "the model") -> None:
         self.image = image  # the bytes of its file
         self.threads: Optional[int] = None  # the most that one call may use
-        self._handle = ctypes.c_void_p()
+        # A call that may outlast its caller takes the model itself, which keeps the handle alive.
+        self._as_parameter_ = self._handle = ctypes.c_void_p()
         Call().here(native.load, image, len(image), os.fsencode(name), self._handle)
         weakref.finalize(self, native.free, self._handle).atexit = False
         self._info = info = self.info
@@ -49,8 +55,9 @@ class Model:
                                        for i in range(native.input_count(self._handle))]
         self._column_names = [column["name"] for column in info["inputs"]]
         self._wanted = {name.lower() for name in self._column_names + self.input_names}
-        self._takes_numbers = all(column["kind"] == "number" for column in info["inputs"])
-        self._few = native.few_rows(self._handle)
+        self._few = FewRows(info["inputs"], self.input_names, native.few_rows(self._handle))
+        self._gives_dates = self.task == "regression" and all(
+            column["kind"] == "date" for column in info["targets"])
         self.classes = self._find_classes() if self.task == "classification" else None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -71,7 +78,9 @@ class Model:
         return dict(json.loads(text.value))
 
     def save(self, path: FilePath) -> None:
-        """Writes the file that every ffnn program and library reads. It is whole or not there."""
+        """Writes the file that every ffnn program and library reads. It is whole or not there.
+        It replaces another model, but no other HDF5 file, such as data or a checkpoint."""
+        Call().here(native.check_output, os.fsencode(path))
         files.replace(Path(path), self.image)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
@@ -82,10 +91,15 @@ class Model:
             return self.classes[outputs.argmax(-1)]
         if self.task == "multilabel":
             return (outputs >= 0.5).astype(int)
-        if outputs.shape[-1] == 1:
-            outputs = outputs.T[0]
-            deviations = deviations if deviations is None else deviations.T[0]
-        return (outputs, deviations) if return_std else outputs
+        return self._quantities(outputs, deviations, outputs.shape[-1] == 1)
+
+    def _quantities(self, outputs: Array, deviations: Optional[Array], is_flat: bool) -> Any:
+        if self._gives_dates:
+            outputs = as_durations(outputs) + np.datetime64(0, "s")
+            deviations = deviations if deviations is None else as_durations(deviations)
+        if deviations is None:
+            return outputs.T[0] if is_flat else outputs
+        return (outputs.T[0], deviations.T[0]) if is_flat else (outputs, deviations)
 
     def predict_proba(self, X: Any) -> Array:
         """[rows, outputs], in the order of `output_names`."""
@@ -95,14 +109,23 @@ class Model:
 
     def jacobian(self, X: Any) -> Array:
         """[rows, outputs, inputs]: each output's derivative by each raw input."""
+        slopes = self._differentiate_few(self._raw(X))
+        if slopes is not None:
+            return slopes
         frame, is_lone = self._frame(X)
         slopes = self._differentiate(frame)
         return slopes[0] if is_lone else slopes
 
+    def _differentiate_few(self, raw: Optional[Raw]) -> Optional[Array]:
+        if raw is None or raw[1] not in ((), (1,)):
+            return None
+        slopes = np.empty((*raw[1], len(self.output_names), len(self.input_names)))
+        is_done = native.jacobian_few(self._handle, raw[0], 1, first_double(slopes))
+        return slopes if is_done else None
+
     def _differentiate(self, frame: Frame) -> Array:
         slopes = np.empty((frame.rows, len(self.output_names), len(self.input_names)))
-        self._call(frame.rows * (1 + len(self.output_names)), native.jacobian, frame,
-                   slopes.ctypes.data)
+        self._call(frame.rows * (1 + len(self.output_names)), native.jacobian, frame, slopes.ctypes)
         return slopes
 
     def _find_classes(self) -> Array:
@@ -123,40 +146,38 @@ class Model:
         return outputs.astype(int)
 
     def _run(self, X: Any, with_deviations: bool) -> tuple[Array, Optional[Array]]:
-        outputs = None if with_deviations else self._run_few(X)
-        if outputs is not None:
-            return outputs, None
+        results = self._run_few(self._raw(X), with_deviations)
+        if results:
+            return results
         frame, is_lone = self._frame(X)
         outputs, deviations = self._run_frame(frame, with_deviations)
         if is_lone:
             return outputs[0], deviations if deviations is None else deviations[0]
         return outputs, deviations
 
-    def _run_few(self, X: Any) -> Optional[Array]:
-        """The quick way, for a few rows of plain numbers about which there is nothing to say."""
-        if type(X) is not np.ndarray:
-            if not (self._takes_numbers and type(X).__name__ == "DataFrame" and len(X) <= self._few
-                    and frames.names_of(X) == self.input_names):
-                return None
-            X = X.to_numpy()
-        shape = X.shape
-        count = shape[0] if len(shape) == 2 else 1
-        if not (self._takes_numbers and 0 < len(shape) < 3 and 0 < count <= self._few
-                and shape[-1] == len(self.input_names) and (len(shape) == 2 or shape[0] > 1)):
+    def _raw(self, X: Any) -> Optional[Raw]:
+        return self._few.by_position(X) or self._few.by_name(X)
+
+    def _run_few(self, raw: Optional[Raw],
+                 with_deviations: bool) -> Optional[tuple[Array, Optional[Array]]]:
+        """The quick way, for a few rows about which there is nothing to say."""
+        if raw is None:
             return None
-        if X.dtype is not DOUBLE:
-            if X.dtype.kind not in "iuf":
-                return None
-            X = X.astype(DOUBLE)
-        outputs = np.empty((*shape[:-1], len(self.output_names)))
-        is_done = native.predict_few(self._handle, X.tobytes(), count, first_double(outputs))
-        return outputs if is_done else None
+        rows, shape = raw
+        count = shape[0] if shape else 1
+        if with_deviations:
+            both = np.empty((2, *shape, len(self.output_names)))
+            is_done = native.predict_std_few(self._handle, rows, count, first_double(both))
+            return (both[0], both[1]) if is_done else None
+        outputs = np.empty((*shape, len(self.output_names)))
+        is_done = native.predict_few(self._handle, rows, count, first_double(outputs))
+        return (outputs, None) if is_done else None
 
     def _run_frame(self, frame: Frame, with_deviations: bool) -> tuple[Array, Optional[Array]]:
         outputs = np.empty((frame.rows, len(self.output_names)))
         deviations = np.empty_like(outputs) if with_deviations else None
-        self._call(frame.rows, native.predict, frame, outputs.ctypes.data,
-                   None if deviations is None else deviations.ctypes.data)
+        self._call(frame.rows, native.predict, frame, outputs.ctypes,
+                   None if deviations is None else deviations.ctypes)
         return outputs, deviations
 
     def _call(self, rows: int, function: Any, *arguments: Any) -> None:
@@ -164,8 +185,8 @@ class Model:
             raise ValueError(f"threads takes a whole number from 1 to {MOST_THREADS}, not "
                              f"{self.threads!r}")
         call = Call(self.threads and int(self.threads))
-        make = call.here if rows <= FEW_REPAYING_THREADS * self._few else call.apart
-        make(function, self._handle, *arguments)
+        make = call.here if rows <= FEW_REPAYING_THREADS * self._few.most else call.apart
+        make(function, self, *arguments)
 
     def _used(self, named: Named) -> Named:
         """Leaves out what is surely no input, unless that would hide a misspelt one."""
@@ -181,6 +202,7 @@ class Model:
             is_block = len(names) < width == len(self.input_names)
             if not is_block or any(name.lower() in self._wanted for name, _ in named):
                 return self._used(named)
+            frames.warn_of_unused_names(X, "the model")
         if width != len(self.input_names):
             raise ValueError(f"X has {width} features, but the model is expecting "
                              f"{len(self.input_names)} features as input: see its input_names")
@@ -188,7 +210,7 @@ class Model:
 
     def _frame(self, X: Any) -> tuple[Frame, bool]:
         """Also says whether it was a lone row."""
-        is_lone = False
+        X, is_lone = frames.as_table(X), False
         if frames.names_of(X) is None:
             if hasattr(X, "to_frame") and len(self.input_names) > 1:  # a table's row, with names
                 return Frame("X", self._named(dict(X.items()))), True

@@ -52,7 +52,10 @@ fit = declare("python_fit", c_int, CALL, c_char_p, FRAME, FRAME, FRAME, c_char_p
 prepare = declare("python_prepare", c_int, CALL, c_char_p, FRAME, c_char_p, c_char_p)
 load = declare("python_load", c_int, CALL, c_char_p, c_size_t, c_char_p, POINTER(MODEL))
 few_rows = declare("python_few_rows", c_size_t, MODEL)
-predict_few = declare("python_predict_few", c_bool, MODEL, c_char_p, c_size_t, POINTER(c_double))
+predict_few, predict_std_few, jacobian_few = (
+    declare(f"python_{name}_few", c_bool, MODEL, c_char_p, c_size_t, POINTER(c_double))
+    for name in ("predict", "predict_std", "jacobian"))
+check_output = declare("python_check_output", c_int, CALL, c_char_p)
 predict = declare("python_predict", c_int, CALL, MODEL, FRAME, DOUBLES, DOUBLES)
 jacobian = declare("python_jacobian", c_int, CALL, MODEL, FRAME, DOUBLES)
 classes = declare("python_classes", c_int, CALL, MODEL, FRAME, DOUBLES)

@@ -1,6 +1,7 @@
 """From the arguments of `fit` to a model."""
 
 import numbers
+import os
 import sys
 from dataclasses import dataclass
 from typing import Any, Optional
@@ -8,7 +9,7 @@ from typing import Any, Optional
 import numpy as np
 
 from ffnn import frames, keywords, native
-from ffnn.calls import Call
+from ffnn.calls import Call, warn
 from ffnn.columns import array_of, library_of
 from ffnn.frames import Frame, Named
 from ffnn.model import Model, load
@@ -31,6 +32,7 @@ class Inputs:
         if frames.width_of(X) != self.width:
             raise ValueError(f"X has {frames.width_of(X)} features, but {owner} is expecting "
                              f"{self.width} features as input")
+        frames.warn_of_unused_names(X, owner)
         return frames.by_position(X, self.names or [BLOCK])
 
 
@@ -45,7 +47,37 @@ def inputs_of(X: Any, start: Optional[Model]) -> Inputs:
 
 
 def starting_model(given: Any) -> Optional[Model]:
+    if not isinstance(given, (str, os.PathLike, Model, type(None))):
+        raise TypeError("init_from takes a path, or a model such as a fitted estimator's model_, "
+                        f"not a {type(given).__name__}")
     return given if given is None or isinstance(given, Model) else load(given)
+
+
+def in_order(targets: Named, labels: list[Any], names: list[str]) -> Named:
+    """Gives the targets the names that they have in training. If their own `labels` are those
+    names, they go by them, and otherwise by position."""
+    own = [str(label).rstrip("_") for label in labels]  # `unused` may have lengthened a name
+    wanted = [name.rstrip("_") for name in names]
+    if len(set(own)) == len(own) and sorted(own) == sorted(wanted):
+        targets = [targets[own.index(name)] for name in wanted]
+    elif set(own) & set(wanted) and own != wanted:
+        raise ValueError(f"y has the columns {labels}, and training's are {names}")
+    if len(names) != len(targets):
+        return targets
+    return [(name, values) for name, (_, values) in zip(names, targets)]
+
+
+def warn_of_copies(X: Any, y: Any, options: dict[str, Any]) -> None:
+    """As in fit(table, table["price"]). The command line never takes its target for an input."""
+    if frames.names_of(X) is None or not library_of(y) or "features" in options:
+        return
+    targets = frames.by_name(y) if frames.names_of(y) else [(str(getattr(y, "name", "")), y)]
+    inputs = dict(frames.by_name(X))
+    for name, values in targets:
+        if name in inputs and name not in listed(options.get("ignore")) \
+                and isinstance(inputs[name], type(values)) and values.equals(inputs[name]):
+            warn(f"X has the target {name!r} among its columns, so the model will learn to copy "
+                 f"it: drop it from X, or add ignore=[{name!r}]")
 
 
 def one_each(values: Any, what: str, rows: int) -> Any:
@@ -98,13 +130,14 @@ class Training:
             name_positions(options, inputs.width)
 
     def labelled(self, X: Any, y: Any) -> tuple[Named, int]:
-        named = self.inputs.of(X, "fit")
+        X = frames.as_table(X)
+        frames.warn_of_other_orders(X, y=y)
+        named = self.inputs.of(X, "the estimator")
         targets = frames.target_columns(y, [name for name, _ in named])
         if self.start:
             self.options["target"] = [column["name"] for column in self.start.info["targets"]]
         names = self.options.setdefault("target", [name for name, _ in targets])
-        if len(names) == len(targets):
-            targets = [(name, values) for name, (_, values) in zip(names, targets)]
+        targets = in_order(targets, frames.names_of(y) or [], names)
         columns = [(name, frames.read(name, values)) for name, values in targets]
         for _, column in columns:
             column.is_categorical |= self.options["task"] == "classification"
@@ -132,6 +165,8 @@ class Training:
     def run(self, X: Any, y: Any, sample_weight: Any, groups: Any, validation_data: Any,
             test_data: Any) -> Model:
         named, rows = self.labelled(X, y)
+        frames.warn_of_other_orders(X, sample_weight=sample_weight, groups=groups)
+        warn_of_copies(X, y, self.options)
         add_weights(named, self.options, sample_weight, rows)
         add_groups(named, self.options, groups, rows)
         held_out = (self.held_out("validation_data", validation_data),

@@ -13,7 +13,7 @@ from ffnn.tools.errors import Failure, Refusal
 from ffnn.version import VERSION
 
 HELP_COLUMN = 28
-HELP_WIDTH = 100
+HELP_WIDTH = 80
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ class Command:
         sections = {"Options": [option.describe() for option in self.options],
                     "General": [option.describe() for option in GENERAL],
                     "Examples": [f"  {example}" for example in self.examples]}
-        return "\n\n".join([f"Usage: {self.name} {self.usage}", self.about,
+        return "\n\n".join([f"Usage: {self.name} {self.usage}",
+                            *(textwrap.fill(part, HELP_WIDTH) for part in self.about.split("\n\n")),
                             *("\n".join([f"{title}:", *lines])
                               for title, lines in sections.items())])
 
@@ -74,7 +75,7 @@ class Command:
                 raise Refusal(f"{typed} needs a value before {value}")
         return operands, {{**names, **letters}[typed]: value for typed, value in pairs}
 
-    def answer(self) -> None:
+    def answer(self, may_hand_over: bool) -> None:
         operands, given = self.parse(sys.argv[1:])
         if "help" in given:
             print(self.help())
@@ -83,17 +84,19 @@ class Command:
         elif not operands:
             raise Refusal(f"name what to read, as in: {self.examples[0]}")
         else:
-            packages.require(self.packages)
+            packages.require(self.packages, may_hand_over)
             self.run(operands, given)
 
-    def main(self) -> int:
+    def main(self, may_hand_over: bool = False) -> int:
+        """`may_hand_over` says that the system's Python could run this launcher, as it cannot run
+        pip's."""
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) == signal.SIG_DFL:  # leaving by an exception removes drafts
                 signal.signal(number, lambda received, _: sys.exit(128 + received))
         terminal.protect()
         try:
-            self.answer()
+            self.answer(may_hand_over)
         except (Failure, OSError) as error:
             print(f"{self.name}: error: {error}", file=sys.stderr)
             return error.code if isinstance(error, Failure) else Failure.code

@@ -1,6 +1,8 @@
 """What ffnn's files share: a format version, and being replaced in one step."""
 
+import errno
 import os
+import threading
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -45,7 +47,10 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
 def replace(path: Path, content: bytes) -> None:
     """The file is either as it was or complete. Through a link, what it points to is replaced."""
     target = path.resolve()
-    draft = target.with_name(f"{target.name}.ffnn-draft-{os.getpid()}")
+    if target.exists() and not target.is_file():
+        raise OSError(errno.EISDIR if target.is_dir() else errno.EINVAL,
+                      "it is not an ordinary file", str(path))
+    draft = target.with_name(f"{target.name}.ffnn-draft-{threading.get_native_id()}")
     mode = target.stat().st_mode & 0o666 | 0o600 if target.exists() else 0o666
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -53,6 +58,8 @@ def replace(path: Path, content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         if draft.exists():
             draft.unlink()

@@ -20,10 +20,10 @@ def system_has(packages: Sequence[str]) -> bool:
                                capture_output=True).returncode == 0)
 
 
-def require(packages: Sequence[str]) -> None:
-    """Returns if this Python has them. Otherwise the system's takes over, if it has them."""
+def require(packages: Sequence[str], may_hand_over: bool) -> None:
+    """Returns if this Python has them. Otherwise the system's may take over, if it has them."""
     missing = [name for name in packages if not importlib.util.find_spec(name)]
-    if missing and system_has(packages):
+    if missing and may_hand_over and system_has(packages):
         os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, *sys.argv])
     if missing:
         names = " ".join(missing)
