@@ -22,7 +22,7 @@ from models import BUILD, SANITIZE, execute
 from support import IS_OPEN_MPI, ROOT, run
 
 PAGES = sorted(path.relative_to(ROOT) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-WORKED = ("README", "tutorial", "netcdf", "inspecting", "validation", "fine-tuning")
+WORKED = ("README", "tutorial", "netcdf", "inspecting", "validation", "fine-tuning", "error-bars")
 OTHER_PROGRAMS_OPTIONS = {"--oversubscribe", "--bind-to", "--map-by", "--mpi", "--batch",
                           "--signal", "--ntasks-per-node", "--cpus-per-task", "--cflags", "--libs",
                           "--static", "--variable", "--install"}
