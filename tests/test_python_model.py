@@ -130,3 +130,13 @@ def test_threads_add_up_their_counts_and_name_the_first_bad_row(model):
     shared.threads = -1
     with pytest.raises(ValueError, match="threads takes a whole number"):
         shared.predict(X)
+
+
+@pytest.mark.parametrize("options", [{}, dict(soft_clip=False), dict(folds=2, bins=4)])
+def test_a_gap_in_one_row_changes_no_other(options):
+    X, y = table(600)
+    X = X[["plain", "site", "count", "zoned", "took"]]
+    fitted = ffnn.Regressor(**QUICK, **options).fit(X, y)
+    whole, gappy = fitted.predict(X), X.assign(plain=X["plain"].mask(X.index % 50 == 7))
+    with pytest.warns(ffnn.DataWarning, match="^12 values were missing"):
+        assert ((fitted.predict(gappy) == whole) == gappy["plain"].notna()).all()

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "formats/text/letter_case.h"
@@ -115,12 +116,18 @@ static status decode_date(const part *p, size_t row, double *value)
     return kind == CELL_MISSING || kind == CELL_DATE ? STATUS_OK : refuse_cell(p, row, "a date");
 }
 
+/* By its bits, so that the loop vectorises and no turn waits for the last: only an infinity leaves
+ * zero, from which taking one sets the top bit. */
 static bool has_infinity(const double *values, size_t count)
 {
-    double found = 0; /* of the values' own type, so that the loop vectorises */
-    for (size_t i = 0; i < count; i++)
-        found = fabs(values[i]) == INFINITY ? 1 : found;
-    return found;
+    const uint64_t sign = 1ULL << 63, infinity = 0x7ffULL << 52;
+    uint64_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, &values[i], sizeof bits);
+        found |= ((bits & ~sign) ^ infinity) - 1;
+    }
+    return found & sign;
 }
 
 static status refuse_infinity(const part *p, size_t row)

@@ -167,6 +167,16 @@ static void finish_pass(const turn *t, const model *m, range rows, float *losses
     }
 }
 
+/* Rows in single precision are widened one at a time. */
+static void encode_pass(turn *t, const featuriser *f, range rows)
+{
+    size_t stride = t->pass->layout.stride, step = t->job->raw ? range_length(rows) : 1;
+    for (size_t row = rows.begin; row < rows.end; row += step)
+        featuriser_encode_rows(f, prediction_row(t->job, row, f->value_count, t->wide), step,
+                               t->slots + (row - rows.begin) * stride, stride,
+                               t->unusable + (row - t->rows.begin));
+}
+
 static void run_pass(turn *t, range rows)
 {
     const model *m = model_network(t->whole, t->index);
@@ -175,18 +185,12 @@ static void run_pass(turn *t, range rows)
     bool is_lone = m == t->whole, is_encoded = is_lone && job->encoded;
     size_t count = range_length(rows);
     share all = {{0, round_up(count, p->kernels->lanes)}, MEMBER_ALONE};
-    for (size_t i = 0; i < all.samples.end; i++) {
-        float *slots = t->slots + i * p->layout.stride;
-        size_t row = rows.begin + i;
+    for (size_t i = 0; i < all.samples.end; i++)
         p->rows[i] = i >= count   ? p->blank_row
-                     : is_encoded ? job->encoded + row * job->stride
-                                  : slots;
-        if (i < count && !is_encoded) {
-            const double *raw = prediction_row(job, row, m->features.value_count, t->wide);
-            uint32_t *most = &t->unusable[row - t->rows.begin];
-            *most = (uint32_t)size_max(*most, featuriser_encode(&m->features, raw, slots));
-        }
-    }
+                     : is_encoded ? job->encoded + (rows.begin + i) * job->stride
+                                  : t->slots + i * p->layout.stride;
+    if (!is_encoded)
+        encode_pass(t, &m->features, rows);
     const float *parameters = is_lone && job->parameters ? job->parameters : m->parameters;
     float *losses = is_lone ? job->losses : NULL;
     pass_gather(p, parameters, losses != NULL, &all);

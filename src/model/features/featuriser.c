@@ -65,20 +65,31 @@ static size_t settle_suspects(const featuriser *f, const number_run *r, const do
     return unusable;
 }
 
+static bool are_finite(const float *z, size_t count)
+{
+    int suspect = 0;
+    for (size_t i = 0; i < count; i++)
+        suspect |= !(fabsf(z[i]) < INFINITY);
+    return !suspect;
+}
+
+static void soft_clip_all(float *z, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        z[i] = soft_clip(z[i]);
+}
+
 static size_t encode_numbers(const featuriser *f, const number_run *r, const double *raw,
                              float *slots)
 {
     float *z = slots + r->slot;
     scaling_apply(&f->scaling, r->value, r->count, raw, z);
-    int suspect = 0;
-    for (size_t i = 0; i < r->count; i++)
-        suspect |= !(fabsf(z[i]) < INFINITY);
+    int suspect = !are_finite(z, r->count);
     for (size_t m = 0; m < f->marker_count; m++)
         for (size_t value = r->value; value < r->value + r->count; value++)
             suspect |= raw[value] == f->markers[m * f->value_count + value];
     if (f->soft_clip)
-        for (size_t i = 0; i < r->count; i++)
-            z[i] = soft_clip(z[i]);
+        soft_clip_all(z, r->count);
     else if (f->has_holds)
         for (size_t i = 0; i < r->count; i++)
             z[i] = isinf(z[i]) ? z[i] : hold(f, r->value + i, z[i]);
@@ -126,17 +137,53 @@ static size_t encode_categories(const featuriser *f, const encodings *list, cons
     return unusable;
 }
 
+static size_t encode_others(const featuriser *f, const double *raw, float *slots)
+{
+    for (const encoding *e = f->dates.items; e < f->dates.items + f->dates.count; e++)
+        date_parts(f, e, raw, slots + e->input);
+    for (const encoding *e = f->calendars.items; e < f->calendars.items + f->calendars.count; e++)
+        slots[e->slot] = calendar_code(raw[e->value]);
+    return encode_categories(f, &f->categories, raw, slots) +
+           encode_categories(f, &f->embedded, raw, slots);
+}
+
 size_t featuriser_encode(const featuriser *f, const double *raw, float *slots)
 {
     size_t unusable = 0;
     for (size_t r = 0; r < f->run_count; r++)
         unusable += encode_numbers(f, &f->runs[r], raw, slots);
-    for (const encoding *e = f->dates.items; e < f->dates.items + f->dates.count; e++)
-        date_parts(f, e, raw, slots + e->input);
-    for (const encoding *e = f->calendars.items; e < f->calendars.items + f->calendars.count; e++)
-        slots[e->slot] = calendar_code(raw[e->value]);
-    return unusable + encode_categories(f, &f->categories, raw, slots) +
-           encode_categories(f, &f->embedded, raw, slots);
+    return unusable + encode_others(f, raw, slots);
+}
+
+/* A short row fills few vectors, so all the rows are checked and clipped as one, along with
+ * whatever lies between their numbers. Returns false if any of them needs a closer look. */
+static bool encode_plain_numbers(const featuriser *f, const double *raw, size_t rows, float *slots,
+                                 size_t stride)
+{
+    if (rows == 1 || f->marker_count || f->indicators.count || (f->has_holds && !f->soft_clip))
+        return false;
+    memset(slots, 0, rows * stride * sizeof *slots);
+    for (const number_run *r = f->runs; r < f->runs + f->run_count; r++)
+        for (size_t row = 0; row < rows; row++)
+            scaling_apply(&f->scaling, r->value, r->count, raw + row * f->value_count,
+                          slots + row * stride + r->slot);
+    if (!are_finite(slots, rows * stride))
+        return false;
+    if (f->soft_clip)
+        soft_clip_all(slots, rows * stride);
+    return true;
+}
+
+void featuriser_encode_rows(const featuriser *f, const double *raw, size_t rows, float *slots,
+                            size_t stride, uint32_t *unusable)
+{
+    bool has_numbers = encode_plain_numbers(f, raw, rows, slots, stride);
+    if (has_numbers && !f->dates.count && f->slot_count == f->dense_count)
+        return;
+    for (size_t row = 0; row < rows; row++, raw += f->value_count, slots += stride) {
+        size_t found = (has_numbers ? encode_others : featuriser_encode)(f, raw, slots);
+        unusable[row] = (uint32_t)size_max(unusable[row], found);
+    }
 }
 
 static void expand_codes(const featuriser *f, const float *restrict slots, const float *table,

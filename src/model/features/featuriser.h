@@ -99,6 +99,11 @@ float featuriser_slot(const featuriser *f, size_t value, double transformed);
  * a slot, or missing where training had none missing. They are imputed all the same. */
 size_t featuriser_encode(const featuriser *f, const double *raw, float *slots);
 
+/* The same for many rows, into slots[rows][stride], all of which it may overwrite. Raises each
+ * row's entry in `unusable` to that row's count. */
+void featuriser_encode_rows(const featuriser *f, const double *raw, size_t rows, float *slots,
+                            size_t stride, uint32_t *unusable);
+
 /* `table` has the embeddings, if there are any. PADDING floats after `inputs` may be overwritten.
  */
 void featuriser_expand(const featuriser *f, const kernels *k, const float *slots,

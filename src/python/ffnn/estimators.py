@@ -196,10 +196,8 @@ class Regressor(RegressorMixin, Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """r2. Dates and durations are compared as seconds."""
-        is_matrix = frames.names_of(y) is None and np.ndim(y) == 2
-        targets = [("y", y)] if is_matrix else frames.target_columns(y, [])
         names = [column["name"] for column in self._model()._info["targets"]]
-        targets = training.in_order(targets, frames.names_of(y) or [], names)
+        targets = training.in_order(frames.target_columns(y, []), frames.names_of(y) or [], names)
         columns = [frames.read(name, values) for name, values in targets]
         truth = y if any(column.texts for column in columns) else \
             np.column_stack([column.values for column in columns])
