@@ -16,7 +16,7 @@ THREADS = {"1 thread": Layout(CPUS[:1]), "2 threads": TWO_THREADS}
 LAYOUTS = {**THREADS, "2 ranks": TWO_RANKS}
 FOLDS, EPOCHS = 5, 3
 TARGETS, MISSING = 11, 0.35
-STEPS = 300
+STEPS = 100
 
 Job = tuple[Path, Command]
 

@@ -29,11 +29,10 @@ class Subject:
 
 
 def train(bench: Bench, count: int, options: str) -> Subject:
-    whole, lone = (
-        training.train(bench, mixed.table(bench, 1_900),
-                       [*mixed.OPTIONS, *options.split(), "--trials", "off", "--epochs", 5, *own],
-                       name=name)
-        for name, own in (("whole", ["--folds", count]), ("lone", [])))
+    data = mixed.table(bench, 1_900)
+    brief = [*mixed.OPTIONS, *options.split(), "--trials", "off", "--epochs", 5]
+    whole = training.train(bench, data, [*brief, "--folds", count], name="whole")
+    lone = training.train(bench, data, brief, name="lone")
     report.paragraph(f"{count} networks of {'-'.join(map(str, lone.sizes()))}:")
     return Subject(count, whole.folder / "model.h5",
                    library.export(bench, whole.folder / "model.h5"), lone.folder / "model.h5")
