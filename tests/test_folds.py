@@ -185,6 +185,19 @@ def test_a_signal_keeps_the_networks_that_are_under_way(case):
     assert read_record(job.run.checkpoint)["step"] == sum(member["steps"] for member in begun)
 
 
+@pytest.mark.parametrize("kind", ["bytes", "fills"])
+def test_folds_that_start_after_a_pause_know_how_the_columns_are_stored(kind):
+    pixels = np.random.default_rng(0).integers(0, 4 * np.arange(1, 65), (300, 64))
+    data = write_hdf5("data.h5", x=pixels.astype("u1" if kind == "bytes" else "f4"),
+                      y=pixels[:, 9] % 2)
+    if kind == "fills":
+        with h5py.File(data, "r+") as file:
+            file["x"].attrs["_FillValue"] = np.float32(3)
+    settings = FOLDS | dict(epochs=1)
+    train(data, stop_after=2, code=PAUSED, **settings)
+    assert_same_run(train(data, **settings), train(data, out="unbroken", **settings))
+
+
 def test_a_signal_while_the_model_is_made_pauses_the_run():
     x, y = noisy_line()
     test = write_hdf5("test.h5", x=np.tile(x, (2000, 1)), y=np.tile(y, 2000))
