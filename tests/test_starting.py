@@ -186,3 +186,13 @@ def test_a_bare_command_takes_ffnn_json():
     write_config("ffnn.json", data=write_data(), hidden=4, epochs=1)
     assert "ffnn.json" in run("ffnn_train").stdout
     assert Run("ffnn-run").settings["hidden"] == "4"
+
+
+def test_fine_tuning_on_images_gets_the_defaults_for_images():
+    pixels = np.random.default_rng(0).integers(0, 256, (3000, 64), "u1")
+    data = write_hdf5("images.h5", x=pixels, y=pixels[:, 0] // 128)
+    base = train(data, out="base", hidden=8, epochs=1, trials="off")
+    tuned = train(data, init_from="base", epochs=1, trials="off")
+    expected, found = (json.loads((r.folder / "settings.json").read_text()) for r in (base, tuned))
+    for name in "sparsity", "batch-size":
+        assert found.get(name) == expected.get(name), name

@@ -160,6 +160,17 @@ status dataset_open_keeping(const names *paths, const data_options *options, con
     return deliver(s ? s : open_for_model(d, wanted, kept), d, opened);
 }
 
+/* A model does not record which of its inputs are bytes: the open file and those before it tell. */
+static void note_bytes(dataset *d)
+{
+    columns *inputs = &d->scan.schema.inputs;
+    for (size_t c = 0; d->file == 0 && c < inputs->count; c++)
+        inputs->items[c].is_bytes = inputs->items[c].kind == COLUMN_NUMBER;
+    const binding *b = &d->inputs.binding;
+    for (const field_link *l = b->links; l < b->links + b->count; l++)
+        inputs->items[l->column].is_bytes &= field_is_bytes(&d->table->fields[l->field]);
+}
+
 status dataset_count_rows(dataset *d)
 {
     if (!(d->scan.file_rows = calloc(d->paths.count, sizeof *d->scan.file_rows)))
@@ -168,6 +179,7 @@ status dataset_count_rows(dataset *d)
         table *t = NULL;
         TRY(dataset_table(d, file, &t));
         d->scan.file_rows[file] = d->table->rows;
+        note_bytes(d);
     }
     dataset_describe_source(d);
     return STATUS_OK;

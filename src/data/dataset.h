@@ -36,14 +36,14 @@ status dataset_open_keeping(const names *paths, const data_options *options, con
                             const names *kept, dataset **opened);
 
 /* Counts the rows of HDF5 files that dataset_open_as opened, so that its source can seek, as that
- * of a dataset from dataset_open always can. */
+ * of a dataset from dataset_open always can. It also finds which inputs they store as bytes. */
 status dataset_count_rows(dataset *d);
 
 /* Collective. Keeps the CSV files that dataset_open_as opened to this process's share, if they can
  * be divided. `share` has been weighed. */
 status dataset_divide(dataset *d, text_share *share, const scan_team *team, const progress *p);
 
-/* The same for files that are opened again, with the share that that found. */
+/* The same for files that are opened again, with the share that dataset_divide found. */
 void dataset_keep_to(dataset *d, const text_share *share);
 
 /* Makes a column, which need not be an input, give the rows' keys; NULL for none. If it

@@ -111,7 +111,7 @@ static status find_in_current(scanner *s, candidate *c)
     s->scan->has_wide_integers |=
         c->use.role == ROLE_TARGET && !has_levels(c) && element_unsigned(f->type) == ELEMENT_UINT64;
     note_fills(c, f->packing);
-    c->is_bytes &= f->kind == FIELD_NUMBERS && f->type <= ELEMENT_UINT8;
+    c->is_bytes &= field_is_bytes(f);
     c->is_boolean &= f->kind == FIELD_BOOLEANS;
     return STATUS_OK;
 }

@@ -41,6 +41,11 @@ typedef struct {
     bool in_use;
 } field;
 
+static inline bool field_is_bytes(const field *f)
+{
+    return f->kind == FIELD_NUMBERS && f->type <= ELEMENT_UINT8;
+}
+
 static inline bool field_is_unnamed(const field *f)
 {
     return strncmp(f->name, UNNAMED, strlen(UNNAMED)) == 0;
