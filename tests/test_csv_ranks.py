@@ -1,12 +1,13 @@
 """Ranks divide large CSV files, and find the rows and the faults that one alone would."""
 
 import gzip
+import signal
 from pathlib import Path
 
 import h5py
 import pytest
 
-from jobs import job, paused, read_record, the_error
+from jobs import Job, fault, job, paused, read_record, the_error
 from runs import assert_identical, read_arrays
 
 ROWS = 6600  # of a kilobyte, which makes three shares
@@ -58,6 +59,17 @@ def test_a_cut_within_quotes_is_noticed():
     assert_identical(read_arrays(shared), read_arrays(converted("data.csv")))
     with h5py.File(shared) as file:
         assert file["values"].chunks  # as one rank writes
+
+
+def test_text_that_changes_while_it_is_converted_leaves_no_conversion():
+    halted = fault("rename", path="data-", signal=int(signal.SIGSTOP))
+    with Job(write("data.csv", range(900, 1300)), env=halted, **SETTINGS) as started:
+        state = Path(f"/proc/{started.process.pid}/status")
+        started.wait_until(lambda: "(stopped)" in state.read_text())
+        write("data.csv", range(900, 1400))
+        started.process.send_signal(signal.SIGCONT)
+        assert "data.csv changed while it was being read" in the_error(started.finish(1))
+    assert not list(Path().rglob("data-*"))
 
 
 def line_of(i):

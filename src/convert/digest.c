@@ -1,5 +1,4 @@
-/* Hashes files block by block. A team takes the blocks in rounds, and each process a run of them.
- */
+/* Hashes files block by block. In each round, every process of a team takes a run of blocks. */
 #include "convert/digest.h"
 
 #include <errno.h>
@@ -20,7 +19,7 @@ typedef struct {
     const scan_team *team;
 } open_file;
 
-/* An empty block follows the last. */
+/* The hash takes in one empty block after the file's last. */
 static size_t block_size(const open_file *f, size_t block)
 {
     return size_min(f->size - size_min(block * BLOCK_BYTES, f->size), BLOCK_BYTES);

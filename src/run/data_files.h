@@ -17,8 +17,7 @@ typedef struct {
     recording recordings[HELD_KINDS];
     text_share shares[HELD_KINDS]; /* this rank's, where held-out files are text */
     uint64_t stamp;                /* of the files that `rows` reads */
-    /* A dataset that this job made, and that no checkpoint names yet. Closing does not remove it.
-     */
+    /* A dataset that this job made and no checkpoint names yet. Closing does not remove it. */
     char new_conversion[PATH_MAX];
 } data_files;
 

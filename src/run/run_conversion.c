@@ -17,7 +17,8 @@ typedef struct {
     char path[PATH_MAX];
 } finding;
 
-/* Only these count when they are not set, so that a new option renames no stored conversion. */
+/* Whether an option is part of a conversion's name. Those listed always are. Any other is only when
+ * it is set, so that adding an option to ffnn renames no stored conversion. */
 static bool is_digested(const settings *s, const option *o)
 {
     static const char *const always[] = {
@@ -75,7 +76,7 @@ static status find_earlier_conversion(const resumption *place, const char *name,
     return file_duplicate(path, own);
 }
 
-/* It surely does if it is just as the last job left it. */
+/* A conversion that is just as the last job left it needs no trying. */
 static bool conversion_opens(char *path, const settings *s, const run_log *log, const progress *p)
 {
     const names paths = {.items = &path, .count = 1};
@@ -154,6 +155,16 @@ static status convert_for(const train_state *state, const settings *s, const cha
     return result;
 }
 
+/* The lead's. A conversion of text that changed meanwhile does not hold what its name says. */
+static status check_text_is_unchanged(const settings *s, const run_log *log, const char *conversion)
+{
+    if (run_stamp_files(&s->data, s) == log->text_stamp)
+        return STATUS_OK;
+    unlink(conversion);
+    return FAIL("%s%s changed while it was being read; run the same command once it is complete",
+                s->data.items[0], s->data.count > 1 ? " or a file with it" : "");
+}
+
 static status convert(data_files *d, const resumption *place, checkpoint *c, const progress *p,
                       finding *f)
 {
@@ -171,9 +182,10 @@ static status convert(data_files *d, const resumption *place, checkpoint *c, con
         return STATUS_OK;
     bool is_new = leads && (s->dry_run || !file_exists(f->path));
     TRY(convert_for(&c->state, s, f->path, &d->team, p));
-    if (is_new) /* or else an older run's checkpoint may name it */
+    if (is_new) /* one that was there before may be named by an earlier run's checkpoint */
         memcpy(d->new_conversion, f->path, PATH_MAX);
-    return communicator_agree(place->ranks, STATUS_OK);
+    return communicator_agree(place->ranks,
+                              leads ? check_text_is_unchanged(s, &c->log, f->path) : STATUS_OK);
 }
 
 status run_conversion_settle(data_files *d, const request *asked, const resumption *place,

@@ -5,11 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <math.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/random.h"
@@ -193,10 +195,30 @@ status file_duplicate(const char *from, const char *to)
     return s;
 }
 
+/* A file system's clock moves in ticks, of up to 2 seconds where it has no fractions. A second
+ * write within one tick would leave the file's times as they are. */
+static void wait_for_next_tick(struct timespec changed)
+{
+    double tick = changed.tv_nsec ? 0.02 : 2;
+    for (struct timespec now; timespec_get(&now, TIME_UTC);) {
+        double age =
+            difftime(now.tv_sec, changed.tv_sec) + 1e-9 * (double)(now.tv_nsec - changed.tv_nsec);
+        if (fabs(age) > tick)
+            return;
+        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+    }
+}
+
 uint64_t file_stamp(uint64_t hash, const char *path)
 {
+    /* NFS may answer from its cache, unless the file has just been opened. */
+    int file = file_is_stream(path) ? -1 : open(path, O_RDONLY | O_CLOEXEC);
     struct stat about = {0};
     stat(path, &about);
+    if (file >= 0) {
+        close(file);
+        wait_for_next_tick(about.st_ctim);
+    }
     const int64_t facts[] = {(int64_t)about.st_ino, about.st_size,        about.st_mtim.tv_sec,
                              about.st_mtim.tv_nsec, about.st_ctim.tv_sec, about.st_ctim.tv_nsec};
     return hash_words(hash, facts, COUNT_OF(facts));

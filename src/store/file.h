@@ -45,7 +45,8 @@ status file_read(pool *p, const char *path, byte_buffer *image);
 /* Replaces `to` with the contents of `from`, which stays where it is. */
 status file_duplicate(const char *from, const char *to);
 
-/* Mixes in what changes whenever a file does, without reading it: its size and its times. */
+/* Mixes in what changes whenever a file does, without reading it: its size and its times.
+ * If the file has only just changed, it waits until another change would show. */
 uint64_t file_stamp(uint64_t hash, const char *path);
 
 /* Whether both paths exist and lead to one file, by whatever links. */

@@ -1,10 +1,11 @@
-/* Reading a file past the system's cache. */
+/* Reading a file past the system's cache, and noticing that one has changed. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/random.h"
+#include "store/file.h"
 #include "store/scratch.h"
 #include "unit/unit.h"
 
@@ -32,8 +33,26 @@ TEST(any_bytes_come_whole_to_any_address)
     close(file);
 }
 
+TEST(a_write_straight_after_a_stamp_changes_it)
+{
+    char path[] = "scratch-XXXXXX";
+    int file = mkstemp(path);
+    uint64_t stamps[4];
+    for (size_t i = 0; i < COUNT_OF(stamps); i++) {
+        assert_true(scratch_move_one(file, true, 0, &i, sizeof i));
+        stamps[i] = file_stamp(0, path);
+    }
+    uint64_t unchanged = file_stamp(0, path);
+    unlink(path);
+    close(file);
+    for (size_t i = 1; i < COUNT_OF(stamps); i++)
+        assert_true(stamps[i] != stamps[i - 1]);
+    assert_true(unchanged == stamps[COUNT_OF(stamps) - 1]);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_bytes_come_whole_to_any_address)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_bytes_come_whole_to_any_address),
+                                       cmocka_unit_test(a_write_straight_after_a_stamp_changes_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
