@@ -113,13 +113,7 @@ static status run_phases(trainer *t, fold_run *f, const train_extras *extras, tr
 }
 
 status train_model(const problem *data, const settings *given, communicator *ranks,
-                   const progress *shown, trained *result)
-{
-    return train_model_with(data, given, ranks, &(train_extras){.shown = shown}, result);
-}
-
-status train_model_with(const problem *data, const settings *given, communicator *ranks,
-                        const train_extras *extras, trained *result)
+                   const train_extras *extras, trained *result)
 {
     /* Defaults pass through text, which must not follow the caller's decimal mark. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), callers = uselocale(plain);

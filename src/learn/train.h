@@ -11,14 +11,7 @@ typedef struct {
     json_t *trials;            /* the table of trials_settle, or NULL */
 } trained;
 
-/* Collective. It writes no file and keeps nothing between calls, so several threads may call it at
- * once, each with sources and a communicator of its own. After a failure, or a request to stop,
- * which returns STATUS_PAUSED, `*result` is empty and the same arguments can be used again.
- * `shown` may be NULL. */
-status train_model(const problem *data, const settings *given, communicator *ranks,
-                   const progress *shown, trained *result);
-
-/* Zeroed, it asks for nothing more. */
+/* What a caller may add to a training. Any of it may be left zeroed. */
 typedef struct {
     const progress *shown;
     /* Called once the plan is made, before the first step. `folds` is NULL for a single network. */
@@ -27,7 +20,10 @@ typedef struct {
     byte_buffer start; /* the file of a model to start from, which the settings already suit */
 } train_extras;
 
-status train_model_with(const problem *data, const settings *given, communicator *ranks,
-                        const train_extras *extras, trained *result);
+/* Collective. It writes no file and keeps nothing between calls, so several threads may call it at
+ * once, each with sources and a communicator of its own. After a failure, or a request to stop,
+ * which returns STATUS_PAUSED, `*result` is empty and the same arguments can be used again. */
+status train_model(const problem *data, const settings *given, communicator *ranks,
+                   const train_extras *extras, trained *result);
 
 void trained_free(trained *result);

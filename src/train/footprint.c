@@ -25,20 +25,20 @@ static size_t count_new_arrays(const trainer *t)
     return count;
 }
 
-/* The system and the page cache need some of a node's memory. */
-double footprint_limit(const settings *s, const machine *m)
+/* The most that a rank may use. The system and the page cache need some of a node's memory. */
+static double rank_limit(const settings *s, const machine *m)
 {
     return s->memory > 0 ? s->memory : 0.9 * (double)m->node_memory / (double)m->node_ranks;
 }
 
 double footprint_to_spare(const trainer *t, double need)
 {
-    return footprint_limit(t->settings, &t->at.machine) - need - UNCOUNTED_BYTES;
+    return rank_limit(t->settings, &t->at.machine) - need - UNCOUNTED_BYTES;
 }
 
 size_t footprint_for_holdout(const trainer *t)
 {
-    return (size_t)(footprint_limit(t->settings, &t->at.machine) / HOLDOUT_SHARES);
+    return (size_t)(rank_limit(t->settings, &t->at.machine) / HOLDOUT_SHARES);
 }
 
 /* Rows that go to a file take up their share until they do, and less afterwards. */
@@ -114,7 +114,7 @@ status footprint_fit(trainer *t)
 {
     if (!t->at.cache && t->settings->memory == 0)
         return STATUS_OK;
-    double limit = footprint_limit(t->settings, &t->at.machine), held = cpus_memory_held();
+    double limit = rank_limit(t->settings, &t->at.machine), held = cpus_memory_held();
     double excess[SHARD_BY_ROW + 1];
     for (residence r = 0; r <= SHARD_BY_ROW; r++) {
         TRY(count_need(t, r, held, &excess[r]));

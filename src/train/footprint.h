@@ -3,13 +3,11 @@
 
 #include "train/trainer.h"
 
-/* The most that a rank may use. */
-double footprint_limit(const settings *s, const machine *m);
-
-/* What that leaves if the process holds `need` bytes; negative if it is too little. */
+/* What is left of the memory that a rank may use, if the process holds `need` bytes. It is negative
+ * if they do not fit. */
 double footprint_to_spare(const trainer *t, double need);
 
-/* The most that one set of held-out rows may take of that. */
+/* The most memory that one set of held-out rows may take, before it goes to a file. */
 size_t footprint_for_holdout(const trainer *t);
 
 /* Collective, the last part of trainer_plan. Chooses where the shard lies, and refuses a run that

@@ -43,8 +43,9 @@ static model train_member(size_t i)
     trained result = {0};
     assert_int_equal(settings_suggest_json(&given, options), STATUS_OK);
     assert_int_equal(array_source_start(&rows, &x_and_y, TRAINING_ROWS, x[0], y[0], NULL), 0);
-    assert_int_equal(train_model(&(problem){.rows = &rows.source}, &given, &alone, NULL, &result),
-                     0);
+    assert_int_equal(
+        train_model(&(problem){.rows = &rows.source}, &given, &alone, &(train_extras){0}, &result),
+        0);
     model m = result.model;
     result.model = (model){0};
     trained_free(&result);

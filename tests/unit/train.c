@@ -85,7 +85,7 @@ static void train_on(attempt *a, communicator *ranks)
         a->status = array_source_start(&rows, &x_and_y, ROWS, a->inputs[0], a->targets, NULL);
     if (a->status == STATUS_OK)
         a->status = train_model(&(problem){.rows = &rows.source}, &given, ranks,
-                                &(progress){watch, a}, &a->result);
+                                &(train_extras){.shown = &(progress){watch, a}}, &a->result);
     json_decref(options);
     settings_free(&given);
 }

@@ -105,8 +105,8 @@ static status fit(void *context)
     TRY(open_held_out(f, f->test, "test-data", &f->test_data));
     const problem data = {dataset_source(f->data), dataset_source(f->validation_data),
                           dataset_source(f->test_data), .needs_checks = true};
-    TRY(train_model_with(&data, &f->settings, &f->ranks,
-                         &(train_extras){&f->progress, advise, f, f->start}, &f->result));
+    TRY(train_model(&data, &f->settings, &f->ranks,
+                    &(train_extras){&f->progress, advise, f, f->start}, &f->result));
     byte_buffer image;
     TRY(model_save_image(&f->result.model, NULL, &f->memory, &image));
     f->call->hear(SAID_RESULT, image.bytes, image.size, 0);

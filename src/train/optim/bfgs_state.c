@@ -8,14 +8,6 @@
  * several times more. */
 enum { MOST_WEIGHTS = 10000 };
 
-static size_t count_weights(const network *n)
-{
-    size_t count = 0;
-    for (const tensor *t = n->tensors; t < n->tensors + n->tensor_count; t++)
-        count += t->rows * t->columns;
-    return count;
-}
-
 /* The widest that all the hidden layers could be, or 0. */
 static size_t widest_fit(const network *n, size_t most)
 {
@@ -25,7 +17,7 @@ static size_t widest_fit(const network *n, size_t most)
         for (size_t i = 1; i < n->layer_count; i++)
             sizes[i] = width + 1;
         network wider = network_shape(sizes, n->layer_count, n->activation, n->layer_norm);
-        if (count_weights(&wider) > most)
+        if (network_all_weights(&wider) > most)
             break;
     }
     return width;
@@ -38,7 +30,7 @@ status bfgs_check_network(const network *n, double room)
                       "categories: leave that column out, or use another optimizer");
     /* Half the room is left for the rows and the rest. */
     size_t most = (size_t)fmin(MOST_WEIGHTS, sqrt(room / sizeof(double)));
-    if (count_weights(n) <= most)
+    if (network_all_weights(n) <= most)
         return STATUS_OK;
     size_t width = widest_fit(n, most);
     char remedy[32 + 8 * MOST_LAYERS] = "fewer inputs or outputs";
@@ -47,13 +39,13 @@ status bfgs_check_network(const network *n, double room)
                                width);
     return REFUSE("--optimizer bfgs keeps a number for every pair of weights, so it takes at most "
                   "%zu%s, and this network has %zu: use %s%s, or another optimizer",
-                  most, most < MOST_WEIGHTS ? " in a rank's memory" : "", count_weights(n), remedy,
-                  width ? " or less" : "");
+                  most, most < MOST_WEIGHTS ? " in a rank's memory" : "", network_all_weights(n),
+                  remedy, width ? " or less" : "");
 }
 
 size_t bfgs_size(const network *n)
 {
-    return round_up(count_weights(n), TRIANGLE_TILE);
+    return round_up(network_all_weights(n), TRIANGLE_TILE);
 }
 
 status bfgs_state_allocate(bfgs_state *s, const network *n, pool *memory)
