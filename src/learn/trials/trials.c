@@ -1,13 +1,11 @@
 /* Settling the unset options by trial. */
 #include "learn/trials/trials.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "learn/trials/candidates.h"
-#include "learn/trials/round.h"
+#include "learn/trials/memo.h"
 #include "learn/trials/standings.h"
 #include "train/footprint.h"
 #include "train/setup/task.h"
@@ -58,59 +56,6 @@ static status list_candidates(contest *c)
     return candidates_list(&c->basis, c->candidates, &c->count);
 }
 
-/* Everything that a trial's result depends on. */
-typedef struct {
-    char text[24];
-} memo_key;
-
-static memo_key key_of(const contest *c, const trial *one)
-{
-    const trial_round *r = &c->round;
-    uint64_t facts[] = {c->sample.fingerprint, one->fold, r->judge, r->scores_last,
-                        one->settings->precision};
-    uint64_t hash = hash_words(hash_text(0, FFNN_VERSION), facts, COUNT_OF(facts));
-    if (r->start)
-        hash = hash_words(hash, r->start->bytes, r->start->size / sizeof hash);
-    for (const option_group *g = settings_groups; g->title; g++)
-        for (const option *o = g->options; o->name; o++)
-            if (g->is_stored && !o->names_files)
-                hash = settings_hash_option(one->settings, g, o, hash);
-    memo_key key;
-    snprintf(key.text, sizeof key.text, "%016" PRIx64, hash);
-    return key;
-}
-
-static void recall(const contest *c, trial *one)
-{
-    int outcome = 0;
-    json_t *score = NULL;
-    double seconds = 0;
-    if (json_unpack(json_object_get(c->log->memo, key_of(c, one).text), "[iof]", &outcome, &score,
-                    &seconds) == 0 &&
-        outcome > TRIAL_PENDING && outcome <= TRIAL_REFUSED)
-        *one = (trial){one->settings, one->fold, .outcome = (trial_outcome)outcome,
-                       json_is_number(score) ? json_number_value(score) : NAN, .seconds = seconds};
-}
-
-/* Runs the trials that the memo lacks, and adds them to it. */
-static status run_trials(contest *c, trial *trials, size_t count)
-{
-    size_t known = json_object_size(c->log->memo), pending = 0;
-    for (size_t i = 0; i < count; i++)
-        recall(c, &trials[i]);
-    TRY(round_run(&c->round, trials, count));
-    for (const trial *one = trials; one < trials + count; one++) {
-        pending += one->outcome == TRIAL_PENDING;
-        if (one->outcome != TRIAL_PENDING)
-            json_object_set_new(
-                c->log->memo, key_of(c, one).text,
-                json_pack("[iof]", (int)one->outcome, json_from_number(one->score), one->seconds));
-    }
-    if (c->log->keep && json_object_size(c->log->memo) > known)
-        TRY(c->log->keep(c->log->context));
-    return pending ? FAIL_AS(STATUS_PAUSED, "Paused during the trials") : STATUS_OK;
-}
-
 /* An entrant's score is the mean over the folds on which it is defined. */
 static void add_up_folds(entrant *e, size_t round, const trial *folds, size_t count)
 {
@@ -151,7 +96,7 @@ static status play_round(contest *c, size_t round, size_t *chosen, size_t entere
     c->round.activity = round ? "trials: the best, for longer" : "trials";
     if (c->trainer->settings->dry_run)
         return round_measure(&c->round, trials, count * folds, &c->log->untried_bytes);
-    TRY(run_trials(c, trials, count * folds));
+    TRY(memo_run_round(c->log, &c->round, trials, count * folds));
     for (size_t i = 0; i < count; i++)
         add_up_folds(&c->entrants[chosen[i]], round, trials + i * folds, folds);
     return STATUS_OK;
