@@ -7,18 +7,20 @@
 
 #include "base/clock.h"
 
-/* A thread is crowded if it spent this share of a spell ready to run and not running. */
+/* A thread is crowded if it spent this share of a spell waiting for its CPU. A spell is the least
+ * time, running or waiting, that is worth judging by. */
 static const double CROWDED_SHARE = 0.25, SPELL_SECONDS = 0.03;
 static const double LEAST_ROAMING_SECONDS = 1, MOST_ROAMING_SECONDS = 64;
 
-/* A thread's affinity is its own, and so is all that is known about it. */
+/* What a thread knows of its own place. Affinity belongs to a thread, so each has one of these. */
 typedef struct {
     seating *seating;
     size_t thread, team;
     bool has_original;
     cpu_set_t original, current;
-    double looked_at, ran, waited; /* the latter two as of the spell's start */
-    bool is_crowded, is_blind;
+    double looked_at, ran, waited; /* the last two as of the spell's start */
+    bool is_crowded;
+    bool is_blind; /* the kernel does not tell its times */
 } sitter;
 
 static _Thread_local sitter self;

@@ -1,8 +1,9 @@
-/* Keeping each thread on a core of its own, for as long as no other job wants that core.
+/* Keeping each thread on a core of its own, its "seat", for as long as no other job wants that
+ * core.
  *
  * Jobs on an unmanaged machine know nothing of each other, and may choose the same cores. So each
- * thread watches how long it waits for its CPU. If one waits much, all roam for a while, and the
- * kernel sorts the jobs out. */
+ * thread watches how long it waits for its CPU. If one waits much, it is "crowded". All then "roam"
+ * unpinned for a while, and the kernel sorts the jobs out. */
 #pragma once
 
 #include <sched.h>
@@ -23,7 +24,7 @@ typedef struct {
     size_t largest_team;
 } seating;
 
-/* The calling thread's, or NULL. */
+/* The calling thread's seating, or NULL. */
 seating *pinning_seating(void);
 
 /* Gives the calling thread a seating, and moves it to a seat as one of `team`, or for a team of one
@@ -39,12 +40,12 @@ void pinning_review(void);
 /* Whether the calling thread has lately had to wait for its CPU. */
 bool pinning_is_crowded(void);
 
-/* Whether any thread of the calling thread's seating has, so that a team would be held up. */
+/* Whether any thread of the calling thread's seating is crowded, which would hold up a team. */
 bool pinning_team_is_crowded(void);
 
 /* The CPUs that the calling thread had before its first move, or `caller`'s if it was started with
  * those of `s`. */
 cpu_set_t pinning_original(const seating *s, const cpu_set_t *caller);
 
-/* Moves the calling thread there, and forgets all about it. */
+/* Moves the calling thread to those CPUs, and forgets its seating and its times. */
 void pinning_restore(const cpu_set_t *original);

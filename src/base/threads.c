@@ -16,7 +16,7 @@
 /* A thread whose CPU another job is waiting for spins only about as long as a wake-up takes. */
 enum { CROWDED_SPINS = 1000 };
 
-/* It is about the whole process, as OpenMP's pool of threads is. */
+/* One flag serves the whole process, as OpenMP's pool of threads does. */
 static bool is_forked;
 
 static void note_fork(void)
@@ -66,7 +66,8 @@ void barrier_wait(barrier *b, size_t threads)
     b->sleepers--;
 }
 
-/* The setting that is changed and put back belongs to the calling thread. */
+/* OpenMP may give fewer threads unless its dynamic teams are off. That setting belongs to the
+ * calling thread, so no other thread sees it change. */
 static void run_team(size_t count, void (*work)(void *context, size_t thread), void *context)
 {
     int was_dynamic = omp_get_dynamic();

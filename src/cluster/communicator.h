@@ -108,10 +108,11 @@ status communicator_join_on_lead(communicator *c, pool *memory, const void *mine
 status communicator_join_on_node(communicator *c, pool *memory, const void *mine, size_t size,
                                  byte_buffer *all);
 
-/* Collective, with no agreement first: the one exchange in a training step. */
+/* These three are collective, and for use within a training step. They do not agree on failures
+ * first, which would cost each step another exchange. This one adds the ranks' gradients. */
 void communicator_sum_gradient(const communicator *c, float *values, size_t count);
 
-/* Likewise. One rank's values, for all. */
+/* Gives all ranks the values of the rank `from`. */
 void communicator_share_in_step(const communicator *c, size_t from, float *values, size_t count);
 
 /* A sum in double precision, for a step of BFGS. */

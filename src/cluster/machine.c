@@ -60,8 +60,8 @@ typedef struct {
     cpu_set_t used; /* by any */
 } node;
 
-/* Places that are too few for the ranks that have them give way to the CPUs that those began with.
- */
+/* Finds the CPUs that each rank may use. Where OMP_PLACES has fewer cores than there are ranks to
+ * share them, those ranks get the CPUs that they began with instead. */
 static void weigh_claims(node *n, const claim *claims, size_t own_rank)
 {
     cpu_set_t known = {0};

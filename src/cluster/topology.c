@@ -57,7 +57,7 @@ size_t topology_count_cores(const topology *t, const cpu_set_t *cpus)
 /* Ranks that may use the very same CPUs. */
 typedef struct {
     const cpu_set_t *allowed;
-    size_t ranks, taken; /* the latter counts CPUs */
+    size_t ranks, taken; /* `taken` counts the CPUs dealt to it so far */
 } party;
 
 /* The party with these CPUs, which is added if it is new. */

@@ -1,4 +1,4 @@
-/* Making error bars honest. */
+/* The factor that gives error bars the coverage that they claim. */
 #include "evaluate/coverage.h"
 
 #include <math.h>

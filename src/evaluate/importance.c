@@ -23,9 +23,10 @@ enum {
 /* Multiply-adds for all inputs together: some seconds on two cores. */
 static const double WORK = 4e11;
 
-/* That any of the inputs which do not matter is called clear. */
+/* The chance that any of the inputs which do not matter is reported as clear. */
 static const double FALSE_CHANCE = 0.05;
 
+/* How much one input raises the loss, with the standard error of that. */
 typedef struct {
     const char *name;
     size_t order;

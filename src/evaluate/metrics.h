@@ -26,7 +26,8 @@ typedef enum {
 
 extern const char *const metric_names[];
 
-/* Whether it suits these targets; and whether it suits them, and the model has what it needs. */
+/* A metric applies if it suits the targets. It is measured if the model also has what it needs,
+ * such as error bars. */
 bool metric_applies(metric m, const target_coder *t);
 bool metric_is_measured(metric m, const model *of);
 bool metric_rises_when_better(metric m);

@@ -1,4 +1,4 @@
-/* The loss of predictions that no one network made. */
+/* The loss of predictions that are a mix of several networks'. */
 #include "evaluate/output_loss.h"
 
 #include <float.h>

@@ -1,5 +1,5 @@
-/* The loss of predictions that no one network made. It is the loss of the member with the greatest
- * share, on that member's scale, with mse in place of gaussian. */
+/* The loss of predictions that are a mix of several networks'. It uses the loss and the scale of
+ * the member with the greatest share, with mse in place of gaussian. */
 #pragma once
 
 #include "predict/predictor.h"

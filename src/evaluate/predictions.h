@@ -28,7 +28,8 @@ status predictions_open(const prediction_layout *layout, predictions **opened);
 status predictions_write(predictions *p, const raw_rows *rows, const double *outputs,
                          const double *deviations);
 
-/* For a layout that has folds, as often as the other. */
+/* For a layout that has folds: gives their numbers and folds to the rows of each
+ * predictions_write. */
 status predictions_write_folds(predictions *p, const int64_t *numbers, const int64_t *folds,
                                size_t count);
 

@@ -88,7 +88,7 @@ static status open_file(csv_writer *w)
     return STATUS_OK;
 }
 
-/* Its name gives way to a target's. */
+/* Names a deviation's column NAME_std, with a further _std for as long as that name is taken. */
 static status name_deviation(csv_writer *w, const char *name)
 {
     do

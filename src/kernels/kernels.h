@@ -54,11 +54,11 @@ typedef enum {
     ENDING_TIMES_SLOPE /* each is multiplied by its element of `slope` */
 } product_ending;
 
-/* Memory that will be read soon. A product is bound by arithmetic, so it fetches some on the side.
- */
+/* Rows of memory that the caller will read soon. A product is bound by arithmetic, so it prefetches
+ * as many of them as it has time for. They never change its result. */
 typedef struct {
     const float *const *rows;
-    size_t count, floats; /* in each row */
+    size_t count, floats; /* how many rows, and the length of each */
 } upcoming;
 
 /* out = left x right, added to `bias` (one per row) or to `out` itself if asked.
@@ -172,8 +172,8 @@ typedef struct {
     float *weight, *first, *second, *average;
     const float *gradient;
     size_t rows, columns, stride, gradient_stride;
-    size_t more_gradients, gradient_spacing; /* added to it in order, each so many floats on */
-    rounding rounded;                        /* of the new weights */
+    size_t more_gradients, gradient_spacing; /* arrays that add to `gradient`, in order */
+    rounding rounded;                        /* where the new weights also go, as bf16 */
 } update_block;
 
 /* The part of a block that starts `at` floats into its arrays, with no gradient yet. */

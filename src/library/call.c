@@ -8,7 +8,7 @@
 #include "predict/predictor.h"
 
 enum {
-    STRAY_ROWS = 2,         /* cost less one at a time than a vector of their own */
+    MOST_LEFT_OVER = 2,     /* rows past a whole vector, that cost less one at a time */
     STACK_BYTES = 256 << 10 /* of scratch; only a huge network needs the heap */
 };
 
@@ -67,9 +67,9 @@ ffnn_status call_predict(const row_predictor *p, const prediction *job)
 {
     size_t left_over = job->count % p->kernels->lanes;
     prediction together = *job;
-    together.count -= job->count <= CALL_FEW_ROWS ? job->count
-                      : left_over <= STRAY_ROWS   ? left_over
-                                                  : 0;
+    together.count -= job->count <= CALL_FEW_ROWS   ? job->count
+                      : left_over <= MOST_LEFT_OVER ? left_over
+                                                    : 0;
     status s = together.count ? predict_together(p, &together) : STATUS_OK;
     if (s == STATUS_OK && !run_each(p, job, (range){together.count, job->count}, false))
         s = FAIL("out of memory");

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* Readers of version 1 never look at the list. So it is enough for these names alone, and any other
- * makes a file version 2. Nothing may be added here. */
+/* Readers of version 1 do not check a file's requirements. So a file is version 1 only if it needs
+ * nothing beyond these names, and is otherwise version 2. Nothing may be added here. */
 static const char *const known_to_version_1[] = {
     "number",        "boolean",    "date",    "category", "transform",  "soft-clip",
     "missing-flags", "bins",       "dense",   "norm",     "activation", "identity",

@@ -129,7 +129,7 @@ status data_files_open(data_files *d, const request *asked, const resumption *pl
     char path[PATH_MAX] = "";
     d->ranks = place->ranks;
     d->team = (scan_team){d->ranks->rank, d->ranks->size, join_bytes, d->ranks};
-    if (c->state.origin != ORIGIN_RUN || c->state.has_later_rules)
+    if (c->state.origin != ORIGIN_RUN || c->state.has_version_2_rules)
         TRY(held_out_files_exclude(s, asked->data_was_given, place->told));
     TRY(run_conversion_settle(d, asked, place, c, p, path));
     const names converted = {.items = (char *[]){path}, .count = 1};

@@ -7,7 +7,7 @@
 /* Rises whenever the files' layout changes, or what the same keys would put in them. */
 enum { LAYOUT_VERSION = 2 };
 
-/* Of a shard that are written between two looks at whether to stop. */
+/* The bytes of a shard that are written between two looks at whether to stop. */
 enum { KEPT_AT_ONCE_BYTES = 64 << 20 };
 
 #define HASH_ALL(hash, array) hash_words(hash, array, COUNT_OF(array))

@@ -21,7 +21,7 @@ static status settle_for_reading(settings *s, const problem *data, train_state *
                                  communicator *ranks)
 {
     situation run = plan_situation(data, state->origin);
-    state->has_later_rules = true;
+    state->has_version_2_rules = true;
     if (state->origin == ORIGIN_MODEL && !data->validation)
         TRY(inherit_validation(s, &state->model, data->rows->rows));
     if (split_is_open(s, data->validation))
@@ -49,7 +49,7 @@ status plan_before_reading(statistics *v, settings *s, const problem *data, trai
     TRY(capacity_check_rows(data, at));
     TRY(split_plan(&v->split, s, data->rows));
     v->split.fold = data->fold;
-    v->split.skips_weightless = state->has_later_rules;
+    v->split.skips_weightless = state->has_version_2_rules;
     return STATUS_OK;
 }
 

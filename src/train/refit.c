@@ -11,7 +11,8 @@ bool refit_is_ahead(const trainer *t)
     return t->plan.refits && !t->state->refit_step;
 }
 
-/* Then an early best model is the doing of a validation row or two that lie far from the others. */
+/* On data with no noise, an early best model only means that a validation row or two lie far from
+ * the others. */
 static bool is_noiseless(const trainer *t)
 {
     const settings *s = t->settings;
@@ -19,8 +20,8 @@ static bool is_noiseless(const trainer *t)
            t->state->best_score < NOISELESS_LOSS;
 }
 
-/* It has no validation to stop it, so it is shorter where the best model came early. BFGS has no
- * schedule that needs a least length, and soon fits any noise. */
+/* The refit's length. No validation can stop it, so it is shorter where the best model came early.
+ * BFGS has no schedule that needs a least length, and soon fits any noise. */
 static size_t count_steps(const trainer *t)
 {
     size_t planned = t->state->validated_steps, best = t->state->best_step;

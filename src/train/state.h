@@ -31,8 +31,9 @@ typedef struct {
     model model; /* with the current weights */
     bf16_layers bf16_layers;
     /* Rows of weight zero take no place in a batch, no held-out file is trained on, and a plateau
-     * cannot begin in the warm-up. A run that ffnn 0.1.0 began goes on without these. */
-    bool has_later_rules;
+     * cannot begin in the warm-up. It is false only for a run that ffnn 0.1.0 began, which must
+     * resume as it would have there. */
+    bool has_version_2_rules;
 
     pool memory;
     bfgs_state bfgs;

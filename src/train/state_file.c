@@ -23,7 +23,7 @@ static const stored_entry number_entries[] = {
     {"finished",        ENTRY_FLAG,   AT(finished)},
     {"calibration",     ENTRY_REAL,   AT(calibration)},
     {"samples",         ENTRY_REAL,   AT(samples), OPTIONAL},
-    {"later_rules",     ENTRY_FLAG,   AT(has_later_rules), OPTIONAL},
+    {"later_rules",     ENTRY_FLAG,   AT(has_version_2_rules), OPTIONAL},
     {"refit_step",      ENTRY_COUNT,  AT(refit_step), OPTIONAL},
     {"validated_steps", ENTRY_COUNT,  AT(validated_steps), OPTIONAL},
     {0}};

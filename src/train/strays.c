@@ -22,6 +22,7 @@ enum { BANDS = 64, GAP_BANDS = 12 };
 
 enum { TRAINING, VALIDATION, TEST, SOURCES };
 
+/* A target whose farthest value may be a stray. */
 typedef struct {
     size_t target;
     double median, farthest;

@@ -131,7 +131,7 @@ static void judge_record(trainer *t)
     double value = score_of_record(t);
     bool is_first = state->best_step == 0 && !state->best_metrics;
     bool is_warming =
-        state->has_later_rules && state->position.step <= t->plan.schedule.warmup_steps;
+        state->has_version_2_rules && state->position.step <= t->plan.schedule.warmup_steps;
     if (isfinite(value) && (is_first || value < state->best_score)) {
         state->best_step = state->position.step;
         state->best_score = value;

@@ -26,7 +26,7 @@ static void note_failure(workshop *w, status failure)
 }
 
 /* Only thread 0 may talk to the other ranks. */
-void workshop_look_up(workshop *w, size_t thread, double own)
+void workshop_check_in(workshop *w, size_t thread, double own)
 {
     if (thread > 0)
         return;
@@ -54,7 +54,7 @@ static void take_tasks(void *context, size_t thread)
     w->busy_threads--;
     while (thread == 0 && w->busy_threads) {
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-        workshop_look_up(w, thread, 0);
+        workshop_check_in(w, thread, 0);
     }
 }
 

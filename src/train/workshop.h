@@ -36,5 +36,6 @@ status workshop_run(workshop *w, size_t threads, size_t room);
 /* Where a task's trainer works: on the rank `alone`, with the task's share of the threads. */
 workplace workshop_place(const workshop *w, communicator *alone);
 
-/* For a task to call often, with how much of it is done. */
-void workshop_look_up(workshop *w, size_t thread, double own);
+/* For a task to call often, with the share of it that is done. It reports progress, and sets
+ * `stops` if any rank has failed or was asked to stop. */
+void workshop_check_in(workshop *w, size_t thread, double own);

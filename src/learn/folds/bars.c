@@ -13,7 +13,8 @@ static const double SPREAD_SCALE = 0.3;
  * disagreed only by chance. */
 static const double AVERAGED_AWAY = 0.85;
 
-/* Each fold also chooses its network's best step, which flatters it as if these rows were free. */
+/* A fold's rows also choose its network's best step, so their errors look too small. The bars are
+ * widened as if this many rows of each fold had been fitted exactly. */
 static const double FLATTERED_ROWS = 3;
 
 /* Each is [rows][targets], and NaN where a row has no fold or lacks the target. */

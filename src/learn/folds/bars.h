@@ -14,6 +14,7 @@ static inline bool bars_suit(const settings *s)
 status bars_find_residuals(fold_table *residuals, const mixture *m, const roster *r,
                            const fold_table *table, const workplace *at, size_t threads);
 
-/* Gives error bars to the same mixture as it was judged, and as it is in the end. */
+/* Gives error bars to two forms of one mixture: `judged`, whose networks have not learnt from their
+ * own folds, and `final`, which is the run's model. */
 status bars_fit(model *judged, model *final, size_t folds, const fold_table *table,
                 const workplace *at, size_t threads);

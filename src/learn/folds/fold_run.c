@@ -133,6 +133,7 @@ typedef struct {
     size_t index, limit;
 } errand;
 
+/* The errands that the ranks run between two meetings. */
 typedef struct {
     fold_run *run;
     const fold_table *table;
@@ -159,7 +160,7 @@ static status run_errand(workshop *w, size_t thread, size_t task)
                           workshop_place(w, &alone));
     for (bool goes_on = !s; goes_on;) {
         s = turn_advance(&u, e->limit);
-        workshop_look_up(w, thread, (double)who->state.position.step / (double)who->planned_steps);
+        workshop_check_in(w, thread, (double)who->state.position.step / (double)who->planned_steps);
         if (clock_seconds() > h->deadline)
             w->stops = true;
         goes_on = !s && !trainee_is_over(who) && !w->stops && who->state.position.step < e->limit;
@@ -170,7 +171,8 @@ static status run_errand(workshop *w, size_t thread, size_t task)
     return s;
 }
 
-/* A limit's steps are shared among as many trainees as can work at once. */
+/* Lists an errand for each trainee that is not over. Under a limit of `steps`, only as many are
+ * listed as there are ranks, and they share those steps. */
 static void list_errands(shift *h, range among, size_t steps)
 {
     const fold_run *f = h->run;

@@ -49,10 +49,11 @@ status fold_run_advance(fold_run *f, size_t limit, double seconds);
 /* Readies the roster to be stored. */
 status fold_run_check(fold_run *f);
 
-/* Makes sure of `table`. */
+/* Reads `table`, unless that is done. */
 status fold_run_take_table(fold_run *f);
 
-/* Makes sure of `mixture`, once the recipes are over and there is any table that mixing needs. */
+/* Chooses `mixture`, unless that is done. The recipes must be over, and `table` read if
+ * mixing_is_needed. */
 status fold_run_mix(fold_run *f);
 
 void fold_run_drop_tables(fold_run *f);

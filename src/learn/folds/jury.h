@@ -17,6 +17,7 @@ status mixture_assemble(const mixture *m, const roster *r, bool as_judged, model
 /* Lets such a model of final parameters outlive the roster, which can then only be freed. */
 void mixture_take_over(const mixture *m, roster *r, model *whole);
 
+/* One row's prediction out of fold. */
 typedef struct {
     size_t number, fold; /* the row's */
     double weight;
@@ -29,7 +30,8 @@ typedef struct {
     void *context;
 } verdict_taker;
 
-/* A zeroed jury is empty. */
+/* Predicts each row with the networks of its own fold, and keeps the metrics. A zeroed jury is
+ * empty. */
 typedef struct {
     pool memory;
     size_t folds;

@@ -26,6 +26,7 @@ bool mixing_is_needed(const roster *r)
     return r->recipes > 1;
 }
 
+/* Where the next row's prediction is written. */
 typedef struct {
     double *next;
     size_t outputs;

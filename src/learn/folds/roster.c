@@ -50,7 +50,7 @@ status roster_add_recipe(roster *r, const char *name, const settings *s)
     return result;
 }
 
-/* Its rows come with their folds, and are in no order. */
+/* The noise's rows come with their folds and are in no order, so its split is random. */
 status roster_add_noise(roster *r, const settings *given)
 {
     json_t *common = json_pack("{s:s, s:s, s:s, s:s, s:I, s:i, s:f}", "task", "regression", "loss",
@@ -111,7 +111,7 @@ status trainee_settings(const trainee *t, const settings *given, settings *s)
     return settings_suggest_json(s, t->settings);
 }
 
-/* The header is member 0's. */
+/* Adds a line after its member's number. Member 0 stands for the header. */
 static status add_line(history *all, size_t member, const char *line, size_t length)
 {
     char number[32];

@@ -56,10 +56,11 @@ size_t roster_next(const roster *r);
 /* Whether none of a recipe's trainees has diverged. */
 bool roster_can_use(const roster *r, size_t recipe);
 
-/* Whether that holds for any recipe that predicts the targets. */
+/* Whether any recipe that predicts the targets can still be used. */
 bool roster_has_hope(const roster *r);
 
-/* Of all the trainees together. One that has not begun counts like the last that has. */
+/* The steps of all the trainees together, taken and planned. A trainee that has not begun is taken
+ * to be as long as the last that has. */
 size_t roster_steps(const roster *r);
 size_t roster_planned_steps(const roster *r);
 

@@ -41,8 +41,8 @@ static status train_trial(workshop *w, size_t thread, trainer *t, trial *one)
     TRY(trainer_load(t));
     while (!trainer_is_over(t) && !w->stops) {
         TRY(trainer_advance(t, SIZE_MAX));
-        workshop_look_up(w, thread,
-                         (double)t->state->position.step / (double)t->plan.schedule.total_steps);
+        workshop_check_in(w, thread,
+                          (double)t->state->position.step / (double)t->plan.schedule.total_steps);
     }
     return trainer_is_over(t) ? trainer_finish(t) : STATUS_OK;
 }

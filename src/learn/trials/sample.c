@@ -46,7 +46,8 @@ static status draw_own_rows(drawing *d)
                                       offer_row, .context = d});
 }
 
-/* A label that training never saw would add the same large loss to every score. */
+/* Whether a validation row can tell candidates apart. One with a label that training never saw
+ * would add the same large loss to every score. */
 static bool tells_apart(const drawing *d, const raw_rows *rows, size_t i)
 {
     const column *target = rows->source->schema->targets.items;

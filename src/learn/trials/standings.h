@@ -5,6 +5,7 @@
 
 enum { ROUNDS = 2 };
 
+/* A candidate, and how it has done. */
 typedef struct {
     const char *recipe; /* its name, or NULL for one of the user's own */
     json_t *settings;

@@ -20,6 +20,7 @@ static const double LONG_TAIL = 20; /* deviations from the mean */
 
 enum { MOST_MIXED = 5 }; /* recipes that --preset best trains on folds */
 
+/* All the trials of one run. The three arrays have `count` entries, in the same order. */
 typedef struct {
     trainer *trainer;
     trial_log *log;
@@ -118,7 +119,8 @@ static status hold_round(contest *c, size_t round, size_t *chosen, size_t count)
     return s;
 }
 
-/* Losses of different kinds, or on targets that are scaled differently, cannot be compared. */
+/* Makes an entrant of each candidate, and chooses the metric that judges them. That cannot be the
+ * loss if their losses differ in kind or in scale. */
 static status describe_entrants(contest *c, metric *judge)
 {
     const settings *given = c->trainer->settings;
@@ -186,7 +188,7 @@ static status measure_winner(contest *c, candidate winner)
     communicator apart = *t->at.ranks;
     apart.transport = NULL;
     settings s;
-    train_state state = {.has_later_rules = true};
+    train_state state = {.has_version_2_rules = true};
     trainer won = {t->problem, t->at, &s, &state, .statistics = t->statistics};
     won.at.ranks = &apart;
     double bytes = 0;
@@ -228,7 +230,7 @@ static status check_held_out(void *context, row_source *validation)
     const trainer *real = c->trainer;
     settings s;
     train_state state = {.origin = real->state->origin,
-                         .has_later_rules = real->state->has_later_rules};
+                         .has_version_2_rules = real->state->has_version_2_rules};
     trainer t = {real->problem, real->at, &s, &state, .statistics = real->statistics};
     t.problem.validation = validation;
     status result = candidate_settle(&c->basis, c->candidates[find_usual(c)], 1, &s);
@@ -316,6 +318,7 @@ static status compete(contest *c)
     return STATUS_OK;
 }
 
+/* With nothing to compare, or too few rows to compare on, the candidates are adopted untried. */
 static status settle(contest *c)
 {
     bool is_dry = c->trainer->settings->dry_run;

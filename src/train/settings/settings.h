@@ -51,8 +51,8 @@ typedef struct {
     size_t steps;
 } interval;
 
-/* An option that has no value is zero. Its zero must be what ffnn did before it had the option,
- * because that is what a run gets which was stored without it. */
+/* An option that has no value is zero. A stored run may lack any option, so zero must always mean
+ * training as if the option did not exist. */
 typedef struct {
     names chosen; /* the options that have a value, from whatever source */
 

@@ -1,4 +1,4 @@
-/* Each target's output activation, scale, and weight in the loss. */
+/* Fitting a model's outputs to its targets. */
 #include "train/setup/fit_targets.h"
 
 #include <math.h>

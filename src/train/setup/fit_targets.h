@@ -1,4 +1,5 @@
-/* Each target's output activation, scale, and weight in the loss. */
+/* Fitting a model to its targets: their activations, scales and weights in the loss, and the last
+ * layer's first biases and units for the noise. */
 #pragma once
 
 #include "train/rows/statistics.h"

@@ -33,7 +33,7 @@ typedef struct {
     bool is_for_mixing; /* only --preset best has the time for it */
 } recipe;
 
-/* The plainest come first, since they keep a near tie. */
+/* The plainest come first, since the earlier recipe wins a near tie. */
 extern const recipe recipes[];
 
 /* The one for a run with no trials. */

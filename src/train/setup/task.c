@@ -78,8 +78,8 @@ status task_choose(settings *s, const statistics *v, const columns *targets)
     return settings_suggest(s, "task", "%s", task_names[t]);
 }
 
-/* Whether the classes are all of a column's levels. One that only rows of weight zero have is none.
- */
+/* Whether the classes are all of a column's levels. A level that only rows of weight zero have is
+ * not a class. */
 static bool takes_every_level(const column *c, const statistics *v)
 {
     return c->levels.count && !(c->kind == COLUMN_CATEGORY && v->weightless_rows);
