@@ -187,7 +187,8 @@ def test_a_classifier_is_that_of_the_command_line(target):
         warnings.simplefilter("always")
         fitted = ffnn.Classifier(**QUICK).fit(X, y)
     assert_same_model(fitted)
-    assert len(heard) == said.count("warning") + (target == "metal")  # whose Zinc is zinc
+    # Python alone warns that Zinc is zinc, and of the gaps that ffnn_train counts in its plan.
+    assert len(heard) == said.count("warning") + (target in ("metal", "maybe"))
     expected = predicted("ffnn-run", "table.csv").iloc[:, 0].tolist()
     assert ffnn.load("ffnn-run").predict(X).tolist() == expected
 

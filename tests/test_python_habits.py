@@ -33,6 +33,12 @@ def test_an_index_in_another_order_is_warned_of():
     ffnn.Regressor(**QUICK).fit(X[100:].reset_index(drop=True), y[100:])
 
 
+def test_rows_with_no_target_are_warned_of():
+    X, y = named()
+    with pytest.warns(ffnn.DataWarning, match="^100 of the rows lack a target, and are left out"):
+        ffnn.Regressor(**QUICK).fit(X, y.mask(X.index < 100))
+
+
 def test_a_target_left_among_the_inputs_is_warned_of():
     X, y = named()
     with pytest.warns(ffnn.DataWarning, match="X has the target 't' among its columns"):
@@ -65,7 +71,8 @@ def test_labels_may_be_pandas_own_arrays():
     X, y = named()
     words = pd.Categorical(np.where(y > 0, "hi", "lo"), ["lo", "mid", "hi"])
     assert ffnn.Classifier(**QUICK).fit(X, words).classes_.tolist() == ["hi", "lo"]
-    fitted = ffnn.Classifier(**QUICK).fit(X, (y > 0).astype("Int64").mask(X.b > 2).array)
+    with pytest.warns(ffnn.DataWarning, match="lack a target"):
+        fitted = ffnn.Classifier(**QUICK).fit(X, (y > 0).astype("Int64").mask(X.b > 2).array)
     assert fitted.predict(X).dtype.kind == "i"
     with pytest.raises(ValueError, match=r"class_weight names \['low'\], which y lacks"):
         ffnn.Classifier(**QUICK, class_weight={"hi": 1, "low": 9}).fit(X, words)

@@ -32,6 +32,15 @@ static void pass_on(void *context, const event *e)
     call_say(context, e->kind == EVENT_WARNING ? SAID_WARNING : SAID_NOTE, e->text);
 }
 
+/* ffnn_train counts these in its plan, which a fit does not print. Missing words have a warning
+ * of their own. */
+static void warn_of_missing_targets(const briefing *b, const observer *to)
+{
+    size_t rows = b->statistics->rows[ROW_UNLABELLED] - b->statistics->weightless_rows;
+    if (rows && b->columns->schema.targets.items->kind != COLUMN_CATEGORY)
+        observer_say(to, EVENT_WARNING, "%zu of the rows lack a target, and are left out", rows);
+}
+
 static void advise(void *context, const trainer *t, const fold_run *folds)
 {
     const fitting *f = context;
@@ -47,7 +56,9 @@ static void advise(void *context, const trainer *t, const fold_run *folds)
                         .inherits_model = f->start.bytes != NULL,
                         .roster = folds ? folds->roster : NULL,
                         .are_side_by_side = folds && folds->is_small};
-    advice_give(&b, &(observer){pass_on, f->call});
+    const observer to = {pass_on, f->call};
+    warn_of_missing_targets(&b, &to);
+    advice_give(&b, &to);
 }
 
 /* With `wanted`, as those columns; otherwise they are chosen. */
