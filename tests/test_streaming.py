@@ -167,6 +167,24 @@ def test_the_next_job_looks_through_no_text_unless_the_file_has_changed(path):
     assert_same_run(job(write_notes(path), **settings), job(path, out="whole", **settings))
 
 
+@pytest.mark.parametrize("way", ["link", "virtual"])
+def test_a_cache_does_not_hide_a_change_in_a_file_behind_the_data(way):
+    x = np.random.default_rng(0).random((12000, 3))
+    write_hdf5("behind.h5", x=x)
+    with h5py.File(write_hdf5("data.h5", y=x[:, 0]), "r+") as file:
+        if way == "link":
+            file["x"] = h5py.ExternalLink("behind.h5", "x")
+        else:
+            layout = h5py.VirtualLayout(x.shape, x.dtype)
+            layout[:] = h5py.VirtualSource("behind.h5", "x", x.shape)
+            file.create_virtual_dataset("x", layout)
+    settings = dict(hidden=4, epochs=1, batch_size=1000, shuffle_block=2, shuffle_window=3,
+                    checkpoint_every=1, label_smoothing=None)
+    paused("data.h5", at=2, **settings)
+    write_hdf5("behind.h5", x=x + 1)
+    assert "the data differs" in the_error(attempt("data.h5", codes=[2], **settings))
+
+
 def test_a_cache_does_not_hide_changed_data():
     settings = SMALL | {"memory": tight(write_rows(), **SMALL)}
     paused("data.h5", **settings)

@@ -179,6 +179,7 @@ status dataset_count_rows(dataset *d)
         table *t = NULL;
         TRY(dataset_table(d, file, &t));
         d->scan.file_rows[file] = d->table->rows;
+        d->scan.draws_on_other_files |= d->table->draws_on_other_files;
         note_bytes(d);
     }
     dataset_describe_source(d);

@@ -219,6 +219,7 @@ static status scan_file(scanner *s, size_t *rows)
     for (size_t i = 0; i < s->count; i++)
         TRY(table_use(t, s->candidates[i].index));
     *rows = t->rows;
+    s->scan->draws_on_other_files |= t->draws_on_other_files;
     return STATUS_OK;
 }
 

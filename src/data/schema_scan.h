@@ -16,6 +16,7 @@ typedef struct {
     names reasons;          /* one for each of those */
     size_t unit_rows;       /* that the conversion of the first file skipped */
     bool has_wide_integers; /* a target that is read as numbers is stored in 64 bits in some file */
+    bool draws_on_other_files; /* one of the files does */
 } schema_scan;
 
 /* Collective. The scan needs freeing whatever happens. */

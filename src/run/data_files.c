@@ -114,11 +114,13 @@ static status open_training_rows(data_files *d, const names *paths, const data_o
     }
     TRY(open_rows(d, paths, options, c, p));
     TRY(settle_columns(d, s, c));
+    if (dataset_scan(d->rows)->draws_on_other_files)
+        d->stamp = 0;
     log->scan_stamp = d->stamp;
     log->scan_columns = statistics_hash_columns(0, dataset_source(d->rows)->schema);
-    bool is_usual = !log->init_from && options->rules == READ_AS_TODAY;
+    bool may_be_recalled = d->stamp && !log->init_from && options->rules == READ_AS_TODAY;
     json_replace(&log->scan,
-                 is_usual ? scan_notes_write(dataset_scan(d->rows), paths->count) : NULL);
+                 may_be_recalled ? scan_notes_write(dataset_scan(d->rows), paths->count) : NULL);
     return STATUS_OK;
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     bool is_piped[HELD_KINDS];
     recording recordings[HELD_KINDS];
     text_share shares[HELD_KINDS]; /* this rank's, where held-out files are text */
-    uint64_t stamp;                /* of the files that `rows` reads */
+    uint64_t stamp;                /* of the files that `rows` reads, or 0 */
     /* A dataset that this job made and no checkpoint names yet. Closing does not remove it. */
     char new_conversion[PATH_MAX];
 } data_files;

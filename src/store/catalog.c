@@ -198,6 +198,8 @@ static status add_dataset(catalog *c, hid_t dataset, const char *path)
     s->catalog = c;
     TRY(pool_format(&c->memory, &s->path, "%s", path));
     hid_t creation = H5Dget_create_plist(dataset), stored = H5Dget_type(dataset);
+    c->draws_on_other_files |=
+        H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0;
     status result = add_variables(c, s, dataset, creation, stored);
     H5Tclose(stored);
     H5Pclose(creation);

@@ -43,6 +43,7 @@ typedef struct {
     stamp stamp; /* empty unless ffnn wrote the file */
     variable *variables;
     size_t count, capacity;
+    bool draws_on_other_files; /* by a link, a virtual dataset or external storage */
     int64_t file;
     array_room room;
     struct open_sources *sources; /* of the virtual datasets in use */

@@ -153,6 +153,7 @@ static herr_t visit(hid_t group, const char *name, const H5L_info_t *link, void 
     walk *w = context;
     found_object o = {0};
     TRY(pool_format(&w->catalog->memory, &o.path, "%s%s%s", w->group, *w->group ? "/" : "", name));
+    w->catalog->draws_on_other_files |= link->type == H5L_TYPE_EXTERNAL;
     hid_t object = H5Oopen(group, name, H5P_DEFAULT);
     if (object < 0)
         return (herr_t)add_unopened(w, group, name, link, &o);

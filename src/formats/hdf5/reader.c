@@ -72,6 +72,7 @@ static status hdf5_open(table *t, const table_request *request)
     catalog_options options = {request->options->transpose || request->is_transposed,
                                request->options->rules != READ_AS_TODAY};
     TRY(catalog_open(&h->catalog, t->path, options));
+    t->draws_on_other_files = c->draws_on_other_files;
     if (!c->count)
         return REFUSE("%s is an HDF5 file with no datasets", t->path);
     if (stamp_is(&c->stamp, &dataset_format))

@@ -105,7 +105,8 @@ struct table {
     bool is_arrays;     /* whose names x, y and weight have a meaning */
     bool is_headerless; /* so that its fields are named 1, 2, ... */
     bool is_numbered;   /* that, or its header is 0, 1, ..., as pandas names an array's columns */
-    data_options recorded; /* what ffnn_prepare stored in it, or the style of its own text */
+    bool draws_on_other_files; /* so its values may change while it does not */
+    data_options recorded;     /* what ffnn_prepare stored in it, or the style of its own text */
 
     size_t *used; /* the fields that are read */
     size_t used_count, used_capacity;
