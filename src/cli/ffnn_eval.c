@@ -107,13 +107,13 @@ static void print_notes(const evaluation *e)
     note_error_bars(&eval_command, &e->model);
     const char *trained = e->model.weight_name, *used = dataset_source(e->dataset)->weight_name;
     if (trained && !used)
-        fprintf(stderr,
-                "%s: note: %s lacks '%s', which weighted the rows in training, so every row counts "
-                "the same\n",
-                eval_command.name, e->paths.items[0], trained);
+        note_say(&eval_command,
+                 "%s lacks '%s', which weighted the rows in training, so every row counts "
+                 "the same",
+                 e->paths.items[0], trained);
     if (used && !trained)
-        fprintf(stderr, "%s: note: the rows are weighted by '%s', and in training they were not\n",
-                eval_command.name, used);
+        note_say(&eval_command, "the rows are weighted by '%s', and in training they were not",
+                 used);
 }
 
 static status add_importance(const evaluation *e, json_t *results)
@@ -126,10 +126,10 @@ static status add_importance(const evaluation *e, json_t *results)
     meter_clear(&m);
     TRY(s);
     if (inputs->count == 1 && inputs->width > 1 && !e->importance->splits_blocks)
-        fprintf(stderr,
-                "%s: note: the only input is a block of %zu values, which is shuffled whole; "
-                "--split-blocks ranks its values\n",
-                eval_command.name, inputs->width);
+        note_say(&eval_command,
+                 "the only input is a block of %zu values, which is shuffled whole; "
+                 "--split-blocks ranks its values",
+                 inputs->width);
     return json_object_set_new(results, "importance", measured) ? FAIL("out of memory") : STATUS_OK;
 }
 

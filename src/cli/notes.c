@@ -1,6 +1,7 @@
 /* Words the notes about rows and values that were not taken as they stood. */
 #include "cli/notes.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 static FILE *begin_note(const command *c)
@@ -11,10 +12,20 @@ static FILE *begin_note(const command *c)
     return stderr;
 }
 
+void note_say(const command *c, const char *format, ...)
+{
+    FILE *out = begin_note(c);
+    va_list values;
+    va_start(values, format);
+    vfprintf(out, format, values);
+    va_end(values);
+    fputc('\n', out);
+}
+
 void note_count(const command *c, size_t count, const char *thing, const char *what)
 {
     if (count)
-        fprintf(begin_note(c), "%zu %s%s %s\n", count, thing, count == 1 ? " was" : "s were", what);
+        note_say(c, "%zu %s%s %s", count, thing, count == 1 ? " was" : "s were", what);
 }
 
 void note_reading(const command *c, const dataset *d, size_t imputed)
@@ -51,9 +62,8 @@ void note_ranges(const command *c, const range_watch *w)
 {
     enum { MOST_NAMED = 8 };
     if (!w->model->features.has_ranges)
-        fprintf(begin_note(c),
-                "this model is from ffnn 0.1.0, which kept no range of its inputs, so "
-                "rows far outside it go unnoticed\n");
+        note_say(c, "this model is from ffnn 0.1.0, which kept no range of its inputs, so "
+                    "rows far outside it go unnoticed");
     if (w->rows == 0)
         return;
     FILE *out = begin_note(c);
@@ -73,7 +83,6 @@ void note_ranges(const command *c, const range_watch *w)
 void note_error_bars(const command *c, const model *m)
 {
     if (m->bars.exist && !m->bars.are_scaled)
-        fprintf(begin_note(c),
-                "the error bars were not scaled on held-out rows, and may be far too "
-                "narrow: train to the end, with validation rows\n");
+        note_say(c, "the error bars were not scaled on held-out rows, and may be far too "
+                    "narrow: train to the end, with validation rows");
 }

@@ -5,6 +5,9 @@
 #include "data/dataset.h"
 #include "evaluate/range_watch.h"
 
+/* One note, as a line of its own. */
+void note_say(const command *c, const char *format, ...) PRINTF_LIKE(2, 3);
+
 /* Prints, say, "2 rows were" and `what`. A count of 0 prints nothing. */
 void note_count(const command *c, size_t count, const char *thing, const char *what);
 

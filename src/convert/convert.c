@@ -31,12 +31,12 @@ status convert_is_needed(const names *paths, bool *needed)
     return STATUS_OK;
 }
 
-static status copy_arrays(const conversion *job, table *t, table_writer *j)
+static status copy_arrays(const conversion *job, table *t, table_writer *w)
 {
     size_t datasets[2] = {0};
     for (size_t i = 0; i < t->names.count; i++) {
         TRY(table_use(t, i));
-        TRY(table_writer_add(j, t->fields[i].name, t->fields[i].type, idx_shape(t, i),
+        TRY(table_writer_add(w, t->fields[i].name, t->fields[i].type, idx_shape(t, i),
                              &datasets[i]));
     }
     for (;;) {
@@ -44,11 +44,11 @@ static status copy_arrays(const conversion *job, table *t, table_writer *j)
         if (!t->count)
             break;
         for (size_t i = 0; i < t->names.count; i++)
-            TRY(table_writer_append(j, datasets[i], idx_batch(t, i), t->count));
+            TRY(table_writer_append(w, datasets[i], idx_batch(t, i), t->count));
         TRY(progress_report(job->progress, "converting", t->fraction));
     }
-    TRY(prepared_write_choices(j, job->request.options));
-    return table_writer_commit(j);
+    TRY(prepared_write_choices(w, job->request.options));
+    return table_writer_commit(w);
 }
 
 static status convert_idx(const conversion *job)
@@ -57,15 +57,15 @@ static status convert_idx(const conversion *job)
         return REFUSE("IDX takes one file of images, with its labels as an option: %s --labels %s",
                       job->paths->items[0], job->paths->items[1]);
     table *t = NULL;
-    table_writer *j = NULL;
+    table_writer *w = NULL;
     column_roles chosen;
     TRY(table_open(job->paths->items[0], &job->request, &t));
     status s = column_roles_choose(t, job->request.options, job->needs_target, &chosen);
     if (s == STATUS_OK)
-        s = table_writer_create(job->output, &dataset_format, &j);
+        s = table_writer_create(job->output, &dataset_format, &w);
     if (s == STATUS_OK)
-        s = copy_arrays(job, t, j);
-    table_writer_close(j);
+        s = copy_arrays(job, t, w);
+    table_writer_close(w);
     table_close(t);
     return s;
 }

@@ -131,7 +131,7 @@ static status convert_batches(converter *c, size_t file)
         TRY(convert_batch(c));
         watch_for_totals(c);
         double fraction = ((double)file + c->table->fraction) / (double)c->job->paths->count;
-        if (c->spool) /* the lead's share, which is the first, stands for all */
+        if (c->spool) /* only the lead reports, and its share is the first */
             fraction = fmin(fraction * (double)c->share.sharers, 1);
         TRY(progress_report(c->job->progress, "converting", fraction));
     }

@@ -32,7 +32,8 @@ typedef struct {
     pool memory;
 } converter;
 
-/* Finds the columns and the storage that the first rows suggest. A pass does so if this has not. */
+/* Finds the columns and the storage that the first rows suggest. Without it, the first pass does.
+ */
 status converter_guess(converter *c);
 
 /* Reads the files, or the share of them, unless a column shows that it `must_restart`. */

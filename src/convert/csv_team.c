@@ -39,7 +39,7 @@ typedef struct {
     double **codes;          /* for each column of codes: what this process's are in the dataset */
 } teamwork;
 
-/* Collective. */
+/* Collective. All give up if any has failed. */
 static status note_failure(teamwork *w, status mine)
 {
     w->gives_up = mine != STATUS_OK;
@@ -130,8 +130,8 @@ static status merge_columns(teamwork *w)
     return STATUS_OK;
 }
 
-/* The lead's part. Only one process at a time can write through HDF5, which strings need. */
-static status write_frame(teamwork *w, vacancy *room)
+/* The lead writes all but the values. Strings need HDF5, which allows only one writer. */
+static status write_all_but_values(teamwork *w, vacancy *room)
 {
     converter *c = &w->converter;
     const char *draft = NULL;
@@ -181,7 +181,7 @@ static status write_dataset(teamwork *w)
     vacancy room = {0};
     byte_buffer shared;
     if (leads)
-        TRY(write_frame(w, &room));
+        TRY(write_all_but_values(w, &room));
     TRY(scan_team_join(w->team, &w->memory, &room, leads ? sizeof room : 0, &shared));
     memcpy(&room, shared.bytes, sizeof room);
     int file = open(room.draft, O_WRONLY | O_CLOEXEC);

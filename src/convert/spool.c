@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* It is followed by the texts, each with a NUL. */
+/* In the file of texts, this comes before `count` of one column's texts, each with a NUL. */
 typedef struct {
     size_t column, count;
 } heading;
@@ -19,7 +19,6 @@ static status open_draft(spool *s, size_t rank, FILE **file)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s.%zu", s->output, rank);
-    atomic_file_abandon(&s->text_file);
     TRY(atomic_file_begin(&s->text_file, path));
     return (*file = fopen(s->text_file.draft, "r+e")) ? STATUS_OK : cannot_write(s);
 }
@@ -29,6 +28,7 @@ status spool_open(spool *s, const char *output, size_t rank)
     spool_close(s);
     s->output = output;
     TRY(open_draft(s, rank, &s->values));
+    atomic_file_abandon(&s->text_file); /* unlinks the values, and frees the name for the texts */
     return open_draft(s, rank, &s->texts);
 }
 

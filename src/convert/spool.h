@@ -11,9 +11,9 @@
 /* Zeroed, it is closed. */
 typedef struct {
     const char *output; /* the dataset's path */
-    FILE *values;       /* it has no name */
+    FILE *values;       /* already unlinked */
     FILE *texts;
-    atomic_file text_file; /* whose draft that is, for the lead to read */
+    atomic_file text_file; /* `texts` is its draft, whose name lets the lead read it */
 } spool;
 
 status spool_open(spool *s, const char *output, size_t rank);

@@ -5,7 +5,7 @@
  * overflows then, and is no longer sent. */
 enum { ROUND_BYTES = 16 << 20 };
 
-/* It is followed by the texts, each with a NUL. */
+/* In a message, this comes before one column's texts, each with a NUL. */
 typedef struct {
     size_t column, texts, present, overflowed;
 } heading;

@@ -79,7 +79,7 @@ static field_kind broad_kind(const field *f)
     return f->kind == FIELD_BOOLEANS ? FIELD_NUMBERS : f->kind;
 }
 
-/* As they come out of unpacking, which is how a caller of the model would have them. */
+/* Fill values are kept scaled and offset, which is how a caller of the model would have them. */
 static void note_fills(candidate *c, const packing *p)
 {
     for (size_t i = 0; p && i < p->fill_count && c->fill_count < MOST_COLUMN_FILLS; i++) {

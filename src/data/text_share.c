@@ -6,7 +6,7 @@
 /* Every process reads the first megabyte of its file besides, to learn the dialect. */
 enum { LEAST_SHARE_BYTES = 2 << 20 };
 
-/* It is before the file if its `byte` is 0. */
+/* Where a share begins. A `byte` of 0 is the start of the file, before its header. */
 typedef struct {
     size_t file, byte;
 } cut;
@@ -14,7 +14,7 @@ typedef struct {
 /* What a process found in its share. */
 typedef struct {
     size_t rows;
-    size_t last_file, last_rows, last_lines; /* the last two count within the first */
+    size_t last_file, last_rows, last_lines; /* its last file, and its rows and lines in that */
 } tally;
 
 status text_share_weigh(text_share *s, const names *paths, const scan_team *team)
@@ -34,7 +34,8 @@ status text_share_weigh(text_share *s, const names *paths, const scan_team *team
     return result;
 }
 
-/* Near a byte of all the files together. Where a file cannot be cut, it is at the nearer end. */
+/* Finds a cut near `byte`, which counts through all the files. A file that cannot be cut gets it at
+ * its nearer end. */
 static status find_cut(const names *paths, const table_request *request, size_t byte, cut *found)
 {
     size_t size = 0;

@@ -10,7 +10,7 @@
 #include "train/rows/groups.h"
 #include "train/rows/split_choice.h"
 
-/* Each column that is no input takes a look of its own. */
+/* Of the columns that are not inputs, this many are looked at, since each costs another glimpse. */
 enum { MOST_UNUSED = 8 };
 
 typedef struct {
@@ -42,7 +42,7 @@ static bool may_leave_out(const review *r, const column *c)
     return another_varies && !dataset_insists_on(r->dataset, c->name);
 }
 
-/* Simulations and the textbook algorithm keep a counter that does no harm. */
+/* A preset that follows no recipe keeps a counter, unless it gives the target away. */
 static status find_counters(review *r)
 {
     const columns *inputs = inputs_of(r->dataset);

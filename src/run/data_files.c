@@ -12,8 +12,8 @@ static status join_bytes(void *ranks, pool *memory, const void *mine, size_t siz
     return communicator_join(ranks, memory, mine, size, 1, all);
 }
 
-/* A run that began from a model reads its rows as that model's columns. So does one whose columns
- * were found by older rules, if today's find others. */
+/* A run that began from a model reads its rows as that model's columns. So does a run that ffnn
+ * 0.1.0 began, if a scan finds other columns than its model has. */
 static status open_rows(data_files *d, const names *paths, const data_options *options,
                         const checkpoint *c, const progress *p)
 {

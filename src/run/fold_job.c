@@ -152,8 +152,8 @@ static status make_results(job *j, fold_results *made, out_of_fold *o, json_t **
     return communicator_leads(j->ranks) ? publish(j, made, o->fingerprint, *sample) : STATUS_OK;
 }
 
-/* The results follow from the checkpoint, so a job that is stopped among them leaves them to the
- * next, unless that would only get as far. */
+/* The results follow from the checkpoint, so a job that is stopped while making them leaves them to
+ * the next. It fails instead if all its time went on them, as the next job's would too. */
 static status finish(job *j)
 {
     const split *parts = &j->folds.split;

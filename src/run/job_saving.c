@@ -101,7 +101,7 @@ status job_open_run(job *j)
     return communicator_agree(j->ranks, STATUS_OK); /* on whether there is time to begin */
 }
 
-/* A resumed run that has already reached --stop-after goes on. */
+/* --stop-after is ignored if an earlier job already reached that step. */
 size_t job_step_to_stop_at(const job *j)
 {
     const settings *s = &j->asked->settings;

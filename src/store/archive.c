@@ -14,6 +14,7 @@
 
 #include "base/number.h"
 #include "base/sizes.h"
+#include "store/attribute.h"
 #include "store/container.h"
 #include "store/store.h"
 

@@ -33,7 +33,7 @@ bool catalog_is_netcdf(const char *path)
     return is_netcdf;
 }
 
-/* Through a driver of its own, so that the two libraries need not agree on how it is open. */
+/* The file gets a driver of its own, so that netCDF-C and ffnn need not agree on how it is open. */
 int64_t catalog_open_beside(const char *path)
 {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);

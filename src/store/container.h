@@ -1,10 +1,8 @@
-/* What all of our HDF5 files share: atomic creation, attributes and the format stamp.
+/* What all of our HDF5 files share: atomic creation and the format stamp.
  * Only src/store includes this, and with it <hdf5.h>. */
 #pragma once
 
 #include <hdf5.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 #include "store/file.h"
 #include "store/stamp.h"
@@ -18,9 +16,8 @@ typedef struct {
 /* Starts a draft, with the stamp as its root attributes. With no path, it is in memory. */
 status container_create(container *c, const char *path, const stamp *s);
 
-/* Closes the draft, whose objects must all be closed. A commit also puts it in place. */
+/* Closes the draft, whose objects must all be closed. */
 status container_close(container *c);
-status container_commit(container *c);
 
 /* Discards the draft. Harmless after a commit or a failed creation. */
 void container_abandon(container *c);
@@ -36,15 +33,3 @@ status container_write_failure(const container *c);
 
 /* Leaves the stamp empty for a file that is not one of ours, and refuses one that is damaged. */
 status container_read_stamp(hid_t file, const char *path, stamp *s);
-
-bool attribute_write_text(hid_t object, const char *name, const char *text);
-bool attribute_write_integer(hid_t object, const char *name, int64_t value);
-
-/* False unless it is one string, of fixed or variable length. A longer one is cut to fit. */
-bool attribute_read_text(hid_t object, const char *name, char *text, size_t size);
-
-/* The bytes in its one element, or 0. */
-size_t attribute_size(hid_t object, const char *name);
-
-/* False unless it is one number. */
-bool attribute_read_integer(hid_t object, const char *name, int64_t *value);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "store/container.h"
+#include "store/attribute.h"
 
 static bool has_attribute(hid_t object, const char *name)
 {

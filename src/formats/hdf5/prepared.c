@@ -32,55 +32,55 @@ static path_text path_in(const char *group, size_t column)
     return path;
 }
 
-status prepared_add_texts(table_writer *j, prepared_column *list, size_t count)
+status prepared_add_texts(table_writer *w, prepared_column *list, size_t count)
 {
     for (size_t c = 0; c < count; c++)
         if (list[c].storage == STORED_TEXT)
-            TRY(table_writer_add(j, path_in("text", c).text, ELEMENT_STRING, (row_shape){0},
+            TRY(table_writer_add(w, path_in("text", c).text, ELEMENT_STRING, (row_shape){0},
                                  &list[c].text));
     return STATUS_OK;
 }
 
-status prepared_add_values(table_writer *j, size_t width, size_t *index)
+status prepared_add_values(table_writer *w, size_t width, size_t *index)
 {
-    return table_writer_add(j, "values", ELEMENT_FLOAT64, (row_shape){1, {width}}, index);
+    return table_writer_add(w, "values", ELEMENT_FLOAT64, (row_shape){1, {width}}, index);
 }
 
-status prepared_reserve_values(table_writer *j, size_t rows, size_t width, size_t *offset)
+status prepared_reserve_values(table_writer *w, size_t rows, size_t width, size_t *offset)
 {
-    return table_writer_reserve(j, "values", rows, width, offset);
+    return table_writer_reserve(w, "values", rows, width, offset);
 }
 
-status prepared_end_columns(table_writer *j, const prepared_column *list, const names *column_names)
+status prepared_end_columns(table_writer *w, const prepared_column *list, const names *column_names)
 {
     size_t kinds = 0, present = 0;
-    TRY(table_writer_write_names(j, "columns", column_names));
-    TRY(table_writer_add(j, "kinds", ELEMENT_STRING, (row_shape){0}, &kinds));
-    TRY(table_writer_add(j, "present", ELEMENT_UINT64, (row_shape){0}, &present));
+    TRY(table_writer_write_names(w, "columns", column_names));
+    TRY(table_writer_add(w, "kinds", ELEMENT_STRING, (row_shape){0}, &kinds));
+    TRY(table_writer_add(w, "present", ELEMENT_UINT64, (row_shape){0}, &present));
     for (size_t c = 0; c < column_names->count; c++) {
-        TRY(table_writer_append(j, kinds, &STORAGE_NAMES[list[c].storage], 1));
-        TRY(table_writer_append(j, present, &(uint64_t){list[c].present}, 1));
+        TRY(table_writer_append(w, kinds, &STORAGE_NAMES[list[c].storage], 1));
+        TRY(table_writer_append(w, present, &(uint64_t){list[c].present}, 1));
         if (list[c].storage == STORED_CODE)
-            TRY(table_writer_write_names(j, path_in("levels", c).text, list[c].levels));
+            TRY(table_writer_write_names(w, path_in("levels", c).text, list[c].levels));
     }
     return STATUS_OK;
 }
 
-status prepared_write_choices(table_writer *j, const data_options *options)
+status prepared_write_choices(table_writer *w, const data_options *options)
 {
     for (size_t i = 0; i < COUNT_OF(CHOICES); i++) {
         const names *list = (const names *)((const char *)options + CHOICES[i].offset);
         if (list->count)
-            TRY(table_writer_write_names(j, CHOICES[i].path, list));
+            TRY(table_writer_write_names(w, CHOICES[i].path, list));
     }
     names style = {0};
     status s = text_style_write(&options->usual, &style);
     if (s == STATUS_OK)
-        s = table_writer_write_names(j, "choices/reading", &style);
+        s = table_writer_write_names(w, "choices/reading", &style);
     names_free(&style);
     TRY(s);
     names weight = {.items = (char *[]){options->weight}, .count = 1};
-    return options->weight ? table_writer_write_names(j, "choices/weight", &weight) : STATUS_OK;
+    return options->weight ? table_writer_write_names(w, "choices/weight", &weight) : STATUS_OK;
 }
 
 /* A dataset being read. */

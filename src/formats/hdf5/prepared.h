@@ -27,15 +27,15 @@ typedef struct {
 
 /* Adds the datasets that will take the rows: each column's `text`, and the matrix of values. That
  * either grows, or is reserved as by table_writer_reserve. */
-status prepared_add_texts(table_writer *j, prepared_column *list, size_t count);
-status prepared_add_values(table_writer *j, size_t width, size_t *index);
-status prepared_reserve_values(table_writer *j, size_t rows, size_t width, size_t *offset);
+status prepared_add_texts(table_writer *w, prepared_column *list, size_t count);
+status prepared_add_values(table_writer *w, size_t width, size_t *index);
+status prepared_reserve_values(table_writer *w, size_t rows, size_t width, size_t *offset);
 
 /* Says what the columns are, once their rows are written. */
-status prepared_end_columns(table_writer *j, const prepared_column *list,
+status prepared_end_columns(table_writer *w, const prepared_column *list,
                             const names *column_names);
 
-status prepared_write_choices(table_writer *j, const data_options *options);
+status prepared_write_choices(table_writer *w, const data_options *options);
 
 /* Gives a table, whose catalog is open, its fields and the choices recorded. */
 status prepared_read(hdf5_table *h);

@@ -48,7 +48,7 @@ status table_format(const char *path, file_format *format)
     return STATUS_OK;
 }
 
-/* What ffnn 0.1.0 made still reads netCDF-4 as HDF5, unless it is asked about dimensions. */
+/* For a run or model of ffnn 0.1.0, netCDF-4 is read as HDF5 unless its dimensions are needed. */
 static status tell_netcdf_4(const char *path, const data_options *options, file_format *format)
 {
     bool asks_dimensions = options->row_dims.count || options->needs_grid;

@@ -84,11 +84,10 @@ typedef struct {
     /* For a format with dimensions, as in layout.h. Otherwise NULL. */
     status (*describe)(table *t, size_t field, json_t *layout);
     status (*conform)(table *t, size_t field, const column *wanted, range values);
-    /* For text, before any batch. Otherwise NULL. The first gives an offset soon after `byte` at
-     * which a row very likely begins, or 0 if there is none; the table is then spent. The second
-     * leaves out all other rows, and a stretch that ends within a row is refused when it is read.
-     */
+    /* For text, before any batch, as is `confine`. Otherwise NULL. Gives an offset soon after
+     * `byte` at which a row very likely begins, or else 0. The table can then only be closed. */
     status (*find_row)(table *t, size_t byte, size_t *offset);
+    /* Leaves out all other rows. A stretch that ends within a row is refused when it is read. */
     status (*confine)(table *t, text_stretch stretch);
 } table_reader;
 
