@@ -1,5 +1,6 @@
 """Ranks divide large CSV files, and find the rows and the faults that one alone would."""
 
+import errno
 import gzip
 import signal
 from pathlib import Path
@@ -7,8 +8,8 @@ from pathlib import Path
 import h5py
 import pytest
 
-from jobs import Job, fault, job, paused, read_record, the_error
-from runs import assert_identical, read_arrays
+from jobs import Job, attempt, fault, job, paused, read_record, the_error
+from runs import PAUSED, assert_identical, read_arrays
 
 ROWS = 6600  # of a kilobyte, which makes three shares
 HEADER = "remark,size,town,late,key,y\n"
@@ -49,6 +50,26 @@ def test_ranks_convert_to_the_same_dataset(files):
     with h5py.File(shared) as file:
         assert file["values"].shape == (ROWS, 6) and file["values"].chunks is None  # as ranks write
         assert file["kinds"].asstr()[()].tolist() == "text number code code text number".split()
+
+
+def test_ranks_divide_text_as_windows_writes_it():
+    text = "\ufeff" + Path(write("data.csv")).read_text().rstrip("\n")
+    Path("data.csv").write_text(text, "utf-8", newline="\r\n")
+    shared = converted("data.csv", ranks=3)
+    assert_identical(read_arrays(shared), read_arrays(converted("data.csv")))
+    with h5py.File(shared) as file:
+        assert file["values"].shape == (ROWS, 6) and file["values"].chunks is None
+
+
+@pytest.mark.parametrize("mishap, code", [
+    (dict(call="fsync", errno=errno.ENOSPC), 1),
+    (dict(call="unlink", path="data-", signal=int(signal.SIGUSR1)), PAUSED)])
+def test_one_rank_ends_a_conversion_for_all_and_leaves_no_draft(mishap, code):
+    last = fault(leaks=False, **mishap)
+    attempt(write("data.csv"), ranks=3, last_env=last, codes=[code], **SETTINGS)
+    assert not list(Path().rglob("*draft*"))
+    assert_identical(read_arrays(converted("data.csv")),
+                     read_arrays(next(job("data.csv", **SETTINGS).folder.glob("data-*"))))
 
 
 def test_a_cut_within_quotes_is_noticed():

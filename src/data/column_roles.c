@@ -15,7 +15,7 @@ typedef struct {
     bool is_exact;
 } chooser;
 
-/* A pattern is a glob, or the name of a group, a compound dataset or a block of the field's. */
+/* A pattern is a glob, or names the group, compound dataset or block that the field is in. */
 static bool covers(const char *pattern, const field *f)
 {
     span rest = span_of(f->path ? f->path : f->name);

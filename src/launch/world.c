@@ -12,7 +12,8 @@
 #include "base/sizes.h"
 #include "launch/launcher.h"
 
-/* The ranks of MPI_COMM_WORLD that share this one's node. Like that, there is one in a process. */
+/* The ranks of MPI_COMM_WORLD that share this one's node. Like that, it is global to the process.
+ */
 static MPI_Comm node;
 
 static void reduce(void *values, size_t count, value_type type, reduction how)

@@ -8,7 +8,8 @@ typedef enum { DATE_ORDER_UNKNOWN, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST 
 
 extern const char *const date_order_names[];
 
-/* What ffnn 0.1.0 made reads its files as that did. Its runs even keep the rows that it misread. */
+/* For a model or run of ffnn 0.1.0, files are read by that version's rules. A run even keeps the
+ * rows that it misread, so that its data stays the same. */
 typedef enum { READ_AS_TODAY, READ_FOR_VERSION_1_MODEL, READ_FOR_VERSION_1_RUN } reading_rules;
 
 /* How a file was written. Zero is unknown. */
