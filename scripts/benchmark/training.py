@@ -36,6 +36,7 @@ class Layout:
                 "--oversubscribe", "--bind-to", "none", "-n", self.ranks]
 
 
+ONE_THREAD = Layout(CPUS[:1])
 TWO_THREADS = Layout(CPUS[:2])
 TWO_RANKS = Layout(CPUS[:2], ranks=2)
 

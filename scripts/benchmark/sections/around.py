@@ -7,29 +7,18 @@ from pathlib import Path
 
 from benchmark import datasets, report, training
 from benchmark.bench import CPUS, Bench, BenchmarkError, Command, execute, wall_time
+from benchmark.memory import MB, MemoryMeter
 from benchmark.peers import launch
 from benchmark.recipe import Recipe
 
 PIPELINE = (sys.executable, "-m", "benchmark.peers.pipeline")
 MILLION = 1_000_000
-MB = 1e6
 FORMS = {"CSV": (datasets.labelled_csv, "csv"), "HDF5": (datasets.labelled_hdf5, "h5")}
 
 CLASSIFIER = Recipe("classifier", (datasets.CSV_FEATURES, 256, 256, 256, 2), 256)
 LARGE = Recipe("large", (99, 256, 256, 256, 2), 256)
 LARGE_ROWS = 5 * MILLION  # 2 GB of float32, with the label
 RANKS, ALLOWANCE_MB = 4, 150
-
-
-class MemoryMeter:
-    """Collects the peak resident memory of each process started under `wrapper`."""
-
-    def __init__(self, bench: Bench) -> None:
-        self.log = bench.empty_folder("memory") / "bytes"
-        self.wrapper = [bench.compile("peak_memory", ["peak_memory.c"]), self.log]
-
-    def megabytes(self) -> list[float]:
-        return [int(line) / MB for line in self.log.read_text().split()]
 
 
 def peer_time(bench: Bench, *job: object) -> float:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmark import datasets, mixed, report, training
-from benchmark.bench import CPUS, Bench, BenchmarkError, Command
+from benchmark.bench import Bench, BenchmarkError, Command
 from benchmark.datasets import Columns
+from benchmark.memory import MemoryMeter
 from benchmark.sections import members
-from benchmark.sections.around import MemoryMeter
-from benchmark.training import TWO_RANKS, TWO_THREADS, Layout
+from benchmark.training import ONE_THREAD, TWO_RANKS, TWO_THREADS, Layout
 
-THREADS = {"1 thread": Layout(CPUS[:1]), "2 threads": TWO_THREADS}
+THREADS = {"1 thread": ONE_THREAD, "2 threads": TWO_THREADS}
 LAYOUTS = {**THREADS, "2 ranks": TWO_RANKS}
 FOLDS, EPOCHS = 5, 3
 TARGETS, MISSING = 11, 0.35

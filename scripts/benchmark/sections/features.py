@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from benchmark import datasets, peak, report, training
-from benchmark.bench import CPUS, Bench
+from benchmark.bench import Bench
 from benchmark.datasets import Columns
 from benchmark.recipe import Recipe
-from benchmark.training import TWO_RANKS, TWO_THREADS, Layout, Trial
+from benchmark.training import ONE_THREAD, TWO_RANKS, TWO_THREADS, Trial
 from benchmark.workloads import MEDIUM, SMALL, TABULAR, WIDE
 
 ACTIVATIONS = ("leaky-relu", "sigmoid", "tanh", "gelu", "silu")
@@ -97,7 +97,7 @@ def avx2(bench: Bench) -> list[list[str]]:
 def layouts(bench: Bench) -> list[list[str]]:
     narrow_batch = replace(WIDE, batch=16)
     rates = training.rates(bench, {
-        "1 thread": Trial(narrow_batch, layout=Layout(CPUS[:1])),
+        "1 thread": Trial(narrow_batch, layout=ONE_THREAD),
         "2 threads": Trial(narrow_batch, layout=TWO_THREADS),
         "2 ranks": Trial(TABULAR, layout=TWO_RANKS),
         "8 ranks": Trial(TABULAR, layout=replace(TWO_RANKS, ranks=8)),

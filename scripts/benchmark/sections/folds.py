@@ -6,13 +6,12 @@ import h5py
 import numpy as np
 
 from benchmark import datasets, report, training
-from benchmark.bench import CPUS, Bench, execute
+from benchmark.bench import Bench, execute
 from benchmark.datasets import Columns
 from benchmark.recipe import Array
 from benchmark.sections import suite
-from benchmark.training import TWO_RANKS, Layout
+from benchmark.training import ONE_THREAD, TWO_RANKS, Layout
 
-ONE_THREAD = Layout(CPUS[:1])
 INPUTS = 5
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmark import datasets, report
 from benchmark.bench import Bench, BenchmarkError, Command, execute
-from benchmark.sections.around import MemoryMeter
+from benchmark.memory import MemoryMeter
 
 DIMENSIONS = ("time", "lat", "lon")
 MAP = (180, 360)

@@ -3,11 +3,10 @@
 import numpy as np
 
 from benchmark import datasets, report, training
-from benchmark.bench import CPUS, Bench
+from benchmark.bench import Bench
 from benchmark.datasets import Columns
-from benchmark.training import Layout
+from benchmark.training import ONE_THREAD
 
-ONE_THREAD = Layout(CPUS[:1])
 COLUMNS = 20
 
 

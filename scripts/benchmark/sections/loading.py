@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmark import datasets, report
 from benchmark.bench import CPUS, Bench, BenchmarkError, Command, execute, start
-from benchmark.sections.around import MemoryMeter
+from benchmark.memory import MemoryMeter
 from benchmark.training import Layout, Run, train
 
 LIMIT = 200e6

@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmark import mixed, report, training
 from benchmark.bench import CPUS, Bench, BenchmarkError, pinned, wall_time
+from benchmark.memory import MemoryMeter
 from benchmark.peers import launch
 from benchmark.peers.in_python import PredictStored
 from benchmark.sections import library, python
-from benchmark.sections.around import MemoryMeter
 
 FEW_ROWS, MANY_ROWS = 4_700, 150_000
 CALL_ROWS = (1, 6, 40, FEW_ROWS)

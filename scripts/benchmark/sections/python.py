@@ -50,7 +50,7 @@ def predict_rows(bench: Bench, recipe: Recipe) -> list[list[str]]:
     on_all, on_one = (launch.results(bench, PEER, launch.Setting(cpus, {}), job)
                       for cpus in (CPUS, CPUS[:1]))
     theirs = [min(both) for both in zip(on_all, on_one)]
-    return [["-".join(map(str, recipe.sizes)), f"{rows:,}", form,
+    return [[recipe.shape, f"{rows:,}", form,
              report.judged(1e6 * mine, most=MOST_MICROSECONDS, style=".1f")
              if rows == 1 and form != "frame" else report.figure(1e6 * mine),
              report.figure(1e6 * other),

@@ -6,13 +6,12 @@ from pathlib import Path
 
 from benchmark import datasets, report, training
 from benchmark.bench import CPUS, Bench
-from benchmark.training import Layout
+from benchmark.training import ONE_THREAD, Layout
 
 TABLE_ROWS = 4_000_000
 LARGER = 4  # times the default batch
 PILOT_STEPS = 30
 LEAST_STEPS = 100  # the first fifty or so all update the average, and later ones do not
-ONE_CORE = Layout(CPUS[:1])
 TWO_RANKS_TARGET = 1.85
 
 
@@ -58,14 +57,14 @@ def best_steps(bench: Bench, data: Path, runs: list[tuple[Layout, int]],
 
 
 def rows_of(bench: Bench, case: Case) -> list[list[str]]:
-    pilot = train(bench, case.data, ONE_CORE, PILOT_STEPS)
+    pilot = train(bench, case.data, ONE_THREAD, PILOT_STEPS)
     default, shape = pilot.settings()["batch-size"], "-".join(map(str, pilot.sizes()))
     rows = []
     for batch in default, LARGER * default:
         share = math.ceil(batch / case.ranks)
         one, two, many = best_steps(
             bench, case.data,
-            [(ONE_CORE, batch), (training.TWO_RANKS, batch), (training.TWO_RANKS, 2 * share)],
+            [(ONE_THREAD, batch), (training.TWO_RANKS, batch), (training.TWO_RANKS, 2 * share)],
             step_of(pilot).compute / default)
         is_default = batch == default
         rows.append([

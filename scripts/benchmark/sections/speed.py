@@ -6,7 +6,7 @@ from benchmark import peak, report, training
 from benchmark.bench import CPUS, Bench
 from benchmark.peers import launch, search
 from benchmark.recipe import Recipe
-from benchmark.training import TWO_RANKS, TWO_THREADS, Layout, Trial
+from benchmark.training import ONE_THREAD, TWO_RANKS, TWO_THREADS, Layout, Trial
 from benchmark.workloads import STANDARD
 
 PRECISIONS = ("fp32", "bf16")
@@ -19,7 +19,7 @@ Rates = dict[tuple[str, str], dict[Recipe, float]]  # by contender and precision
 def ffnn_rates(bench: Bench) -> Rates:
     layouts = {(name, precision): layout for precision in PRECISIONS
                for name, layout in ((FFNN, Layout()), (RANKS, TWO_RANKS))}
-    layouts[ALONE, "fp32"] = Layout(CPUS[:1])
+    layouts[ALONE, "fp32"] = ONE_THREAD
     if len(CPUS) > 2:
         layouts[THREADS, "fp32"] = TWO_THREADS
     report.note("ffnn")

@@ -11,9 +11,9 @@ from statistics import geometric_mean
 from typing import Any
 
 from benchmark import report, training
-from benchmark.bench import CPUS, Bench, Command, Table
+from benchmark.bench import Bench, Command, Table
 from benchmark.peers import catboost_defaults
-from benchmark.training import Layout
+from benchmark.training import ONE_THREAD
 
 Row = dict[str, str]
 
@@ -75,7 +75,7 @@ def measure(bench: Bench, table: Table, recorded: Row, options: Command) -> Resu
     before = cpu_seconds_of_children()
     summary = training.train(
         bench, table.train, ["--target", table.target, "--task", recorded["task"], "--test-data",
-                             table.test, "--threads", 1, *options], Layout(CPUS[:1])).summary
+                             table.test, "--threads", 1, *options], ONE_THREAD).summary
     return Result(recorded, summary["test"], cpu_seconds_of_children() - before,
                   catboost_seconds(table, recorded["task"] == "regression"), recipes_of(summary))
 

@@ -10,11 +10,10 @@ from benchmark import report, simulators, training
 from benchmark.bench import CPUS, Bench
 from benchmark.peers import gaussian_process
 from benchmark.simulators import Simulator
-from benchmark.training import Layout, Run
+from benchmark.training import ONE_THREAD, Layout, Run
 
 FEW_ROWS, MANY_ROWS, TEST_ROWS = 1000, 20_000, 10_000
 SEEDS, TEST_SEED = range(3), 99  # each of the first draws the rows and the first weights
-ONE_CPU = Layout(CPUS[:1])
 
 SMOOTH = (simulators.borehole, simulators.piston, simulators.ishigami)
 AWKWARD = (simulators.robot_arm, simulators.oscillator)
@@ -40,7 +39,7 @@ class Outcome:
 
 
 def train(bench: Bench, function: Simulator, rows: int, seed: int, *options: object,
-          layout: Layout = ONE_CPU) -> Run:
+          layout: Layout = ONE_THREAD) -> Run:
     return training.train(bench, function.file(bench, rows, seed),
                           ["--preset", "surrogate", "--threads", 1, "--seed", seed, *options,
                            "--test-data", function.file(bench, TEST_ROWS, TEST_SEED)], layout)
