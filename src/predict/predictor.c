@@ -118,7 +118,7 @@ typedef struct {
     const prediction *job;
     range rows;
     float *slots;
-    double *wide, *blends; /* the latter is NULL if the job needs none */
+    double *wide, *blends; /* `blends` is NULL if the job needs none */
     size_t index;          /* of the network whose turn it is */
     pass *pass;
     uint32_t unusable[TURN_PASSES * PASS_ROWS]; /* in each row: the most that a network found */

@@ -81,7 +81,6 @@ typedef struct {
 
 /* Allocates the stored arrays but `knots`, set to leave numbers as they are. */
 status featuriser_allocate(featuriser *f, pool *memory, const columns *inputs);
-size_t featuriser_knot_count(const featuriser *f);
 status featuriser_prepare(featuriser *f, pool *memory, const schema *s);
 
 enum { MOST_SLOT_RUNS = 3 };

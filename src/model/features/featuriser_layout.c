@@ -24,7 +24,7 @@ status featuriser_allocate(featuriser *f, pool *memory, const columns *inputs)
     return ALLOCATE(memory, f->level_codes, f->level_count);
 }
 
-size_t featuriser_knot_count(const featuriser *f)
+static size_t count_knots(const featuriser *f)
 {
     size_t count = 0;
     for (size_t v = 0; v < f->value_count; v++)
@@ -204,7 +204,7 @@ status featuriser_exchange(featuriser *f, archive *a, pool *memory, const schema
                        MOST_INPUTS));
     TRY(exchange_whole(a, "/features/other_code", f->other_code, count, -1, MOST_INPUTS));
     TRY(exchange_whole(a, "/features/missing_code", f->missing_code, count, -1, MOST_INPUTS));
-    size_t knots = featuriser_knot_count(f);
+    size_t knots = count_knots(f);
     TRY(archive_check_room(a, (double)knots));
     if (reading)
         TRY(ALLOCATE(memory, f->knots, knots));

@@ -66,7 +66,7 @@ status columns_name_values(const columns *list, names *value_names)
     return STATUS_OK;
 }
 
-void columns_free(columns *list)
+static void columns_free(columns *list)
 {
     for (size_t c = 0; c < list->count; c++)
         column_free(&list->items[c]);

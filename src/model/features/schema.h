@@ -64,7 +64,6 @@ const column *columns_holding(const columns *list, size_t value);
 
 /* Appends a name for each value in a row: a column's own, or `name[i]` within a block. */
 status columns_name_values(const columns *list, names *value_names);
-void columns_free(columns *list);
 
 status schema_copy(schema *to, const schema *from);
 
