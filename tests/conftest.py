@@ -10,6 +10,9 @@ def own_folder(tmp_path, monkeypatch):
 def pytest_configure(config):
     config.addinivalue_line("markers", "alone: many ranks take many steps, and every step waits "
                                        "for each of them to get a core, so nothing else should run")
+    # Tests ask for those that they expect. xdist could not pass on the rest, as its first process
+    # does not import the package.
+    config.addinivalue_line("filterwarnings", "ignore::UserWarning")
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -23,7 +23,7 @@ use() (
     if ldd "$work/$1"/lib/python3.*/site-packages/ffnn/*.so | grep -E 'libmpi|not found'; then
         exit 1
     fi
-    "$work/$1/bin/python" "$root/tests/install/use.py" "$work/$1"
+    "$work/$1/bin/python" "$root/tests/install/use.py" "$work/$1" --pip
     "$work/$1/bin/ffnn_export" model.h5 -o model.onnx
     "$work/$1/bin/ffnn_report" --version
 )

@@ -1,4 +1,5 @@
-"""Trains and predicts with the package that is installed under the folder given."""
+"""Trains and predicts with the package that is installed under the folder given. A second
+argument, --pip, says that pip built it, and so left out the CSV reader."""
 
 import sys
 from pathlib import Path
@@ -17,7 +18,7 @@ ffnn.prepare({"x": x}, "data.h5")
 Path("table.csv").write_text("x,y\n1,2\n3,4\n")
 try:
     ffnn.prepare("table.csv", "table.h5")
-    sys.exit("pip's build has a CSV reader")
+    assert "--pip" not in sys.argv, "pip's build has a CSV reader"
 except ValueError as error:
-    assert "pandas.read_csv" in str(error), error
+    assert "--pip" in sys.argv and "pandas.read_csv" in str(error), error
 print("ffnn", ffnn.__version__, "works in", package)
