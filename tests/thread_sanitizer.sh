@@ -11,7 +11,9 @@ install_build_packages clang libomp-dev libclang-rt-dev python3-numpy python3-h5
 build "$root/build"
 mkdir -p "$root/build-threads"
 cd "$root/build-threads"
-CC=clang configure . -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 -DFFNN_SANITIZE=thread
+clang -c "$root/tests/uncrowded.c"
+CC=clang configure . -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1 -DFFNN_SANITIZE=thread \
+    -DCMAKE_EXE_LINKER_FLAGS="\"$PWD/uncrowded.o\" -Wl,--wrap=pinning_team_is_crowded"
 cmake --build . --parallel "$(nproc)" --target ffnn ffnn_train
 clang -g -fsanitize=thread -pthread -I"$root/include" "$root/tests/callers/threads.c" -Llib -lffnn \
     -Wl,-rpath,"$PWD/lib" -o threads
