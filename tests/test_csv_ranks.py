@@ -10,6 +10,7 @@ import pytest
 
 from jobs import Job, attempt, fault, job, paused, read_record, the_error
 from runs import PAUSED, assert_identical, read_arrays
+from support import run
 
 ROWS = 6600  # of a kilobyte, which makes three shares
 HEADER = "remark,size,town,late,key,y\n"
@@ -37,6 +38,16 @@ def converted(*files, ranks=None):
     started = paused(*files, at=0, out=f"on{ranks}", ranks=ranks, **SETTINGS)
     [path] = started.folder.glob("data-*")
     return path
+
+
+def test_the_rows_that_suggest_a_type_do_not_depend_on_the_threads():
+    ids = [*range(1, 200), "007", *range(201, 600)]
+    Path("wide.csv").write_text("remark,shop_id,y\n" + "".join(
+        f"{'r' * 4000},{shop},{i % 7 / 2}\n" for i, shop in enumerate(ids)))
+    for threads in "12":
+        run("ffnn_prepare", "wide.csv", "--ignore", "remark", "-o", f"{threads}.h5",
+            env={"OMP_NUM_THREADS": threads})
+    assert_identical(read_arrays("2.h5"), read_arrays("1.h5"))
 
 
 @pytest.mark.parametrize("files", [["all.csv"], ["a.csv", "b.csv.gz", "c.csv"]])

@@ -151,10 +151,11 @@ static status split_pieces(csv_table *c, span text, size_t count)
 }
 
 /* Leaves no pieces at the end of the file. It tries twice as many as were of use last time, which
- * wastes little on text that has many line ends within quotes. */
+ * wastes little on text that has many line ends within quotes. The first piece, from which the
+ * columns' types are guessed, is the same on any number of threads. */
 static status split_more(csv_table *c)
 {
-    size_t count = omp_get_max_threads() > 1 ? size_clamp(2 * c->piece_count, 2, MOST_PIECES) : 1;
+    size_t count = omp_get_max_threads() > 1 ? size_clamp(2 * c->piece_count, 1, MOST_PIECES) : 1;
     for (size_t wanted = count * PIECE_BYTES;; wanted *= 2, count = 1) {
         TRY(fill(c, wanted));
         span text = whole_lines(c);
