@@ -2,6 +2,7 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -153,4 +154,10 @@ status array_reserve(void *pointer, size_t *capacity, size_t count, size_t size)
     memcpy(pointer, &items, sizeof items);
     *capacity = grown;
     return STATUS_OK;
+}
+
+void memory_keep_no_spare(void)
+{
+    mallopt(M_MMAP_THRESHOLD, HUGE_PAGE);
+    mallopt(M_TRIM_THRESHOLD, 2 * HUGE_PAGE);
 }

@@ -48,3 +48,8 @@ void memory_discard(void *bytes, size_t size);
 status array_reserve(void *pointer, size_t *capacity, size_t count, size_t size);
 #define RESERVE(pointer, capacity, count) \
     array_reserve(&(pointer), &(capacity), count, sizeof *(pointer))
+
+/* From now on, the whole process gives large blocks back to the kernel as they are freed. The heap
+ * would keep them, which is faster, but makes the peak higher by an amount that cannot be planned.
+ */
+void memory_keep_no_spare(void);

@@ -146,5 +146,7 @@ static status read_and_plan(job *j)
 status job_plan(job *j)
 {
     TRY(find_run(j));
+    if (j->asked->settings.memory > 0)
+        memory_keep_no_spare();
     return read_and_plan(j);
 }

@@ -39,13 +39,6 @@ bool fold_table_holds_all(const row_source *source, size_t outputs)
     return source->rows <= most_rows(source, outputs);
 }
 
-static status reserve_rows(drawing *d, size_t rows)
-{
-    for (part p = 0; p < PARTS; p++)
-        TRY(RESERVE(d->values[p], d->capacities[p], rows * d->widths[p]));
-    return STATUS_OK;
-}
-
 static status add_row(void *context, const raw_rows *rows, size_t i)
 {
     drawing *d = context;
@@ -55,9 +48,10 @@ static status add_row(void *context, const raw_rows *rows, size_t i)
     const double *from[PARTS] = {
         rows->inputs + i * d->widths[PART_INPUTS], rows->targets + i * d->widths[PART_TARGETS],
         &(double){rows->weights ? rows->weights[i] : 1}, &(double){(double)fold}};
-    TRY(reserve_rows(d, d->rows + 1));
-    for (part p = 0; p < PARTS; p++)
+    for (part p = 0; p < PARTS; p++) {
+        TRY(RESERVE(d->values[p], d->capacities[p], (d->rows + 1) * d->widths[p]));
         memcpy(d->values[p] + d->rows * d->widths[p], from[p], d->widths[p] * sizeof(double));
+    }
     d->rows++;
     return STATUS_OK;
 }
@@ -70,11 +64,8 @@ status fold_table_take(fold_table *t, row_source *source, size_t outputs, const 
     double **joined[PARTS] = {&t->inputs, &t->targets, &t->weights, &t->folds};
     random_choice drawn = {random_key(0, RANDOM_TRIALS),
                            size_min(source->rows, most_rows(source, outputs)), source->rows};
-    /* Arrays that grew from nothing would leave their earlier copies in the heap. */
-    status result = reserve_rows(&d, divide_up(drawn.picks, at->ranks->size));
-    if (result == STATUS_OK)
-        result = own_rows_visit(&(own_rows){source, at->ranks, at->progress, "reading the folds",
-                                            add_row, &d, .drawn = &drawn});
+    status result = own_rows_visit(&(own_rows){source, at->ranks, at->progress, "reading the folds",
+                                               add_row, &d, .drawn = &drawn});
     for (part p = 0; p < PARTS; p++) {
         byte_buffer all = {0};
         if (result == STATUS_OK)
