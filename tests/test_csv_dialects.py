@@ -155,6 +155,7 @@ def test_what_is_ambiguous_names_its_option(text, option, choices):
     ('# gmx\n@    title "Energy"\n0 1.5\n', "xvg"),
     ('{"a": 1, "y": 2}\n', "JSON"),
     (b"ARROW1\0\0\xff\xff", "Feather"),
+    (b"FEA1\0\0\0\0", "ffnn.prepare(pandas.read_feather(...), 'data.h5')"),
     (b"PK\x03\x04" + bytes(26) + b"x.npy", ".npz"),
     ("a,a,y\n1,2,3\n", "both named 'a'"),
     ("shop,y\nA,1\nB,2\nTotal,3\n", "line 4: the last row looks like a total"),

@@ -78,6 +78,16 @@ def test_validation_rows_are_unseen_until_the_refit():
     assert run.summary["step"] - 300 <= run.summary["best_step"] / 3 + 1
 
 
+@pytest.mark.parametrize("refit", ["on", "off"])
+def test_the_plan_counts_features_and_explains_a_batch_that_holds_validation_rows(refit):
+    x = np.random.default_rng(0).random((100, 2))
+    plan = train(write_hdf5("data.h5", x=x, y=x.sum(axis=1)), optimizer="bfgs", refit=refit,
+                 validation=0.3, dry_run=True).stdout
+    words = " ".join(plan.split())
+    assert "features 2 from 2 inputs:" in words
+    assert ("at batch 100 (validation rows too, which count only" in words) == (refit == "on")
+
+
 def test_folds_of_bfgs_are_never_refitted():
     run = train(write_hdf5("data.h5", **wave(150)), folds=3, optimizer="bfgs", refit="on",
                 **QUICK | dict(trials="off", threads=2, epochs=300))

@@ -53,7 +53,8 @@ static void print_features(const briefing *b)
 {
     static const char *const scales[] = {"robust scaling", "standard scaling", "no scaling"};
     const featuriser *f = &b->state->model.features;
-    printf("features  %zu input%s: %s%s", f->input_count, plural(f->input_count),
+    printf("features  %zu from %zu input%s: %s%s", f->input_count, f->value_count,
+           plural(f->value_count),
            b->inherits_model ? "scaled as in the first model" : scales[b->plan->settings->scale],
            f->soft_clip ? ", outliers clipped softly" : "");
     if (f->binned.count)
@@ -86,9 +87,11 @@ static void print_training(const briefing *b)
 {
     const settings *s = b->plan->settings;
     const schedule *rates = &b->plan->schedule;
-    printf("training  %zu epoch%s of %zu step%s at batch %zu, %s, weight decay %g", s->epochs,
-           plural(s->epochs), b->plan->order.steps, plural(b->plan->order.steps), s->batch_size,
-           optimiser_names[s->optimiser], s->weight_decay);
+    printf("training  %zu epoch%s of %zu step%s at batch %zu", s->epochs, plural(s->epochs),
+           b->plan->order.steps, plural(b->plan->order.steps), s->batch_size);
+    if (b->plan->refits && s->batch_size > plan_training_rows(b->plan))
+        printf(" (validation rows too, which count only at the end)");
+    printf(", %s, weight decay %g", optimiser_names[s->optimiser], s->weight_decay);
     if (s->optimiser == OPTIMISER_BFGS && s->relative_decay > 0)
         printf(", relative decay %g", s->relative_decay);
     if (s->sparsity > 0)

@@ -8,7 +8,8 @@
 #include "base/number.h"
 #include "base/sizes.h"
 
-#define WITH_PANDAS(format) "convert it with pandas.read_" format "(...).to_csv(...)"
+#define WITH_PANDAS(format) \
+    "make a dataset of it with ffnn.prepare(pandas.read_" format "(...), 'data.h5')"
 #define WITH_H5PY "store its arrays with h5py, as the datasets x and y"
 #define BYTES(text)              \
     {                            \
