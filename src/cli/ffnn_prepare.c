@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/listing.h"
 #include "cli/meter.h"
 #include "cli/schema_text.h"
 #include "cli/terminal.h"
@@ -43,7 +44,7 @@ static status describe(const settings *s, const progress *p, meter *m)
     meter_clear(m);
     if (result == STATUS_OK) {
         printf("Wrote     %s: %zu row%s\n", s->output, found.file_rows[0],
-               found.file_rows[0] == 1 ? "" : "s");
+               plural(found.file_rows[0]));
         schema_print(&found, stdout);
         printf("Next      ffnn_train %s%s\n", s->output,
                found.schema.targets.count ? "" : " --target NAME");

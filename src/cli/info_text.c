@@ -8,18 +8,13 @@
 #include "cli/listing.h"
 #include "cli/metrics_text.h"
 #include "formats/text/date.h"
+#include "store/json.h"
 
 enum {
     NAME_COLUMNS = 22, /* a longer name pushes its own text along, and no other's */
     WHOLE_NAME = 200,
     MOST_ALIKE = 24 /* more numbered columns than this get one line between them */
 };
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 static size_t count_at(const json_t *object, const char *key)
 {
@@ -53,7 +48,7 @@ static range alike_from(const json_t *columns, size_t first)
     size_t end = first + 1;
     for (bool alike = true; alike && end < json_array_size(columns); end += alike) {
         const json_t *b = json_array_get(columns, end);
-        alike = names_are_numbered_alike(text_at(a, "name"), text_at(b, "name"));
+        alike = names_are_numbered_alike(json_text_at(a, "name"), json_text_at(b, "name"));
         for (size_t k = 0; k < COUNT_OF(keys); k++)
             alike = alike && json_equal(json_object_get(a, keys[k]), json_object_get(b, keys[k]));
     }
@@ -63,7 +58,7 @@ static range alike_from(const json_t *columns, size_t first)
 static shown_name name_of(const json_t *columns, range alike)
 {
     char all[sizeof(shown_name)];
-    const char *first = text_at(json_array_get(columns, alike.begin), "name");
+    const char *first = json_text_at(json_array_get(columns, alike.begin), "name");
     snprintf(all, sizeof all, "%s and %zu like it", first, range_length(alike) - 1);
     return name_shown(range_length(alike) > 1 ? all : first, WHOLE_NAME);
 }
@@ -81,7 +76,7 @@ static void print_values(const json_t *columns, range alike)
 {
     const json_t *first = json_array_get(columns, alike.begin);
     const json_t *levels = json_object_get(first, "levels");
-    const char *kind = text_at(first, "kind"), *unit = text_at(first, "unit");
+    const char *kind = json_text_at(first, "kind"), *unit = json_text_at(first, "unit");
     bool is_date = strcmp(kind, "date") == 0, is_category = strcmp(kind, "category") == 0;
     bool may_be_missing = false;
     size_t width = 0;
@@ -104,7 +99,7 @@ static void print_values(const json_t *columns, range alike)
         print_value(" to ", greatest, is_date);
     }
     if (is_category)
-        printf(", %zu level%s", json_array_size(levels), json_array_size(levels) == 1 ? "" : "s");
+        printf(", %zu level%s", json_array_size(levels), plural(json_array_size(levels)));
     fputs(json_array_size(levels) ? ": " : "", stdout);
     print_texts(levels);
     puts(may_be_missing ? "; may be missing" : "");
@@ -134,7 +129,7 @@ static void print_columns(const json_t *columns, const char *label, size_t name_
 static void print_outputs(const json_t *info)
 {
     const json_t *outputs = json_object_get(info, "outputs");
-    const char *task = text_at(info, "task");
+    const char *task = json_text_at(info, "task");
     print_label("outputs");
     if (strcmp(task, "regression") == 0) {
         printf("regression: a value for each target, %s error bars\n",
@@ -149,8 +144,8 @@ static void print_outputs(const json_t *info)
 static bool have_one_shape(const json_t *a, const json_t *b)
 {
     return json_equal(json_object_get(a, "sizes"), json_object_get(b, "sizes")) &&
-           strcmp(text_at(a, "activation"), text_at(b, "activation")) == 0 &&
-           strcmp(text_at(a, "loss"), text_at(b, "loss")) == 0;
+           strcmp(json_text_at(a, "activation"), json_text_at(b, "activation")) == 0 &&
+           strcmp(json_text_at(a, "loss"), json_text_at(b, "loss")) == 0;
 }
 
 /* The networks of one recipe differ only in their folds, and share a line. */
@@ -168,8 +163,8 @@ static void print_networks(const json_t *networks)
         for (size_t i = 0; i < json_array_size(sizes); i++)
             printf("%s%.0f", i ? "-" : "", json_number_value(json_array_get(sizes, i)));
         if (json_array_size(sizes) > 2)
-            printf(", %s", text_at(n, "activation"));
-        printf(", %s loss", text_at(n, "loss"));
+            printf(", %s", json_text_at(n, "activation"));
+        printf(", %s loss", json_text_at(n, "loss"));
         if (count == 1)
             printf(", %zu weights\n", count_at(n, "weights"));
         else if (share > 0)
@@ -185,8 +180,8 @@ static void print_data(const json_t *info)
     print_label("data");
     printf("%zu rows %s", count_at(info, "rows"), json_array_size(files) ? "of " : "from memory");
     print_texts(files);
-    if (*text_at(info, "weight"))
-        printf(", weighted by %s", name_shown(text_at(info, "weight"), WHOLE_NAME).text);
+    if (*json_text_at(info, "weight"))
+        printf(", weighted by %s", name_shown(json_text_at(info, "weight"), WHOLE_NAME).text);
     puts(is_true_at(info, "fine_tuned") ? ", starting from an earlier model" : "");
 }
 
@@ -249,12 +244,12 @@ void info_print(json_t *info, const char *path)
     print_outputs(info);
     print_networks(json_object_get(info, "networks"));
     print_label("written");
-    if (!*text_at(info, "version")) {
+    if (!*json_text_at(info, "version")) {
         puts("by an older ffnn, which did not record how it was trained");
         return;
     }
-    printf("%s, by ffnn %s%s\n", name_shown(text_at(info, "written"), WHOLE_NAME).text,
-           name_shown(text_at(info, "version"), WHOLE_NAME).text,
+    printf("%s, by ffnn %s%s\n", name_shown(json_text_at(info, "written"), WHOLE_NAME).text,
+           name_shown(json_text_at(info, "version"), WHOLE_NAME).text,
            is_true_at(info, "finished") ? "" : ", when training had not finished");
     print_data(info);
     print_metrics(info);

@@ -13,6 +13,12 @@ shown_name name_shown(const char *name, size_t most);
 /* Prints that, and pads it to `width` columns. */
 void name_print(FILE *out, const char *name, size_t most, size_t width);
 
+/* The ending of a noun that follows this count. */
+static inline const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* Whether two names differ only in a number, as x1 and x20 do. */
 bool names_are_numbered_alike(const char *a, const char *b);
 

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "cli/listing.h"
+
 static FILE *begin_note(const command *c)
 {
     if (c->notes)
@@ -53,7 +55,7 @@ static void print_outside(FILE *out, const range_watch *w, size_t value)
     fputs(c->name, out);
     if (c->width > 1)
         fprintf(out, "[%zu]", index);
-    fprintf(out, " in %zu row%s", w->counts[value], w->counts[value] == 1 ? "" : "s");
+    fprintf(out, " in %zu row%s", w->counts[value], plural(w->counts[value]));
     if (c->kind != COLUMN_DATE)
         fprintf(out, " (trained on %.6g to %.6g)", f->least[value], f->greatest[value]);
 }

@@ -15,7 +15,7 @@ static void list_column(listing *l, const char *name, const column *c, bool with
     const char *kind = column_kind_names[c->kind];
     if (c->kind == COLUMN_CATEGORY)
         snprintf(detail, sizeof detail, " (%s%zu level%s)", with_kind ? "category, " : "",
-                 c->levels.count, c->levels.count == 1 ? "" : "s");
+                 c->levels.count, plural(c->levels.count));
     else if (c->width > 1)
         snprintf(detail, sizeof detail, " (%zu %ss)", c->width, with_kind ? kind : "column");
     else if (with_kind)
@@ -125,5 +125,5 @@ void schema_print(const schema_scan *s, FILE *out)
     describe_left_out(s, out);
     if (s->unit_rows)
         fprintf(out, "%*sskipped: %zu row%s of units below the header\n", LABEL_WIDTH, "",
-                s->unit_rows, s->unit_rows == 1 ? "" : "s");
+                s->unit_rows, plural(s->unit_rows));
 }

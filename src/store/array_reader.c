@@ -8,6 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "store/scratch.h"
+
 enum {
     ALL_WINDOWS_BYTES = 48 << 20,
     CACHED_BYTES = 512 << 10,  /* a window of this size is still in L2 when it is used */
@@ -242,15 +244,8 @@ static status open_scratch(array_room *room)
 /* Moves room->piece to or from the temporary file. */
 static status transfer(const array_room *room, bool writes, size_t offset, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        off_t at = (off_t)(offset + done);
-        ssize_t moved = writes ? pwrite(room->scratch, room->piece + done, size - done, at)
-                               : pread(room->scratch, room->piece + done, size - done, at);
-        if (moved <= 0)
-            return fail_scratch();
-        done += (size_t)moved;
-    }
-    return STATUS_OK;
+    bool is_moved = scratch_move_one(room->scratch, writes, offset, room->piece, size);
+    return is_moved ? STATUS_OK : fail_scratch();
 }
 
 /* Writes the band's tiles one after another, each with its axes in the order of rows. */

@@ -53,6 +53,12 @@ json_t *json_from_numbers(const double *values, size_t count)
     return list;
 }
 
+const char *json_text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
 void json_replace(json_t **place, json_t *value)
 {
     json_decref(*place);

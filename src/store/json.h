@@ -15,6 +15,9 @@ json_t *json_from_number(double value);
 /* A new array of finite numbers. */
 json_t *json_from_numbers(const double *values, size_t count);
 
+/* An object's member that is a string, or else "". */
+const char *json_text_at(const json_t *object, const char *key);
+
 /* Significant digits: those that show 0.1 as it was typed, and those that keep every bit. */
 typedef enum { JSON_FOR_PEOPLE = 15, JSON_EXACT = 17 } json_digits;
 

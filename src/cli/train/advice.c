@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "cli/listing.h"
 #include "cli/train/data_text.h"
 #include "learn/folds/bars.h"
 #include "train/step/break_even.h"
@@ -148,18 +149,17 @@ static void advise_on_binding(const briefing *b, const observer *to)
         observer_say(to, EVENT_WARNING,
                      "%zu threads take turns on the %zu CPU%s that mpirun bound their rank to: add "
                      "--bind-to none, or --map-by slot:PE=%zu",
-                     threads, m->cpus, m->cpus == 1 ? "" : "s",
-                     size_min(threads, m->cores_per_rank));
+                     threads, m->cpus, plural(m->cpus), size_min(threads, m->cores_per_rank));
     else if (m->idle_cores && threads > m->cpus)
         observer_say(to, EVENT_WARNING,
                      "%zu threads take turns on the %zu CPU%s that their rank is bound to: give it "
                      "more, or use --threads %zu",
-                     threads, m->cpus, m->cpus == 1 ? "" : "s", m->cpus);
+                     threads, m->cpus, plural(m->cpus), m->cpus);
     else if (m->idle_cores && m->is_under_open_mpi)
         observer_say(to, EVENT_NOTE,
                      "hint      mpirun's binding leaves %zu core%s idle: add --bind-to "
                      "none, or --map-by slot:PE=%zu",
-                     m->idle_cores, m->idle_cores == 1 ? "" : "s", m->cores_per_rank);
+                     m->idle_cores, plural(m->idle_cores), m->cores_per_rank);
 }
 
 /* Networks that train side by side each have one rank, and exchange nothing in a step. */

@@ -3,11 +3,8 @@
 
 #include <stdio.h>
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
+#include "cli/listing.h"
+#include "store/json.h"
 
 void folds_print_plan(const briefing *b)
 {
@@ -19,12 +16,12 @@ void folds_print_plan(const briefing *b)
     for (size_t recipe = 0; r->count > r->folds && recipe < r->recipes; recipe++) {
         const trainee *t = roster_trainee(r, recipe, 0);
         size_t epochs = (size_t)json_number_value(json_object_get(t->settings, "epochs"));
-        printf("%-10s%s: hidden %s, %s, %zu epoch%s\n", recipe ? "" : "recipes",
-               json_string_value(t->recipe), text_at(t->settings, "hidden"),
-               text_at(t->settings, "optimizer"), epochs, epochs == 1 ? "" : "s");
+        printf("%-*s%s: hidden %s, %s, %zu epoch%s\n", LABEL_WIDTH, recipe ? "" : "recipes",
+               json_string_value(t->recipe), json_text_at(t->settings, "hidden"),
+               json_text_at(t->settings, "optimizer"), epochs, plural(epochs));
     }
     if (r->learns_noise)
-        printf("%-10snoise: learns the size of their errors, for error bars\n", "");
+        printf("%*snoise: learns the size of their errors, for error bars\n", LABEL_WIDTH, "");
 }
 
 void folds_print_shares(const json_t *summary)
@@ -38,7 +35,7 @@ void folds_print_shares(const json_t *summary)
         const json_t *member = json_array_get(members, i);
         double share = json_number_value(json_object_get(member, "share")) * (double)folds;
         if (share > 0) {
-            printf("%s%s %.0f%%", before, text_at(member, "recipe"), 100 * share);
+            printf("%s%s %.0f%%", before, json_text_at(member, "recipe"), 100 * share);
             before = ", ";
         }
     }

@@ -3,16 +3,12 @@
 
 #include <string.h>
 
+#include "cli/listing.h"
 #include "cli/schema_text.h"
 #include "cli/train/data_text.h"
 #include "cli/train/folds_text.h"
 #include "cli/train/trials_text.h"
 #include "train/settings/values.h"
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static void print_data(const briefing *b)
 {

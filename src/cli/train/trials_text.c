@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/wrap.h"
+
 enum { NAME_WIDTH = 10 };
 
 static bool is_score(const char *key)
@@ -59,10 +61,11 @@ void trials_print(json_t *table)
     bool has_tie = false;
     for (size_t i = 0; i < json_array_size(table); i++) {
         json_t *row = json_array_get(table, i);
-        printf("%-10s", i ? "" : "trials");
+        printf("%-*s", LABEL_WIDTH, i ? "" : "trials");
         print_row(row);
         has_tie |= strcmp(result_of(row), "tied") == 0;
     }
     if (has_tie)
-        printf("%-10sso small a difference may be luck, so the simpler recipe wins\n", "");
+        printf("%*sso small a difference may be luck, so the simpler recipe wins\n", LABEL_WIDTH,
+               "");
 }

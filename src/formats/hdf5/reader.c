@@ -14,7 +14,6 @@ status hdf5_table_add(hdf5_table *h, field f, const variable *v, size_t element)
     TRY(RESERVE(h->sources, h->source_capacity, h->source_count + 1));
     h->sources[h->source_count++] = (hdf5_source){.variable = v, .element = element};
     f.rows = v->rows;
-    f.notation.order = h->date_order;
     f.obstacle = v->obstacle;
     f.units = v->units[0] && !h->catalog.options.as_version_1 ? v->units : NULL;
     f.packing = &v->packing;
@@ -68,7 +67,6 @@ static status hdf5_open(table *t, const table_request *request)
 {
     hdf5_table *h = (hdf5_table *)t;
     const catalog *c = &h->catalog;
-    h->date_order = request->options->date_order;
     catalog_options options = {request->options->transpose || request->is_transposed,
                                request->options->rules != READ_AS_TODAY};
     TRY(catalog_open(&h->catalog, t->path, options));

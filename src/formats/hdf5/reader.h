@@ -15,7 +15,6 @@ typedef struct {
 typedef struct {
     table table;
     catalog catalog;
-    date_order date_order;
     hdf5_source *sources; /* one for each field */
     size_t source_count, source_capacity;
     size_t begun_count; /* of the fields in use, those that the catalog knows of */

@@ -4,6 +4,7 @@
 #include "formats/netcdf/reader.h"
 #include "formats/table/layout.h"
 #include "formats/table/values.h"
+#include "store/json.h"
 
 /* Coordinates are the same if they differ by no more than a float's rounding. */
 static const double TOLERANCE = 1e-6;
@@ -126,8 +127,7 @@ typedef struct {
 
 static const char *axis_name(const json_t *axis)
 {
-    const char *name = layout_text(axis, "name");
-    return name ? name : "";
+    return json_text_at(axis, "name");
 }
 
 static status refuse_dimension(const matcher *m, const char *verb, const json_t *axis,

@@ -102,8 +102,7 @@ static status add_variable(netcdf_table *n, netcdf_variable *v, size_t rows)
                .packing = &v->packing,
                .type = packing_unpacked_type(&v->packing, v->type),
                .width = array_row_elements(&v->array),
-               .rows = rows,
-               .notation.order = request->options->date_order};
+               .rows = rows};
     TRY(pool_format(&n->table.memory, &f.shape, "%s %s%s",
                     v->rank ? dimensions_spell(v->dimensions, v->rank, true).text : "one",
                     element_name(v->type), packing_scales(&v->packing) ? ", packed" : ""));
