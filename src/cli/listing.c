@@ -9,11 +9,13 @@ enum { MOST_COLUMNS = 170 /* about three lines, with the label and the indents *
 
 shown_name name_shown(const char *name, size_t most)
 {
+    /* Past the first, only a character is finished. The second leaves room for \u0000 and "...". */
+    enum { FULL_BYTES = 1000, MOST_BYTES = 1010 };
     shown_name shown;
     size_t length = 0;
     for (; *name; name++) {
-        bool is_full = wrap_measure((span){shown.text, length}) >= most || length > 1000;
-        if (length > 1010 || (is_full && (*name & 0xc0) != 0x80))
+        bool is_full = wrap_measure((span){shown.text, length}) >= most || length > FULL_BYTES;
+        if (length > MOST_BYTES || (is_full && (*name & 0xc0) != 0x80))
             break;
         if ((unsigned char)*name < ' ')
             length += (size_t)sprintf(shown.text + length, "\\u%04x", (unsigned)*name);

@@ -10,7 +10,7 @@
 
 enum { MOST_CLASSES_SHOWN = 20, MOST_TARGETS_SHOWN = 50, LONGEST_LABEL = 24, NUMBER_WIDTH = 4 };
 
-/* Five digits, and near 1 enough to show three of what is lacking. */
+/* Five digits; or just below 1, enough to show three digits of the gap, as in 0.9999877. */
 static int digits_for(double value)
 {
     return value > 0.99 && value < 1 ? (int)fmin(3 - ceil(log10(1 - value)), 15) : 5;

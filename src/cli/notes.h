@@ -14,7 +14,7 @@ void note_count(const command *c, size_t count, const char *thing, const char *w
 /* The rows that were skipped and the values that were replaced, in a dataset read to its end. */
 void note_reading(const command *c, const dataset *d, size_t imputed);
 
-/* Just the values. */
+/* The values that were replaced: categories unseen in training, and those that were imputed. */
 void note_values(const command *c, size_t unknown, size_t imputed);
 
 /* How many rows were far outside the training range, and in which inputs. */

@@ -341,7 +341,8 @@ status archive_write(const char *path, const stamp *stamped, status (*write)(arc
     return s;
 }
 
-static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER; /* HDF5 is rarely safe */
+/* Few builds of HDF5 are thread-safe. */
+static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 
 status store_borrow(status (*work)(void *context), void *context)
 {

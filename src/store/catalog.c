@@ -50,28 +50,29 @@ void catalog_close_beside(int64_t file)
 }
 
 /* The dataset's elements in a row, or just past the limit. */
-static size_t records_in_row(const row_buffer *s)
+static size_t records_in_row(const row_buffer *buffer)
 {
-    return size_min(array_row_elements(&s->array), MOST_ROW_VALUES + 1);
+    return size_min(array_row_elements(&buffer->array), MOST_ROW_VALUES + 1);
 }
 
-static status add_variable(catalog *c, row_buffer *s, variable **added)
+static status add_variable(catalog *c, row_buffer *buffer, variable **added)
 {
     TRY(RESERVE(c->variables, c->capacity, c->count + 1));
     *added = &c->variables[c->count++];
-    **added = (variable){.path = s->path, .rows = s->array.whole.count[0], .buffer = s};
+    **added =
+        (variable){.path = buffer->path, .rows = buffer->array.whole.count[0], .buffer = buffer};
     return STATUS_OK;
 }
 
-static status add_plain(catalog *c, row_buffer *s, hid_t dataset, hid_t stored)
+static status add_plain(catalog *c, row_buffer *buffer, hid_t dataset, hid_t stored)
 {
     variable *v = NULL;
-    TRY(add_variable(c, s, &v));
-    TRY(datatype_describe(&c->memory, stored, v, &s->type));
+    TRY(add_variable(c, buffer, &v));
+    TRY(datatype_describe(&c->memory, stored, v, &buffer->type));
     if (v->obstacle)
         return STATUS_OK;
-    s->array.element_size = v->size * v->width;
-    v->width *= records_in_row(s);
+    buffer->array.element_size = v->size * v->width;
+    v->width *= records_in_row(buffer);
     if (v->type == ELEMENT_CHARS && v->size == 1 && v->width) { /* netCDF's and Fortran's text */
         v->size = v->width;
         v->width = 1;
@@ -80,36 +81,36 @@ static status add_plain(catalog *c, row_buffer *s, hid_t dataset, hid_t stored)
     return STATUS_OK;
 }
 
-static status insert_member(catalog *c, row_buffer *s, hid_t stored, const char *name)
+static status insert_member(catalog *c, row_buffer *buffer, hid_t stored, const char *name)
 {
     variable *v = NULL;
-    TRY(add_variable(c, s, &v));
-    TRY(pool_format(&c->memory, &v->path, "%s/%s", s->path, name));
-    v->member = v->path + strlen(s->path) + 1;
+    TRY(add_variable(c, buffer, &v));
+    TRY(pool_format(&c->memory, &v->path, "%s/%s", buffer->path, name));
+    v->member = v->path + strlen(buffer->path) + 1;
     hid_t member = H5I_INVALID_HID;
     TRY(datatype_describe(&c->memory, stored, v, &member));
     if (v->obstacle)
         return STATUS_OK;
-    v->offset = s->array.element_size;
-    s->array.element_size += H5Tget_size(member);
-    if (H5Tset_size(s->type, s->array.element_size) < 0 ||
-        H5Tinsert(s->type, name, v->offset, member) < 0)
+    v->offset = buffer->array.element_size;
+    buffer->array.element_size += H5Tget_size(member);
+    if (H5Tset_size(buffer->type, buffer->array.element_size) < 0 ||
+        H5Tinsert(buffer->type, name, v->offset, member) < 0)
         v->obstacle = "is damaged";
-    if (records_in_row(s) != 1)
+    if (records_in_row(buffer) != 1)
         v->obstacle = "belongs to a compound dataset of more than one dimension";
     H5Tclose(member);
     return STATUS_OK;
 }
 
 /* In memory, a record has the members that can be read, packed. */
-static status add_members(catalog *c, row_buffer *s, hid_t compound)
+static status add_members(catalog *c, row_buffer *buffer, hid_t compound)
 {
-    s->type = H5Tcreate(H5T_COMPOUND, 1);
+    buffer->type = H5Tcreate(H5T_COMPOUND, 1);
     status result = STATUS_OK;
     for (int i = 0; !result && i < H5Tget_nmembers(compound); i++) {
         char *name = H5Tget_member_name(compound, (unsigned)i);
         hid_t stored = H5Tget_member_type(compound, (unsigned)i);
-        result = insert_member(c, s, stored, name ? name : "");
+        result = insert_member(c, buffer, stored, name ? name : "");
         H5Tclose(stored);
         H5free_memory(name);
     }
@@ -133,12 +134,12 @@ static status find_missing_filter(catalog *c, hid_t creation, const char **obsta
 }
 
 /* What keeps all of a dataset's variables from being read. */
-static status find_obstacle(catalog *c, const row_buffer *s, hid_t dataset, hid_t creation,
+static status find_obstacle(catalog *c, const row_buffer *buffer, hid_t dataset, hid_t creation,
                             const char **obstacle)
 {
-    if (!s->array.whole.rank)
+    if (!buffer->array.whole.rank)
         *obstacle = "is a single value, not a row of values for each sample";
-    else if (!box_elements(&s->array.whole))
+    else if (!box_elements(&buffer->array.whole))
         *obstacle = "is empty";
     else if (H5Pget_layout(creation) == H5D_CONTIGUOUS && H5Dget_storage_size(dataset) == 0)
         *obstacle = "was created but never written";
@@ -147,45 +148,47 @@ static status find_obstacle(catalog *c, const row_buffer *s, hid_t dataset, hid_
     return STATUS_OK;
 }
 
-static status describe_shape(catalog *c, const row_buffer *s, variable *v)
+static status describe_shape(catalog *c, const row_buffer *buffer, variable *v)
 {
     char extent[MOST_AXES * 24] = "";
-    box stored = box_reorder(&s->array.whole, s->array.order);
+    box stored = box_reorder(&buffer->array.whole, buffer->array.order);
     for (size_t axis = 0, used = 0; axis < stored.rank; axis++)
         used += (size_t)snprintf(extent + used, sizeof extent - used, "%s%zu", axis ? " x " : "",
                                  stored.count[axis]);
     return pool_format(&c->memory, &v->shape, "%s %s%s%s", extent,
                        v->is_boolean ? "boolean" : element_name(v->type),
-                       s->is_transposed && stored.rank > 1 ? ", transposed" : "",
+                       buffer->is_transposed && stored.rank > 1 ? ", transposed" : "",
                        v->packing.applies && v->packing.scale != 1 ? ", packed" : "");
 }
 
 static status finish_variable(catalog *c, variable *v, const char *obstacle)
 {
-    row_buffer *s = v->buffer;
+    row_buffer *buffer = v->buffer;
     if (v->type == ELEMENT_STRING)
-        row_buffer_hold_strings(s);
+        row_buffer_hold_strings(buffer);
     if (obstacle)
         v->obstacle = obstacle;
-    else if (v->width > MOST_ROW_VALUES || records_in_row(s) > MOST_ROW_VALUES ||
-             records_in_row(s) * s->array.element_size > MOST_ROW_BYTES)
+    else if (v->width > MOST_ROW_VALUES || records_in_row(buffer) > MOST_ROW_VALUES ||
+             records_in_row(buffer) * buffer->array.element_size > MOST_ROW_BYTES)
         v->obstacle = "is past the limit of 1048576 values or 16 MB in a row; if its last axis "
                       "counts the samples, add --transpose";
     else if (element_is_text(v->type) && v->width > 1)
         v->obstacle = "has several strings in a row: store each column as a dataset of its own";
-    return describe_shape(c, s, v);
+    return describe_shape(c, buffer, v);
 }
 
-static status add_variables(catalog *c, row_buffer *s, hid_t dataset, hid_t creation, hid_t stored)
+static status add_variables(catalog *c, row_buffer *buffer, hid_t dataset, hid_t creation,
+                            hid_t stored)
 {
     bool is_matlab = conventions_is_matlab(dataset);
-    s->is_transposed = is_matlab != c->options.transpose || (is_matlab && c->options.as_version_1);
-    row_buffer_measure(s, dataset, creation);
+    buffer->is_transposed =
+        is_matlab != c->options.transpose || (is_matlab && c->options.as_version_1);
+    row_buffer_measure(buffer, dataset, creation);
     const char *obstacle = NULL;
-    TRY(find_obstacle(c, s, dataset, creation, &obstacle));
+    TRY(find_obstacle(c, buffer, dataset, creation, &obstacle));
     size_t first = c->count;
     bool is_compound = H5Tget_class(stored) == H5T_COMPOUND;
-    TRY(is_compound ? add_members(c, s, stored) : add_plain(c, s, dataset, stored));
+    TRY(is_compound ? add_members(c, buffer, stored) : add_plain(c, buffer, dataset, stored));
     for (size_t i = first; i < c->count; i++)
         TRY(finish_variable(c, &c->variables[i], obstacle));
     return STATUS_OK;
@@ -193,14 +196,14 @@ static status add_variables(catalog *c, row_buffer *s, hid_t dataset, hid_t crea
 
 static status add_dataset(catalog *c, hid_t dataset, const char *path)
 {
-    row_buffer *s = NULL;
-    TRY(ALLOCATE(&c->memory, s, 1));
-    s->catalog = c;
-    TRY(pool_format(&c->memory, &s->path, "%s", path));
+    row_buffer *buffer = NULL;
+    TRY(ALLOCATE(&c->memory, buffer, 1));
+    buffer->catalog = c;
+    TRY(pool_format(&c->memory, &buffer->path, "%s", path));
     hid_t creation = H5Dget_create_plist(dataset), stored = H5Dget_type(dataset);
     c->draws_on_other_files |=
         H5Pget_layout(creation) == H5D_VIRTUAL || H5Pget_external_count(creation) > 0;
-    status result = add_variables(c, s, dataset, creation, stored);
+    status result = add_variables(c, buffer, dataset, creation, stored);
     H5Tclose(stored);
     H5Pclose(creation);
     return result;

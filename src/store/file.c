@@ -46,17 +46,17 @@ static status cannot_write(const char *path)
     return FAIL("cannot write %s: %s", path, strerror(errno));
 }
 
-status atomic_file_begin(atomic_file *r, const char *path)
+status atomic_file_begin(atomic_file *f, const char *path)
 {
-    r->draft[0] = '\0';
+    f->draft[0] = '\0';
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
         return REFUSE("cannot replace %s: it is not an ordinary file", path);
-    if (!exists || !realpath(path, r->path)) /* through a link, replace what it points to */
-        snprintf(r->path, sizeof r->path, "%s", path);
+    if (!exists || !realpath(path, f->path)) /* through a link, replace what it points to */
+        snprintf(f->path, sizeof f->path, "%s", path);
     char draft[PATH_MAX];
-    if (snprintf(draft, sizeof draft, "%s" DRAFT_MARK "%d", r->path, getpid()) >= PATH_MAX)
+    if (snprintf(draft, sizeof draft, "%s" DRAFT_MARK "%d", f->path, getpid()) >= PATH_MAX)
         return REFUSE("cannot write %s: the path is too long", path);
     if (is_tracking)
         track(draft);
@@ -66,7 +66,7 @@ status atomic_file_begin(atomic_file *r, const char *path)
     if (file < 0)
         return cannot_write(path);
     close(file);
-    memcpy(r->draft, draft, sizeof draft);
+    memcpy(f->draft, draft, sizeof draft);
     return STATUS_OK;
 }
 
@@ -80,23 +80,23 @@ static bool sync_path(const char *path)
     return close(file) == 0 && synced;
 }
 
-status atomic_file_commit(atomic_file *r)
+status atomic_file_commit(atomic_file *f)
 {
-    if (!sync_path(r->draft) || rename(r->draft, r->path)) {
-        status s = cannot_write(r->path);
-        atomic_file_abandon(r);
+    if (!sync_path(f->draft) || rename(f->draft, f->path)) {
+        status s = cannot_write(f->path);
+        atomic_file_abandon(f);
         return s;
     }
-    bool synced = sync_path(dirname(r->draft));
-    r->draft[0] = '\0';
-    return synced ? STATUS_OK : cannot_write(r->path);
+    bool synced = sync_path(dirname(f->draft));
+    f->draft[0] = '\0';
+    return synced ? STATUS_OK : cannot_write(f->path);
 }
 
-void atomic_file_abandon(atomic_file *r)
+void atomic_file_abandon(atomic_file *f)
 {
-    if (r->draft[0])
-        unlink(r->draft);
-    r->draft[0] = '\0';
+    if (f->draft[0])
+        unlink(f->draft);
+    f->draft[0] = '\0';
 }
 
 void atomic_file_sweep(const char *folder, const char *prefix)
@@ -122,14 +122,14 @@ bool file_make_folders(const char *path)
 
 status file_write(const char *path, const void *bytes, size_t size)
 {
-    atomic_file r;
-    TRY(atomic_file_begin(&r, path));
-    FILE *file = fopen(r.draft, "we");
+    atomic_file f;
+    TRY(atomic_file_begin(&f, path));
+    FILE *file = fopen(f.draft, "we");
     bool written = file && fwrite(bytes, 1, size, file) == size;
     if (file && fclose(file) == 0 && written)
-        return atomic_file_commit(&r);
+        return atomic_file_commit(&f);
     status s = cannot_write(path);
-    atomic_file_abandon(&r);
+    atomic_file_abandon(&f);
     return s;
 }
 
@@ -186,12 +186,12 @@ status file_duplicate(const char *from, const char *to)
 {
     if (file_same(from, to))
         return STATUS_OK;
-    atomic_file r;
-    TRY(atomic_file_begin(&r, to));
-    if (unlink(r.draft) == 0 && linkat(AT_FDCWD, from, AT_FDCWD, r.draft, AT_SYMLINK_FOLLOW) == 0)
-        return atomic_file_commit(&r);
-    status s = copy_file(from, r.draft) ? atomic_file_commit(&r) : cannot_write(to);
-    atomic_file_abandon(&r);
+    atomic_file f;
+    TRY(atomic_file_begin(&f, to));
+    if (unlink(f.draft) == 0 && linkat(AT_FDCWD, from, AT_FDCWD, f.draft, AT_SYMLINK_FOLLOW) == 0)
+        return atomic_file_commit(&f);
+    status s = copy_file(from, f.draft) ? atomic_file_commit(&f) : cannot_write(to);
+    atomic_file_abandon(&f);
     return s;
 }
 

@@ -15,13 +15,13 @@ typedef struct {
 } atomic_file;
 
 /* Creates the empty draft beside `path`, which shows that the folder can be written. */
-status atomic_file_begin(atomic_file *r, const char *path);
+status atomic_file_begin(atomic_file *f, const char *path);
 
 /* Puts the written and closed draft in place, durably. Whatever fails, the old file is intact. */
-status atomic_file_commit(atomic_file *r);
+status atomic_file_commit(atomic_file *f);
 
 /* Removes the draft, if there still is one. */
-void atomic_file_abandon(atomic_file *r);
+void atomic_file_abandon(atomic_file *f);
 
 /* For a program that writes one file at a time: keeps the name of each new draft, so that a signal
  * handler can remove it with the second function. */

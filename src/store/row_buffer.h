@@ -16,10 +16,10 @@ typedef struct row_buffer {
 } row_buffer;
 
 /* Sets the array's shape and chunks, and how it is read. */
-void row_buffer_measure(row_buffer *s, hid_t dataset, hid_t creation);
+void row_buffer_measure(row_buffer *buffer, hid_t dataset, hid_t creation);
 
 /* Says that its elements have strings of variable length, which HDF5 allocates. */
-void row_buffer_hold_strings(row_buffer *s);
+void row_buffer_hold_strings(row_buffer *buffer);
 
 /* Harmless when repeated. */
-void row_buffer_close(row_buffer *s);
+void row_buffer_close(row_buffer *buffer);

@@ -38,8 +38,7 @@ typedef struct {
     int file;
 } scratch_array;
 
-/* With a `folder`, the array moves to a file there, or in the nearest folder above it that exists.
- */
+/* With a `folder`, the array moves to a file there, or in the nearest existing one above it. */
 status scratch_array_reserve(scratch_array *a, size_t size, const char *folder);
 
 /* Takes a mapped array's pages out of this process's memory, until they are touched again. */

@@ -7,8 +7,9 @@
  * The library never calls it: there, HDF5's settings belong to the caller. */
 status store_start(void);
 
-/* For a process that HDF5's settings belong to: does work that uses HDF5 while no archive is being
- * read or written, and with HDF5 silent. The work must use no archive itself. */
+/* For a host program such as Python, whose HDF5 settings are not ours to change: does work that
+ * uses HDF5, with HDF5 silent, while no archive is being read or written. The work must use no
+ * archive itself. */
 status store_borrow(status (*work)(void *context), void *context);
 
 /* A slip of the hand must not cost a model or a checkpoint: refuses a path that holds one of our

@@ -42,8 +42,10 @@ static bool record_is_shown(const standing *now)
 {
     size_t step = now->state->position.step, period = plan_record_period(now->plan, step);
     size_t total = now->plan->schedule.total_steps;
-    size_t every =
-        plan_spreads_records(now->plan) ? 8 : divide_up(divide_up(total, period), MOST_LINES);
+    enum { SPREAD_RECORDS_A_LINE = 8 }; /* two lines for each doubling of the steps */
+    size_t every = plan_spreads_records(now->plan)
+                       ? SPREAD_RECORDS_A_LINE
+                       : divide_up(divide_up(total, period), MOST_LINES);
     return step >= total || step / period % every == 0;
 }
 

@@ -120,6 +120,8 @@ static bool is_constant(const census *c, const census *training, size_t value)
     return census_is_constant(c, value);
 }
 
+/* Whether the value is of no use in over half of the rows that training would lead one to expect it
+ * in. It is of no use if it is a category unseen in training, or is missing from held-out rows. */
 static bool is_lost(const census *c, const census *training, size_t value)
 {
     double usual = c == training ? 0 : training->missing[value] / training->rows;

@@ -114,8 +114,7 @@ static bool is_better_header(const search *s, const csv_row *row, const csv_row 
                : count_filled(s, row) > count_filled(s, best);
 }
 
-/* The likeliest header above the data, or NULL. `data` becomes the first row that looks like data.
- */
+/* The likeliest header above the data, or NULL. `*data` becomes the first row of data. */
 static const csv_row *find_named_row(const search *s, const csv_row **data)
 {
     const csv_row *best = NULL, *end = s->piece->rows + s->piece->row_count;

@@ -69,8 +69,7 @@ static bool ends_with_quote(span text)
 }
 
 /* Strict parsing stops at any odd quote. One inside a bare cell, as in 5" disk, is just text. Text
- * after a closing quote starts the cell again as a bare one, which cannot swallow the next lines.
- */
+ * after a closing quote starts the cell again as a bare one, which cannot swallow lines. */
 static void parse(splitter *s, span text)
 {
     for (size_t at = 0;; at++) {

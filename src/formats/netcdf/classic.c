@@ -42,6 +42,7 @@ static size_t read_count(header *h)
 
 static size_t read_type_size(header *h)
 {
+    /* Indexed by nc_type. */
     static const size_t sizes[] = {1, 1, 1, 2, 4, 4, 8, 1, 2, 4, 8, 8};
     return sizes[size_min((size_t)read_number(h, 4), COUNT_OF(sizes) - 1)];
 }
@@ -53,7 +54,7 @@ static void skip_values(header *h, size_t size)
 
 static size_t read_list_length(header *h)
 {
-    read_number(h, 4);
+    read_number(h, 4); /* the tag that says what is listed */
     return read_count(h);
 }
 
@@ -78,7 +79,7 @@ static void measure_variable(header *h)
     }
     skip_attributes(h);
     bytes *= (double)read_type_size(h);
-    read_number(h, h->count_size);
+    read_number(h, h->count_size); /* its size, which is capped for a large variable */
     double end = read_number(h, h->place_size) + bytes;
     if (!has_records) {
         h->fixed_end = fmax(h->fixed_end, end);

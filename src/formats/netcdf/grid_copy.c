@@ -82,10 +82,10 @@ static status copy_attributes(grid_file *g, const netcdf_variable *from, const c
         nc_inq_atttype(from->group, from->id, name, &type);
         TRY(pool_format(&g->memory, &word, " %s ", name));
         bool is_retyped = to->variable.type != from->stored_type || to->is_unpacked;
-        bool is_void = strstr(" bounds climatology coordinates _Encoding ", word) ||
-                       (is_retyped && strstr(of_packing, word)) ||
-                       (strcmp(name, "_FillValue") == 0 && type != from->stored_type);
-        if (!is_void && type <= NC_STRING)
+        bool is_dropped = strstr(" bounds climatology coordinates _Encoding ", word) ||
+                          (is_retyped && strstr(of_packing, word)) ||
+                          (strcmp(name, "_FillValue") == 0 && type != from->stored_type);
+        if (!is_dropped && type <= NC_STRING)
             TRY(grid_file_check(g,
                                 nc_copy_att(from->group, from->id, name, g->id, to->variable.id)));
     }

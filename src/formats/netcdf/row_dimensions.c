@@ -81,7 +81,8 @@ static status refuse_unknown_dimension(const netcdf_file *f, const char *name)
     return s;
 }
 
-/* Groups may each have a dimension of one name, and then the anchor's counts. */
+/* Several groups may have a dimension of one name. Then that of `anchor` is meant, which is the
+ * first target in training, and the first input later. */
 static status take_given(const netcdf_file *f, const netcdf_variable *anchor, const names *given,
                          row_dimensions *r)
 {
@@ -117,7 +118,8 @@ static const json_t *remembered_rows(const schema *s)
     return json_object_get(s->inputs.items[0].layout, "rows");
 }
 
-/* Then the option says nothing about this file, which may be held-out data on another grid. */
+/* Whether --row-dims just repeats training's. It then says nothing about this file, which may be
+ * held-out data on another grid. */
 static bool are_given_as_in_training(const data_options *options)
 {
     const json_t *remembered = options->wanted ? remembered_rows(options->wanted) : NULL;

@@ -7,7 +7,7 @@
 typedef struct {
     dimension items[MOST_AXES]; /* the last changes from each row to the next */
     size_t count;
-    bool repeats; /* variables that lack them; otherwise those cannot be read */
+    bool repeats; /* a variable that lacks them all is repeated in each row, and not refused */
 } row_dimensions;
 
 /* As --row-dims has them, else as the wanted columns had them in training, else the target's

@@ -44,14 +44,15 @@ static double year_start(calendar c, double year)
 {
     if (year_length(c))
         return (year - 1970) * year_length(c);
-    double past = year - 1, julian = 365 * past + floor(past / 4) - 719164;
+    enum { JULIAN_DAYS_TO_1970 = 719164 }; /* from the Julian calendar's first day */
+    double past = year - 1, julian = 365 * past + floor(past / 4) - JULIAN_DAYS_TO_1970;
     return c == CALENDAR_JULIAN ? julian : julian - floor(past / 100) + floor(past / 400) + 2;
 }
 
 static double day_number(calendar c, double year, int month, double day)
 {
     static const int before[] = {0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334};
-    if (c == CALENDAR_STANDARD)
+    if (c == CALENDAR_STANDARD) /* which is Gregorian from 1582-10-15 on */
         c = year * 10000 + month * 100 + day < 15821015 ? CALENDAR_JULIAN : CALENDAR_GREGORIAN;
     double start = year_start(c, year), length = year_start(c, year + 1) - start;
     int in_year =

@@ -49,7 +49,7 @@ status table_format(const char *path, file_format *format)
 }
 
 /* For a run or model of ffnn 0.1.0, netCDF-4 is read as HDF5 unless its dimensions are needed. */
-static status tell_netcdf_4(const char *path, const data_options *options, file_format *format)
+static status recognise_netcdf_4(const char *path, const data_options *options, file_format *format)
 {
     bool asks_dimensions = options->row_dims.count || options->needs_grid;
     if (*format == FORMAT_HDF5 && (options->rules == READ_AS_TODAY || asks_dimensions) &&
@@ -92,7 +92,7 @@ status table_open(const char *path, const table_request *request, table **opened
     const table_reader *reader = NULL;
     if (!request->options->frame)
         TRY(table_format(path, &format));
-    TRY(tell_netcdf_4(path, request->options, &format));
+    TRY(recognise_netcdf_4(path, request->options, &format));
     TRY(choose_reader(path, format, &reader));
     table *t = calloc(1, reader->size);
     if (!t)

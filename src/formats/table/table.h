@@ -56,7 +56,7 @@ typedef struct {
     const data_options *options;
     const names *expected; /* names that the caller will look for */
     bool may_lack_header;  /* a first row of numbers is data, with no option to say so */
-    bool is_transposed;    /* the last axis of an HDF5 array counts the rows, likewise */
+    bool is_transposed;    /* as if --transpose were given */
 } table_request;
 
 /* Whether the caller will ask for single values of this block, as in x[3]. */
@@ -75,7 +75,7 @@ typedef struct table table;
 typedef struct {
     size_t size;     /* of the format's struct, which starts with a table */
     bool knows_rows; /* before they are read */
-    bool can_seek;   /* so that ranks can read their own rows, with no conversion first */
+    bool can_seek;   /* to any row, by table_seek */
     status (*open)(table *t, const table_request *request);
     status (*advance)(table *t, size_t most);
     void (*numbers)(table *t, size_t field, double *to, size_t stride);
@@ -84,8 +84,9 @@ typedef struct {
     /* For a format with dimensions, as in layout.h. Otherwise NULL. */
     status (*describe)(table *t, size_t field, json_t *layout);
     status (*conform)(table *t, size_t field, const column *wanted, range values);
-    /* For text, before any batch, as is `confine`. Otherwise NULL. Gives an offset soon after
-     * `byte` at which a row very likely begins, or else 0. The table can then only be closed. */
+    /* The last two let ranks divide a text file, and are called before any batch. Other formats
+     * have NULL. This one gives an offset soon after `byte` at which a row very likely begins, or
+     * else 0. The table can then only be closed. */
     status (*find_row)(table *t, size_t byte, size_t *offset);
     /* Leaves out all other rows. A stretch that ends within a row is refused when it is read. */
     status (*confine)(table *t, text_stretch stretch);

@@ -10,6 +10,5 @@ span letter_case_fold(span text, size_t fewest_letters, char room[LONGEST_LEVEL]
 /* If a column's different texts are words, keeps just the first spelling of each. */
 status letter_case_merge(names *texts);
 
-/* How many letters a text needs to match a model's levels in any letter case. SIZE_MAX for codes.
- */
+/* The letters that a text needs to match a model's levels in any case; SIZE_MAX for codes. */
 status letter_case_find_rule(const names *levels, size_t *fewest_letters);

@@ -21,9 +21,10 @@ status stream_read(stream *s, char *bytes, size_t most, size_t *count);
 /* Whether it gives an ordinary file's own bytes, which the next two need. */
 bool stream_can_seek(const stream *s);
 
-/* Once the first 4 KB have been read: goes on from this byte; or ends before it, unless it is 0.
- */
+/* Goes on from this byte. At least the first 4 KB must have been read. */
 status stream_seek(stream *s, size_t byte);
+
+/* Makes the stream end before this byte, which is past those 4 KB; or with 0, at the file's end. */
 void stream_end_at(stream *s, size_t byte);
 
 /* The bytes that have been taken from the file. */

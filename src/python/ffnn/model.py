@@ -18,7 +18,8 @@ from ffnn.tools import files
 
 FilePath = Union[str, "os.PathLike[str]"]
 MOST_THREADS = 1024
-FEW_REPAYING_THREADS = 32  # times the rows that wake a thread: a new one may wait milliseconds
+# A new thread may wait milliseconds, so none is started for up to this many times `FewRows.most`.
+THREADLESS_FACTOR = 32
 first_double: Any = ctypes.c_double.from_buffer  # a third of the cost of an array's .ctypes
 
 
@@ -185,7 +186,7 @@ class Model:
             raise ValueError(f"threads takes a whole number from 1 to {MOST_THREADS}, not "
                              f"{self.threads!r}")
         call = Call(self.threads and int(self.threads))
-        make = call.here if rows <= FEW_REPAYING_THREADS * self._few.most else call.apart
+        make = call.here if rows <= THREADLESS_FACTOR * self._few.most else call.apart
         make(function, self, *arguments)
 
     def _used(self, named: Named) -> Named:
@@ -215,7 +216,7 @@ class Model:
             if hasattr(X, "to_frame") and len(self.input_names) > 1:  # a table's row, with names
                 return Frame("X", self._named(dict(X.items()))), True
             X = array_of(X)
-            is_lone = X.ndim == (len(self.input_names) > 1)
+            is_lone = X.ndim == (1 if len(self.input_names) > 1 else 0)
             if X.ndim < 2:
                 X = X.reshape((1, -1) if is_lone else (-1, 1))
             X = frames.matrix_of(X, "X")

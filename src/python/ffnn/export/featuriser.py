@@ -34,6 +34,8 @@ def calendars(rows: Tensor, dates: Array) -> Tensor:
     def whole(x: Tensor, divisor: int) -> Tensor:
         return (x / divisor).apply("Floor")
 
+    # Days count from 1 March of the year 0, so that a leap day ends its year. The calendar repeats
+    # every 146097 days, which are 400 years; 36524 are a century, and 153 are five months.
     day = whole(rows.columns(dates), 86400) + 719468
     day = day - whole(day, 146097) * 146097
     year = whole(day - whole(day, 1460) + whole(day, 36524) - whole(day, 146096), 365)

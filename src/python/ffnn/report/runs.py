@@ -116,7 +116,8 @@ class Run:
 def read_history(path: Path) -> list[Record]:
     *lines, _being_written = files.read(path).decode(errors="replace").split("\n")
     names = lines[0].strip().split(",") if lines else []
-    if names[names[:1] == ["member"]:][:len(FIRST_COLUMNS)] != FIRST_COLUMNS:
+    after_member = names[1:] if names[:1] == ["member"] else names
+    if after_member[:len(FIRST_COLUMNS)] != FIRST_COLUMNS:
         raise Refusal(f"{path} is damaged: its header does not start {','.join(FIRST_COLUMNS)}")
     history = []
     for number, line in enumerate(lines[1:], 2):
