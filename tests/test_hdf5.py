@@ -201,7 +201,8 @@ def test_datasets_that_cannot_be_read(creation, expected):
 def test_pandas_is_refused_with_the_command():
     with h5py.File(write_hdf5(**{"frame/block0_values": FLAT}), "a") as f:
         f["frame"].attrs["pandas_type"] = np.bytes_("frame")
-    assert "data.h5', 'frame').to_csv(" in refusal()
+    said = refusal()
+    assert "holds frame as a pandas HDFStore" in said and "ffnn.prepare(pandas.read_hdf(" in said
 
 
 def test_damaged_files():

@@ -10,7 +10,7 @@ file(MAKE_DIRECTORY ${package})
 foreach(entry IN LISTS entries)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/ffnn/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
-file(GENERATE OUTPUT ${package}/version.py CONTENT "VERSION = \"${PROJECT_VERSION}\"\n")
+file(WRITE ${package}/version.py "VERSION = \"${PROJECT_VERSION}\"\n")
 
 # It has no tie to any version of Python, which calls it through ctypes. It also has the public API.
 file(GLOB sources CONFIGURE_DEPENDS binding/*.c)

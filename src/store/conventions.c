@@ -66,10 +66,9 @@ status conventions_check_group(hid_t group, const char *file, const char *path)
 {
     if (!has_attribute(group, "pandas_type"))
         return STATUS_OK;
-    return REFUSE("%s is a pandas HDFStore, which only pandas can read. Convert it with:\n"
-                  "  python3 -c \"import pandas; pandas.read_hdf('%s', '%s')"
-                  ".to_csv('table.csv', index=False)\"",
-                  file, file, path);
+    return REFUSE("%s holds %s as a pandas HDFStore, which only pandas can read; make a dataset of "
+                  "it with ffnn.prepare(pandas.read_hdf(...), 'data.h5')",
+                  file, path);
 }
 
 typedef struct {
