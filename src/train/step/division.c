@@ -7,7 +7,7 @@
  * their number grows with the root of the rows. Passes bound the memory that activations need. */
 division division_plan(const network *n, size_t rank_rows)
 {
-    enum { FEWEST_ROWS = 128, MOST_PARTIALS = 32 };
+    enum { FEWEST_ROWS = 96, MOST_PARTIALS = 32 };
     size_t rows = size_max(rank_rows, 1);
     size_t even = n->weight_count / (3 * n->unit_count); /* rows that are as much as a gradient */
     division d = {rows, .partials = 1};
