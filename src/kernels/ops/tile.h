@@ -10,8 +10,9 @@ enum {
 
 typedef vec tile[TALL_ROWS][TILE_VECTORS];
 
-/* `rows`, `vectors` and `bf16` are constants in each copy of these, so the sums are registers. */
-#define FOR_EACH_SUM(r, v, rows, vectors)     \
+/* Runs `r` and `v` over a tile. `rows`, `vectors` and `bf16` are constants in each copy of the
+ * functions below, so the sums are registers. */
+#define FOR_EACH_SUM(rows, vectors)           \
     UNROLLED_FOR (int r = 0; r < (rows); r++) \
         UNROLLED_FOR (int v = 0; v < (vectors); v++)
 
@@ -57,10 +58,10 @@ INLINE void tile_start(tile sum, const float *from, size_t stride, const float *
                        int vectors)
 {
     if (from)
-        FOR_EACH_SUM (r, v, rows, vectors)
+        FOR_EACH_SUM (rows, vectors)
             sum[r][v] = vec_load(from + r * stride + (size_t)v * LANES);
     else
-        FOR_EACH_SUM (r, v, rows, vectors)
+        FOR_EACH_SUM (rows, vectors)
             sum[r][v] = vec_splat(bias ? bias[r] : 0);
 }
 
@@ -68,14 +69,14 @@ INLINE void tile_store(tile sum, float *out, float *slope, size_t stride, produc
                        int rows, int vectors)
 {
     if (ending == ENDING_RELU && slope)
-        FOR_EACH_SUM (r, v, rows, vectors)
+        FOR_EACH_SUM (rows, vectors)
             vec_store(slope + r * stride + (size_t)v * LANES, relu(sum[r][v]).slope);
     if (ending == ENDING_RELU)
-        FOR_EACH_SUM (r, v, rows, vectors)
+        FOR_EACH_SUM (rows, vectors)
             sum[r][v] = relu(sum[r][v]).value;
     if (ending == ENDING_TIMES_SLOPE)
-        FOR_EACH_SUM (r, v, rows, vectors)
+        FOR_EACH_SUM (rows, vectors)
             sum[r][v] *= vec_load(slope + r * stride + (size_t)v * LANES);
-    FOR_EACH_SUM (r, v, rows, vectors)
+    FOR_EACH_SUM (rows, vectors)
         vec_store(out + r * stride + (size_t)v * LANES, sum[r][v]);
 }
